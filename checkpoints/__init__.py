@@ -1,0 +1,1 @@
+"""The shipped policies, read with importlib.resources."""

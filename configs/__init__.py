@@ -1,0 +1,1 @@
+"""The shipped training configs, read with importlib.resources."""

@@ -1,0 +1,96 @@
+"""What a bot is, and how a table asks one for its move."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
+from skat_env.engine.state import NUM_ACTIONS, VIEW
+from skat_env.errors import SkatError
+from skat_env.game import Game
+from skat_env.notation import parse_action
+from skat_env.seat_view import SeatView
+from skat_env.settings import Seed
+from skat_env.tables import Tables
+
+
+class Bot:
+    """A player. A subclass overrides `act` for one view, or `act_batch` for many, and gets the other free."""
+
+    def act(self, view: SeatView) -> int:
+        """The action of the seat to move."""
+        if type(self).act_batch is Bot.act_batch:
+            raise NotImplementedError(f"{type(self).__name__} must define act or act_batch")
+        return int(self.act_batch(_record_of(view))[0])
+
+    def act_batch(self, views: Records) -> Ints:
+        """An action for each of the engine's views. Each belongs to a seat to move."""
+        actions = [self.act(SeatView(views[row : row + 1].copy())) for row in range(len(views))]
+        return np.array([parse_action(action) for action in actions], np.int64)
+
+    def probabilities(self, view: SeatView) -> NDArray[np.float32]:
+        """[37]: how much the bot likes each action. Unless it has a distribution, its choice gets all of it."""
+        probabilities = np.zeros(NUM_ACTIONS, np.float32)
+        probabilities[parse_action(self.act(view))] = 1
+        return probabilities
+
+    def seed(self, seed: Seed) -> None:
+        """Restart the bot's own random generator, if it has one."""
+
+
+class OpenCardBot(Bot):
+    """A yardstick that cheats: it sees all cards, so it cannot act on a view."""
+
+    def act_on_tables(self, tables: Records) -> Ints:
+        """An action for the seat to move at each of the engine's tables."""
+        raise NotImplementedError
+
+    def act_batch(self, views: Records) -> Ints:
+        raise SkatError(
+            "this bot cheats: it needs all cards, so call choose_action(bot, game) and not act(view)"
+        )
+
+
+class ForeignBot(Bot):
+    """Makes a `Bot` of any object with an `act(view)` method."""
+
+    def __init__(self, player: Any) -> None:
+        self.player = player
+
+    def act(self, view: SeatView) -> int:
+        return parse_action(self.player.act(view))
+
+
+def choose_action(bot: Bot, game: Game) -> int:
+    """Ask a bot for the next action of a game, showing it only what it may see."""
+    if game.to_move is None:
+        raise SkatError("the round is over, so there is no action to choose")
+    if isinstance(bot, OpenCardBot):
+        return int(bot.act_on_tables(game.record.copy())[0])
+    return parse_action(bot.act(game.view(game.to_move)))
+
+
+def choose_actions(bot: Bot, tables: Tables, rows: Ints) -> Ints:
+    """Ask a bot for the next action at each of these tables, showing it only what it may see."""
+    if isinstance(bot, OpenCardBot):
+        return bot.act_on_tables(tables.records.take(rows))
+    return bot.act_batch(tables.views(rows))
+
+
+def check_views(views: Any) -> Records:
+    """Refuse anything that a kernel could not safely act on."""
+    if not isinstance(views, np.ndarray) or views.dtype != VIEW or views.ndim != 1:
+        raise SkatError(
+            f"act_batch takes an array of views, such as batch.views(), not {type(views).__name__}"
+        )
+    if (views["seat"] != views["public"]["to_move"]).any():
+        raise SkatError("a bot can act only on the view of the seat to move")
+    return np.ascontiguousarray(views)
+
+
+def _record_of(view: Any) -> Records:
+    if not isinstance(view, SeatView):
+        raise SkatError(f"a bot takes a view, such as game.view(game.to_move), not {type(view).__name__}")
+    return view.record

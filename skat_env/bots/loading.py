@@ -1,0 +1,115 @@
+"""`load_bot`: from a name, a file, a run folder or a factory to a bot."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from skat_env.bots.base import Bot, ForeignBot
+from skat_env.errors import SkatError, suggestion
+from skat_env.settings import Seed, seed_sequence
+
+BotSpec: TypeAlias = str | os.PathLike[str] | Bot
+
+RUN_POLICY = "policy.onnx"
+_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+
+
+# Each bot is imported when it is asked for, so that nobody waits for another bot's libraries.
+def _random(seed: Seed) -> Bot:
+    from skat_env.bots.uniform import RandomBot
+
+    return RandomBot(seed)
+
+
+def _heuristic(seed: Seed) -> Bot:
+    from skat_env.bots.heuristic import HeuristicBot
+
+    return HeuristicBot()
+
+
+_BUILT_IN: dict[str, Callable[[Seed], Bot]] = {"random": _random, "heuristic": _heuristic}
+
+
+def shipped_policies() -> dict[str, Path]:
+    """The trained policies that come with the package, by name."""
+    files = (Path(str(file)) for file in resources.files("skat_checkpoints").iterdir())
+    return {file.stem: file for file in sorted(files) if file.suffix == ".onnx"}
+
+
+def bot_names() -> list[str]:
+    return [*_BUILT_IN, *shipped_policies()]
+
+
+def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
+    """Load a bot by name, from a policy file or a run folder, or from `module:factory`.
+
+    A policy plays its best action unless `sample` is set. A bot passes through as it is, and any other object
+    with an `act(view)` method is wrapped.
+    """
+    seed_sequence(seed)
+    if not isinstance(spec, str | os.PathLike):
+        return _as_bot(spec, f"{spec!r} is no bot")
+    if isinstance(spec, str):
+        name = spec.strip().lower()
+        if name in _BUILT_IN:
+            return _BUILT_IN[name](seed)
+        if name in shipped_policies():
+            return _load_policy(shipped_policies()[name], seed, sample)
+    path = Path(spec).expanduser()
+    if str(spec).strip() and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for an overlong name.
+        return _load_policy(path, seed, sample)
+    if isinstance(spec, str) and _FACTORY.fullmatch(spec):
+        return _call_factory(spec, seed)
+    if path.suffix or len(path.parts) > 1:
+        raise SkatError(f"there is no policy file or run folder at {path}")
+    raise SkatError(
+        f"unknown bot {str(spec)!r}{suggestion(spec, bot_names())}; "
+        f"use {', '.join(bot_names())}, a policy file, a run folder or module:factory"
+    )
+
+
+def _load_policy(path: Path, seed: Seed, sample: bool) -> Bot:
+    from skat_env.bots.policy import PolicyBot
+
+    if path.is_dir():
+        if not (path / RUN_POLICY).is_file():
+            raise SkatError(
+                f"{path} holds no {RUN_POLICY}; name a run folder that has a checkpoint, or a file"
+            )
+        path /= RUN_POLICY
+    return PolicyBot(path, seed, sample=sample)
+
+
+def _call_factory(spec: str, seed: Seed) -> Bot:
+    module_name, attributes = spec.split(":")
+    # A console script does not look in the working directory, which is where users keep their bots.
+    if "" not in sys.path and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        factory: Any = importlib.import_module(module_name)
+        for attribute in attributes.split("."):
+            factory = getattr(factory, attribute)
+        made = (
+            factory(seed=_plain_seed(seed)) if "seed" in inspect.signature(factory).parameters else factory()
+        )
+    except Exception as error:
+        raise SkatError(f"cannot load the bot {spec!r}: {type(error).__name__}: {error}") from error
+    return _as_bot(made, f"{spec} returned {made!r}, which is no bot")
+
+
+def _plain_seed(seed: Seed) -> int | None:
+    return seed if seed is None or isinstance(seed, int) else int(seed_sequence(seed).generate_state(1)[0])
+
+
+def _as_bot(player: Any, complaint: str) -> Bot:
+    if isinstance(player, Bot):
+        return player
+    if isinstance(player, type) or not callable(getattr(player, "act", None)):
+        raise SkatError(f"{complaint}: a bot is an object with an act(view) method")
+    return ForeignBot(player)

@@ -1,0 +1,217 @@
+"""The observation: a seat's whole view as one flat array, and the all-cards state that extends it.
+
+Seats are relative to the observer: 0 is the observer, 1 the next seat, 2 the one after.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from skat_env.encoding.layout import Field, Layout
+from skat_env.engine.bits import write_32_flags
+from skat_env.engine.cards import NUM_CARDS, NUM_CONTRACTS, NUM_GROUPS, TOTAL_POINTS, group_cards
+from skat_env.engine.jit import inner, kernel
+from skat_env.engine.many import write_mask
+from skat_env.engine.record import Records
+from skat_env.engine.rules import cards_in_trick, seat_after, steps_between, trick_card
+from skat_env.engine.scoring import declarer_points, defender_points
+from skat_env.engine.state import (
+    NO_CONTRACT,
+    NO_TARGET,
+    NOBODY,
+    NUM_PHASES,
+    NUM_PLAYS,
+    NUM_SEATS,
+    NUM_TRICKS,
+    VIEW,
+    View,
+)
+from skat_env.engine.view import view_actions, write_view
+from skat_env.errors import SkatError
+
+OBSERVATION_VERSION = 1
+
+BYTE = 255
+LARGEST_TARGET = 0xFFFF
+"""A higher target is written as this one. No match lasts long enough to reach either."""
+
+OBSERVATION = Layout(
+    # Sets of cards, a flag for each card id.
+    Field("hand", NUM_CARDS),
+    Field("skat", NUM_CARDS),
+    Field("discards", NUM_CARDS),
+    Field("played", NUM_SEATS * NUM_CARDS),
+    Field("trick", 2 * NUM_CARDS),
+    # Exactly 32 more flags, which are written as one word.
+    Field("phase", NUM_PHASES),
+    Field("contract", NUM_CONTRACTS),
+    Field("declarer", NUM_SEATS),
+    Field("first_leader", NUM_SEATS),
+    Field("leader", NUM_SEATS),
+    Field("to_move", NUM_SEATS),
+    Field("voids", 2 * NUM_GROUPS),
+    Field("in_match"),
+    # Numbers. Scores and the target take two entries each: a low byte and a high byte.
+    Field("trick_number", NUM_CARDS, NUM_TRICKS),
+    Field("num_plays", 1, NUM_PLAYS),
+    Field("trick_points", NUM_SEATS, TOTAL_POINTS),
+    Field("declarer_points", 1, TOTAL_POINTS),
+    Field("defender_points", 1, TOTAL_POINTS),
+    Field("progress", NUM_SEATS, BYTE),
+    Field("scores", 2 * NUM_SEATS, BYTE),
+    Field("target", 2, BYTE),
+    Field("round_index", 1, BYTE),
+    Field("max_rounds", 1, BYTE),
+)
+STATE = Layout(*OBSERVATION.fields, Field("other_hands", 2 * NUM_CARDS))
+
+_HAND, _SKAT, _DISCARDS, _PLAYED, _TRICK = map(
+    OBSERVATION.start, ("hand", "skat", "discards", "played", "trick")
+)
+_FLAGS = OBSERVATION.start("phase")
+_CONTRACT, _DECLARER, _FIRST_LEADER, _LEADER, _TO_MOVE, _VOIDS, _IN_MATCH = (
+    OBSERVATION.start(name) - _FLAGS
+    for name in ("contract", "declarer", "first_leader", "leader", "to_move", "voids", "in_match")
+)
+_TRICK_NUMBER, _NUM_PLAYS, _TRICK_POINTS, _DECLARER_POINTS, _DEFENDER_POINTS = map(
+    OBSERVATION.start, ("trick_number", "num_plays", "trick_points", "declarer_points", "defender_points")
+)
+_PROGRESS, _SCORES, _TARGET, _ROUND_INDEX, _MAX_ROUNDS = map(
+    OBSERVATION.start, ("progress", "scores", "target", "round_index", "max_rounds")
+)
+_OTHER_HANDS = STATE.start("other_hands")
+_SCALE = OBSERVATION.scale
+
+
+def encode_observations(views: Records, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """[views, F]: the observation of each view. One `SeatView` goes in as `view.record`."""
+    observations = np.empty((len(views), OBSERVATION.size), observation_dtype(dtype))
+    _write_observations(views, observations)
+    return observations
+
+
+def encode_states(tables: Records) -> NDArray[np.float32]:
+    """[tables, F + 64]: seat 0's observation with the skat and discards shown, then the other two hands."""
+    states = np.empty((len(tables), STATE.size), np.float32)
+    _write_states(tables, np.zeros(1, VIEW), states)
+    return states
+
+
+def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    for offered in (np.dtype(np.float32), np.dtype(np.uint8)):
+        if dtype in (offered.name, offered.type) or (isinstance(dtype, np.dtype) and dtype == offered):
+            return offered
+    raise SkatError(f"unknown dtype {dtype!r}; use float32 or uint8")
+
+
+@inner
+def write_observation(view: View, row: NDArray[Any]) -> None:
+    """Overwrite every entry of a float32 or uint8 row."""
+    _write_cards(view, row)
+    write_32_flags(row, _FLAGS, _flags(view))
+    _write_round_numbers(view, row)
+    _write_match_numbers(view, row)
+
+
+@inner
+def _write_cards(view: View, row: NDArray[Any]) -> None:
+    public = view.public
+    write_32_flags(row, _HAND, view.hand)
+    write_32_flags(row, _SKAT, view.skat)
+    write_32_flags(row, _DISCARDS, view.discards)
+    for steps in range(NUM_SEATS):
+        write_32_flags(row, _PLAYED + steps * NUM_CARDS, public.played[seat_after(view.seat, steps)])
+    for place in range(2):
+        card = 1 << trick_card(public, place) if place < cards_in_trick(public) else 0
+        write_32_flags(row, _TRICK + place * NUM_CARDS, card)
+
+
+@inner
+def _flags(view: View) -> int:
+    public, seat = view.public, view.seat
+    flags = 1 << public.phase
+    flags |= 1 << _DECLARER + steps_between(seat, public.declarer)
+    flags |= 1 << _FIRST_LEADER + steps_between(seat, public.first_leader)
+    flags |= 1 << _LEADER + steps_between(seat, public.leader)
+    flags |= (public.target != NO_TARGET) << _IN_MATCH
+    if public.to_move != NOBODY:
+        flags |= 1 << _TO_MOVE + steps_between(seat, public.to_move)
+    if public.contract != NO_CONTRACT:
+        flags |= 1 << _CONTRACT + public.contract
+        for other in range(2):
+            voids = public.voids[seat_after(seat, other + 1)]
+            for group in range(NUM_GROUPS):
+                is_void = voids & group_cards(group, public.contract) != 0
+                flags |= is_void << _VOIDS + other * NUM_GROUPS + group
+    return flags
+
+
+@inner
+def _in_form_of(row: NDArray[Any], index: int, value: int) -> Any:
+    return np.float32(value) * _SCALE[index] if row.itemsize > 1 else np.float32(value)
+
+
+@inner
+def _put(row: NDArray[Any], index: int, value: int) -> None:
+    row[index] = _in_form_of(row, index, value)
+
+
+@inner
+def _put_two_bytes(row: NDArray[Any], index: int, value: int) -> None:
+    _put(row, index, value & BYTE)
+    _put(row, index + 1, value >> 8)
+
+
+@inner
+def _write_round_numbers(view: View, row: NDArray[Any]) -> None:
+    public = view.public
+    write_32_flags(row, _TRICK_NUMBER, 0)
+    for index in range(public.num_plays):
+        row[_TRICK_NUMBER + public.plays[index]] = _in_form_of(row, _TRICK_NUMBER, index // NUM_SEATS + 1)
+    _put(row, _NUM_PLAYS, public.num_plays)
+    for steps in range(NUM_SEATS):
+        _put(row, _TRICK_POINTS + steps, public.trick_points[seat_after(view.seat, steps)])
+    _put(row, _DECLARER_POINTS, declarer_points(public, view.discards))
+    _put(row, _DEFENDER_POINTS, defender_points(public))
+
+
+@inner
+def _write_match_numbers(view: View, row: NDArray[Any]) -> None:
+    public = view.public
+    target = min(public.target, LARGEST_TARGET)
+    for steps in range(NUM_SEATS):
+        score = public.scores[seat_after(view.seat, steps)]
+        _put(row, _PROGRESS + steps, 0 if target == NO_TARGET else min(BYTE, BYTE * score // target))
+        _put_two_bytes(row, _SCORES + 2 * steps, score)
+    _put_two_bytes(row, _TARGET, target)
+    _put(row, _ROUND_INDEX, public.round_index)
+    _put(row, _MAX_ROUNDS, public.max_rounds)
+
+
+@kernel
+def _write_observations(views: Records, observations: NDArray[Any]) -> None:
+    for row in range(len(views)):
+        write_observation(views[row], observations[row])
+
+
+@kernel
+def observe_seat(
+    tables: Records, seat: int, scratch: Records, observation: NDArray[np.float32], mask: NDArray[np.int8]
+) -> None:
+    """Write one seat's observation and mask for the first table, by way of the view in `scratch`."""
+    write_view(tables[0], seat, scratch[0])
+    write_observation(scratch[0], observation)
+    write_mask(view_actions(scratch[0]), mask)
+
+
+@kernel
+def _write_states(tables: Records, scratch: Records, states: NDArray[np.float32]) -> None:
+    view = scratch[0]
+    for row in range(len(tables)):
+        table = tables[row]
+        write_view(table, 0, view)
+        view.skat, view.discards = table.skat, table.discards
+        write_observation(view, states[row])
+        write_32_flags(states[row], _OTHER_HANDS, table.hands[1])
+        write_32_flags(states[row], _OTHER_HANDS + NUM_CARDS, table.hands[2])

@@ -1,0 +1,87 @@
+"""Sets as bits of an int64: bit `i` is set when card or action `i` is a member."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from skat_env.engine.jit import inner
+
+
+def _bit_counter(instruction: str) -> Any:
+    @intrinsic  # type: ignore[untyped-decorator]
+    def typed(typing_context: Any, bits: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            if instruction == "ctpop":
+                return builder.ctpop(args[0])
+            return getattr(builder, instruction)(args[0], ir.Constant(ir.IntType(1), 0))
+
+        return types.int64(types.int64), generate
+
+    return typed
+
+
+_count_ones = _bit_counter("ctpop")
+_trailing_zeros = _bit_counter("cttz")
+_leading_zeros = _bit_counter("ctlz")
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _store_32_flags(typing_context: Any, row: Any, start: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_data_type(row.dtype)
+        vector = ir.VectorType(element, 32)
+        flags = builder.bitcast(builder.trunc(args[2], ir.IntType(32)), ir.VectorType(ir.IntType(1), 32))
+        widen = builder.uitofp if isinstance(row.dtype, types.Float) else builder.zext
+        first = builder.gep(context.make_array(row)(context, builder, args[0]).data, [args[1]])
+        builder.store(widen(flags, vector), builder.bitcast(first, vector.as_pointer()), align=1)
+
+    return (types.void(row, types.int64, types.int64), generate) if row.layout == "C" else None
+
+
+@inner
+def contains(members: int, member: int) -> bool:
+    return (members >> member) & 1 == 1
+
+
+@inner
+def count(members: int) -> int:
+    return int(_count_ones(members))
+
+
+@inner
+def lowest(members: int) -> int:
+    """The smallest member; 64 if there is none."""
+    return int(_trailing_zeros(members))
+
+
+@inner
+def highest(members: int) -> int:
+    """The largest member; -1 if there is none."""
+    return 63 - int(_leading_zeros(members))
+
+
+@inner
+def without_lowest(members: int) -> int:
+    return members & (members - 1)
+
+
+@inner
+def nth_lowest(members: int, n: int) -> int:
+    for _ in range(n):
+        members = without_lowest(members)
+    return lowest(members)
+
+
+@inner
+def write_32_flags(row: NDArray[Any], start: int, members: int) -> None:
+    """Spread members 0 to 31 over `row[start : start + 32]` as ones and zeros, in one vector store."""
+    _store_32_flags(row, start, members)
+
+
+def members_of(members: int) -> list[int]:
+    """The members in rising order. For Python callers."""
+    members = int(members)
+    return [member for member in range(members.bit_length()) if members >> member & 1]

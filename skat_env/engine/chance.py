@@ -1,0 +1,61 @@
+"""Random numbers and dealing.
+
+A stream is one uint64 of SplitMix64 state. Each table draws from a stream of its own, so its deals depend
+neither on other tables, nor on threads, nor on the cards that were played.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skat_env.engine.bits import count, nth_lowest
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.jit import inner
+from skat_env.engine.rules import start_match, start_round
+from skat_env.engine.state import HAND_SIZE, NOBODY, NUM_SEATS, SKAT_SIZE, Table
+
+Streams: TypeAlias = NDArray[np.uint64]
+
+
+@inner
+def random_below(streams: Streams, row: int, bound: int) -> int:
+    """Draw from `range(bound)` with stream `row`. The bias is under `bound / 2**32`."""
+    streams[row] += np.uint64(0x9E3779B97F4A7C15)
+    mixed = streams[row]
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(31)
+    return int(np.int64(mixed >> np.uint64(32))) * bound >> 32
+
+
+@inner
+def random_member(streams: Streams, row: int, members: int) -> int:
+    return nth_lowest(members, random_below(streams, row, count(members)))
+
+
+@inner
+def deal_cards(table: Table, streams: Streams, row: int) -> None:
+    """Lay random hands and a skat on the table: each card goes to one of the places that are still free."""
+    first = second = third = skat = 0
+    for card in range(NUM_CARDS):
+        place = random_below(streams, row, NUM_CARDS - card)
+        # The free places are numbered through the skat and the hands; these are where each part ends.
+        skat_end = SKAT_SIZE - count(skat)
+        first_end = skat_end + HAND_SIZE - count(first)
+        second_end = first_end + HAND_SIZE - count(second)
+        skat |= (place < skat_end) << card
+        first |= ((skat_end <= place) & (place < first_end)) << card
+        second |= ((first_end <= place) & (place < second_end)) << card
+        third |= (second_end <= place) << card
+    table.hands[0], table.hands[1], table.hands[2], table.skat = first, second, third, skat
+
+
+@inner
+def deal_match(table: Table, streams: Streams, row: int, declarer: int, target: int, max_rounds: int) -> None:
+    """Begin a match with random cards. With `NOBODY` as the declarer, the stream picks one."""
+    drawn = random_below(streams, row, NUM_SEATS)  # Always drawn, so that naming one leaves the cards alone.
+    declarer = drawn if declarer == NOBODY else declarer
+    start_match(table.public, target, max_rounds)
+    deal_cards(table, streams, row)
+    start_round(table, declarer, declarer)

@@ -1,0 +1,100 @@
+"""Who wins rounds and matches, and the rewards that follow from it."""
+
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from skat_env.engine.bits import contains, count
+from skat_env.engine.cards import TOTAL_POINTS, card_points, points_of
+from skat_env.engine.jit import inner
+from skat_env.engine.state import NO_TARGET, NOBODY, NUM_SEATS, ROUND_OVER, Public, Table
+
+HALF_THE_POINTS = TOTAL_POINTS // 2
+POINTS_TO_WIN = HALF_THE_POINTS + 1
+
+
+class RewardWeights(NamedTuple):
+    """How much of each reward scheme is paid."""
+
+    win: float = 0.0
+    points: float = 0.0
+    score: float = 0.0
+
+
+@inner
+def add_to_score(public: Public, seat: int, points: int) -> None:
+    public.scores[seat] += points
+    if public.first_to_target == NOBODY and NO_TARGET < public.target <= public.scores[seat]:
+        public.first_to_target = seat
+
+
+@inner
+def declarer_points(public: Public, discards: int) -> int:
+    return public.trick_points[public.declarer] + points_of(discards)
+
+
+@inner
+def defender_points(public: Public) -> int:
+    taken = public.trick_points[0] + public.trick_points[1] + public.trick_points[2]
+    return taken - public.trick_points[public.declarer]
+
+
+@inner
+def last_trick_points(public: Public) -> int:
+    end = public.num_plays
+    return points_in_trick(public.plays[end - 3], public.plays[end - 2], public.plays[end - 1])
+
+
+@inner
+def points_in_trick(first: int, second: int, third: int) -> int:
+    return card_points(first) + card_points(second) + card_points(third)
+
+
+@inner
+def match_is_over(public: Public) -> bool:
+    """A round that is played on its own counts as a match of one round."""
+    is_last_round = public.first_to_target != NOBODY or public.round_index + 1 == public.max_rounds
+    return public.phase == ROUND_OVER and is_last_round
+
+
+@inner
+def match_winners(public: Public) -> int:
+    """The set of seats that win a finished match."""
+    if public.first_to_target != NOBODY:
+        return 1 << public.first_to_target
+    best = max(public.scores[0], public.scores[1], public.scores[2])
+    winners = 0
+    for seat in range(NUM_SEATS):
+        winners |= (public.scores[seat] == best) << seat
+    return winners
+
+
+@inner
+def write_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -> None:
+    """Write each seat's reward for the action that has just been applied."""
+    public = table.public
+    for seat in range(NUM_SEATS):
+        rewards[seat] = 0.0
+    if public.num_plays > 0 and public.num_plays % NUM_SEATS == 0:
+        rewards[public.leader] = weights.score * last_trick_points(public) / TOTAL_POINTS
+    if public.phase == ROUND_OVER:
+        _add_round_end_rewards(table, weights, rewards)
+
+
+@inner
+def _add_round_end_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -> None:
+    public = table.public
+    rewards[public.declarer] += weights.score * points_of(table.discards) / TOTAL_POINTS
+
+    points = declarer_points(public, table.discards)
+    stake = weights.points * (points - HALF_THE_POINTS) / HALF_THE_POINTS
+    if public.target == NO_TARGET:
+        stake += weights.win if points >= POINTS_TO_WIN else -weights.win
+    for seat in range(NUM_SEATS):
+        rewards[seat] += stake if seat == public.declarer else -stake / 2
+
+    if public.target != NO_TARGET and match_is_over(public):
+        # Each seat pays 0.5 into a pot, and the winners share it.
+        winners = match_winners(public)
+        for seat in range(NUM_SEATS):
+            rewards[seat] += weights.win * (1.5 * contains(winners, seat) / count(winners) - 0.5)

@@ -1,0 +1,1 @@
+"""The environments. They translate other libraries' APIs and hold no rules."""

@@ -1,0 +1,227 @@
+"""The PettingZoo environment: three seats that take turns."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+
+from skat_env.encoding.observation import OBSERVATION, STATE, encode_states, observe_seat
+from skat_env.engine import single
+from skat_env.engine.state import ACTIONS_PER_ROUND, NOBODY, NUM_ACTIONS, NUM_PLAYS, NUM_SEATS, VIEW
+from skat_env.envs.options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, start_episode
+from skat_env.errors import IllegalActionError, SkatError, one_of
+from skat_env.game import Match
+from skat_env.notation import action_id
+from skat_env.render.text import render_text
+from skat_env.seat_view import SeatView
+from skat_env.settings import (
+    DEFAULT_MAX_ROUNDS,
+    DEFAULT_TARGET,
+    Reward,
+    match_length,
+    random_streams,
+    reward_weights,
+)
+
+AGENTS = tuple(f"player_{seat}" for seat in range(NUM_SEATS))
+SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
+_STEPS_TO_FIRST_TRICK_END = ACTIONS_PER_ROUND - NUM_PLAYS + NUM_SEATS
+
+
+class SkatEnv(AECEnv):  # type: ignore[misc]
+    """Skat as an AEC environment. It checks order and bounds itself, so it needs no wrapper.
+
+    >>> env = SkatEnv()
+    >>> env.reset(seed=1)
+    >>> for agent in env.agent_iter():
+    ...     observation, reward, terminated, truncated, info = env.last()
+    ...     env.step(None if terminated else env.action_space(agent).sample(observation["action_mask"]))
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "skat_v0",
+        "render_modes": ["ansi"],
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        mode: str = "round",
+        reward: Reward = "win",
+        illegal_action: str = "forfeit",
+        render_mode: str | None = None,
+        *,
+        target: int = DEFAULT_TARGET,
+        max_rounds: int = DEFAULT_MAX_ROUNDS,
+    ) -> None:
+        super().__init__()
+        self._length = match_length(mode, target, max_rounds)
+        self._weights = reward_weights(reward)
+        self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
+        if render_mode is not None:
+            one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode
+
+        self.possible_agents = list(AGENTS)
+        self.agents: list[str] = []
+        self.observation_spaces = {agent: observation_space() for agent in AGENTS}
+        self.action_spaces = {agent: spaces.Discrete(NUM_ACTIONS) for agent in AGENTS}
+        self.state_space = spaces.Box(0.0, 1.0, (STATE.size,), np.float32)
+
+        self._stream = random_streams(None)
+        self._match: Match | None = None
+        self._scratch_view = np.zeros(1, VIEW)
+        self._has_warned = False
+
+    @property
+    def match(self) -> Match:
+        """The episode, with all cards, for reading. In round mode it has one round."""
+        if self._match is None:
+            raise SkatError("call reset() first")
+        return self._match
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        stream = self._stream if seed is None else random_streams(seed)
+        self._match = start_episode(stream, self._length, options)
+        self._stream = stream
+        self._steps_to_trick_end = _STEPS_TO_FIRST_TRICK_END
+        self._is_over = self._has_rewards = False
+        self.agents = list(AGENTS)
+        self.agent_selection = AGENTS[self._match.game.declarer]
+        self._skip_agent_selection = None
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, False)
+        self.truncations = dict.fromkeys(AGENTS, False)
+        self._write_infos()
+
+    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        observation = np.empty(OBSERVATION.size, np.float32)
+        mask = np.empty(NUM_ACTIONS, np.int8)
+        observe_seat(self.match.game.record, _seat_of(agent), self._scratch_view, observation, mask)
+        if self._is_over:
+            mask[:] = 0
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            self._refuse_without_agents()
+        agent = self.agent_selection
+        observation = self.observe(agent) if observe else None
+        return observation, self._cumulative_rewards[agent], self._is_over, False, self.infos[agent]
+
+    def view(self, agent: str) -> SeatView:
+        """An agent's view, as `Bot.act` takes it."""
+        return self.match.view(_seat_of(agent))
+
+    def state(self) -> NDArray[np.float32]:
+        state: NDArray[np.float32] = encode_states(self.match.game.record)[0]
+        return state
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            self._refuse_without_agents()
+        if self._is_over:
+            if action is not None:
+                raise IllegalActionError("the episode is over: step each agent with None, or call reset()")
+            self._was_dead_step(action)
+            return
+        if type(action) is not int or not 0 <= action < NUM_ACTIONS:
+            action = action_id(action)
+        to_move = single.try_action(self.match.game.record, action)
+        if to_move == single.REFUSED:
+            self._forfeit(action)
+            return
+
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        if self._has_rewards:
+            self._pay([0.0] * NUM_SEATS)
+        self._steps_to_trick_end -= 1
+        if self._steps_to_trick_end == 0:
+            self._after_trick(round_is_over=to_move == NOBODY)
+        if to_move != NOBODY:
+            self.agent_selection = AGENTS[to_move]
+
+    def render(self) -> str | None:
+        if self.render_mode is None:
+            warnings.warn("render() does nothing, because the environment has no render_mode", stacklevel=2)
+            return None
+        return render_text(self.match.game)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _after_trick(self, round_is_over: bool) -> None:
+        """Rewards and scores change only here, which keeps two steps in three cheap."""
+        match, rewards = self.match, np.empty(NUM_SEATS)
+        single.write_rewards(match.game.record, *self._weights, rewards)
+        self._pay(rewards.tolist())
+        self._write_infos()
+        self._steps_to_trick_end = _STEPS_TO_FIRST_TRICK_END if round_is_over else NUM_SEATS
+        if round_is_over:
+            match.finish_round()
+            if match.is_over:
+                self._end_episode()
+            else:
+                self.agent_selection = AGENTS[match.game.declarer]
+
+    def _forfeit(self, action: int) -> None:
+        try:
+            self.match.game.refuse(action)
+        except IllegalActionError as error:
+            if not self._forfeits:
+                raise
+            if not self._has_warned:
+                warnings.warn(f"{self.agent_selection} forfeits: {error}. Use the action mask.", stacklevel=3)
+                self._has_warned = True
+        offender = self.agent_selection
+        self._cumulative_rewards[offender] = 0.0
+        self._pay([FORFEIT_REWARD if agent == offender else 0.0 for agent in AGENTS])
+        self._write_infos(offender)
+        self._end_episode()
+
+    def _pay(self, rewards: list[float]) -> None:
+        self.rewards = dict(zip(AGENTS, rewards, strict=True))
+        self._has_rewards = any(rewards)
+        if self._has_rewards:
+            self._accumulate_rewards()
+
+    def _write_infos(self, offender: str | None = None) -> None:
+        scores = self.match.game.record["public"]["scores"][0]
+        self.infos = {
+            agent: {"scores": scores.copy(), "illegal_action": agent == offender} for agent in AGENTS
+        }
+
+    def _end_episode(self) -> None:
+        self._is_over = True
+        self.terminations = dict.fromkeys(AGENTS, True)
+
+    def _refuse_without_agents(self) -> None:
+        if self._match is None:
+            raise SkatError("call reset() first")
+        raise IllegalActionError("the episode is over: call reset()")
+
+
+env = SkatEnv
+
+
+def observation_space() -> spaces.Dict:
+    return spaces.Dict(
+        observation=spaces.Box(0.0, 1.0, (OBSERVATION.size,), np.float32),
+        action_mask=spaces.Box(0, 1, (NUM_ACTIONS,), np.int8),
+    )
+
+
+def _seat_of(agent: str) -> int:
+    return SEATS[agent if agent in SEATS else one_of("agent", agent, AGENTS)]

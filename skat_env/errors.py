@@ -1,0 +1,44 @@
+"""The errors that bad input raises, and the checks that many callers share."""
+
+import difflib
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+
+class SkatError(ValueError):
+    """Bad input. The message names the cause, and nothing has changed."""
+
+
+class IllegalActionError(SkatError):
+    """An action that cannot be taken in this position."""
+
+
+class MalformedActionError(IllegalActionError):
+    """Something that is no action in any position: out of range, or of the wrong type."""
+
+
+def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """Return `value` as an int, if it is an integer from `low` to `high`."""
+    try:
+        number = None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or number < low or (high is not None and number > high):
+        wanted = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+        raise SkatError(f"{name} must be a whole number {wanted}, not {value!r}")
+    return number
+
+
+def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
+    """Return `value`, if it is among `choices`."""
+    choices = list(choices)
+    if not isinstance(value, str) or value not in choices:
+        raise SkatError(f"unknown {name} {value!r}{suggestion(value, choices)}; use {', '.join(choices)}")
+    return value
+
+
+def suggestion(typed: object, choices: Iterable[str]) -> str:
+    """A clause that names the likely meaning of a typing error, or nothing."""
+    close = difflib.get_close_matches(str(typed).lower(), list(choices), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""

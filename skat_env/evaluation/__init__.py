@@ -1,0 +1,1 @@
+"""Measuring bots: duplicate deals, matches, intervals and ratings."""

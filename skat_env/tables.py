@@ -1,0 +1,145 @@
+"""`Tables`: many matches at once, each free to move at its own pace."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skat_env.engine import many
+from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
+from skat_env.engine.scoring import RewardWeights
+from skat_env.engine.state import NOBODY, NUM_ACTIONS, NUM_SEATS, ROUND_OVER, TABLE, VIEW
+from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, whole_number
+from skat_env.game import Game
+from skat_env.notation import action_id
+from skat_env.settings import SINGLE_ROUND, MatchLength, Seed, random_streams
+
+MAX_TABLES = 2**22
+
+
+class Tables:
+    """The checked face of the batch kernels. Where a method takes `rows`, `None` means all tables.
+
+    A finished round is followed by the next at once. A finished match stays until `deal` replaces it.
+    """
+
+    def __init__(self, count: int, seed: Seed = None, length: MatchLength = SINGLE_ROUND) -> None:
+        """Deal a match at each table. Table `i` gets the same cards for a seed, whatever `count` is."""
+        count = whole_number("the number of tables", count, 1, MAX_TABLES)
+        self.length = length
+        self.streams = random_streams(seed, count)
+        self.records: Records = np.zeros(count, TABLE)
+        self.last_rounds: Records = np.zeros(count, TABLE)
+        """Each table's most recently finished round."""
+        self.all_rows: Ints = np.arange(count)
+        self.deal()
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @property
+    def to_move(self) -> NDArray[np.int8]:
+        """Each table's seat to move, or -1 where the match is over. Like `declarer`, it is a live view."""
+        return self.records["public"]["to_move"]
+
+    @property
+    def declarer(self) -> NDArray[np.int8]:
+        return self.records["public"]["declarer"]
+
+    @property
+    def is_over(self) -> NDArray[np.bool_]:
+        return np.asarray(self.records["public"]["phase"] == ROUND_OVER)
+
+    def deal(self, rows: ArrayLike | None = None, declarers: ArrayLike = NOBODY) -> None:
+        """Start new matches. A declarer of -1 is drawn from the table's stream."""
+        rows = self._rows(rows)
+        many.deal_matches(self.records, self.streams, rows, _seats(declarers, rows, NOBODY), *self.length)
+
+    def views(self, rows: ArrayLike | None = None, seats: ArrayLike | None = None) -> Records:
+        """What these seats know; by default, the seats to move."""
+        rows = self._rows(rows)
+        views = np.zeros(len(rows), VIEW)
+        many.write_views(
+            self.records, rows, _seats(self.to_move[rows] if seats is None else seats, rows), views
+        )
+        return views
+
+    def apply(
+        self, actions: ArrayLike, rows: ArrayLike | None = None, weights: RewardWeights | None = None
+    ) -> NDArray[np.float32]:
+        """Take one action at each of these tables, all or none, and return the rewards [rows, 3]."""
+        rows = self._rows(rows)
+        if rows is not self.all_rows and np.bincount(rows).max(initial=0) > 1:
+            raise SkatError("a table can take only one action at a time, but a row is named twice")
+        actions = self.checked_actions(actions, rows)
+        rewards = np.empty((len(rows), NUM_SEATS), np.float32)
+        mix = (*(weights or RewardWeights()),)
+        many.apply_actions(self.records, self.streams, self.last_rounds, rows, actions, mix, rewards)
+        return rewards
+
+    def checked_actions(self, actions: ArrayLike, rows: Ints) -> Ints:
+        """Return the actions as the kernels take them, or raise an error that names the first bad row."""
+        actions = action_array(actions, len(rows))
+        index = many.first_illegal(self.records, rows, actions)
+        if index != many.ALL_LEGAL:
+            try:
+                self.game(rows[index]).refuse(action_id(int(actions[index])))
+            except IllegalActionError as error:
+                raise type(error)(f"row {rows[index]}: {error}") from None
+        return actions
+
+    def game(self, row: int) -> Game:
+        """A copy of one table's current round."""
+        return Game.from_record(self.records[row])
+
+    def _rows(self, rows: ArrayLike | None) -> Ints:
+        if rows is None:
+            return self.all_rows
+        rows = np.asarray(rows)
+        if rows.size == 0:
+            return self.all_rows[:0]
+        if rows.ndim != 1 or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(self):
+            raise SkatError(f"rows must be a list of integers from 0 to {len(self) - 1}")
+        return np.ascontiguousarray(rows, np.int64)
+
+
+def action_array(actions: Any, count: int) -> Ints:
+    """Check that `actions` holds `count` integers."""
+    try:
+        array = np.asarray(actions)
+    except ValueError as error:
+        raise MalformedActionError(f"actions must be {count} integers: {error}") from None
+    if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
+        raise MalformedActionError(
+            f"actions must be {count} integers, one for each row, not {array.dtype} of shape {array.shape}"
+        )
+    return np.require(array, np.int64, ["C", "W", "A"])
+
+
+def _seats(seats: ArrayLike, rows: Ints, lowest: int = 0) -> Ints:
+    seats = np.asarray(seats)
+    if seats.size and (seats.dtype.kind not in "iu" or seats.min() < lowest or seats.max() >= NUM_SEATS):
+        raise SkatError("a seat must be 0, 1 or 2; a finished match has no seat to move")
+    return np.full(len(rows), seats, np.int64)
+
+
+def action_masks(views: Records) -> NDArray[np.int8]:
+    """[views, 37]: ones for the viewer's legal actions; all zeros unless it is the viewer's turn."""
+    masks = np.empty((len(views), NUM_ACTIONS), np.int8)
+    many.write_masks(views, masks)
+    return masks
+
+
+def declarer_points(tables: Records) -> Ints:
+    """The declarer's card points at each table, discards included."""
+    points = np.empty(len(tables), np.int64)
+    many.write_declarer_points(tables, points)
+    return points
+
+
+def match_winners(tables: Records) -> NDArray[np.bool_]:
+    """[tables, 3]: which seats have won. All are false while a match goes on."""
+    won = np.empty((len(tables), NUM_SEATS), np.bool_)
+    many.write_match_winners(tables, won)
+    return won

@@ -1,0 +1,1 @@
+"""PPO self-play in torch. No other package of the project imports torch."""
