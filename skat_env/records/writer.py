@@ -1,0 +1,79 @@
+"""Writing record files."""
+
+import os
+from collections.abc import Iterable
+from io import FileIO
+from pathlib import Path
+from typing import Any, Self
+
+from skat_env.errors import SkatError
+from skat_env.game import Game
+from skat_env.records.record import FORMAT, MAX_LINE_BYTES, record_line
+
+COMPRESSED_SUFFIXES = (".gz", ".bz2")
+
+
+class RecordWriter:
+    """Adds rounds to the end of a record file, which it creates if need be.
+
+    Each round is in the file, as a whole line, when `write` returns. The writer keeps no buffer and no open
+    file, so it can be copied, pickled or never closed, and many processes can share one path.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise SkatError(f"a record file needs a path, not {path!r}")
+        self.path = Path(path).expanduser().absolute()
+        self.closed = False
+        if self.path.suffix.lower() in COMPRESSED_SUFFIXES:
+            raise SkatError(f"cannot add to {path} line by line; write a .jsonl file, and compress it later")
+        with FileIO(self.path, "a+") as file:
+            file.seek(0)
+            start = file.read(MAX_LINE_BYTES)
+        if start.decode("utf-8-sig", "replace").strip() and f'"{FORMAT}"'.encode() not in start:
+            raise SkatError(f"{path} exists and is not a record file; choose another name")
+
+    def write(self, game: Game, **info: Any) -> None:
+        """Add one round. `players` names the seats, and any other keyword goes into the record's `info`."""
+        self.write_lines([record_line(game, **info)])
+
+    def write_lines(self, lines: Iterable[str]) -> None:
+        """Add lines that `record_line` has made, all or none."""
+        if self.closed:
+            raise SkatError(f"the writer of {self.path} is closed")
+        content = "".join(f"{line}\n" for line in lines).encode()
+        try:
+            with FileIO(self.path, "a+") as file:
+                _append(file, content if _ends_a_line(file) else b"\n" + content)
+        except OSError as error:
+            error.filename = error.filename or str(self.path)
+            raise
+
+    def close(self) -> None:
+        self.closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _ends_a_line(file: FileIO) -> bool:
+    """False after an editor that adds no last line break, or a power cut."""
+    if file.seek(0, os.SEEK_END) == 0:
+        return True
+    file.seek(-1, os.SEEK_END)
+    return file.read(1) == b"\n"
+
+
+def _append(file: FileIO, content: bytes) -> None:
+    """One system call appends it all, unless the disk fills up; then the part that fitted is taken back."""
+    written = 0
+    try:
+        while written < len(content):
+            written += file.write(content[written:])
+    except OSError:
+        if written:
+            file.truncate(file.tell() - written)
+        raise
