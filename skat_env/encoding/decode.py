@@ -1,0 +1,97 @@
+"""From an observation back to the view that it encodes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skat_env.encoding.observation import OBSERVATION, encode_observations
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.state import NUM_PLAYS, NUM_SEATS
+from skat_env.errors import SkatError
+from skat_env.history import TrickFollower, view_from_history
+from skat_env.notation import CONTRACT_NAMES, PHASE_NAMES
+from skat_env.seat_view import SeatView
+from skat_env.settings import check_seat
+
+
+def decode_observation(observation: ArrayLike, seat: int) -> SeatView:
+    """The view behind one float32 or uint8 observation. Seats in it are relative, so name the observer's.
+
+    >>> from skat_env import Game
+    >>> view = Game.deal(seed=7).view(2)
+    >>> decode_observation(encode_observations(view.record)[0], seat=2) == view
+    True
+    """
+    compact = _compact_form(observation)
+    try:
+        view = view_from_history(**_Reader(compact, check_seat("seat", seat)).history())
+        differs = encode_observations(view.record, np.uint8)[0] != compact
+        if fields := [name for name, entries in OBSERVATION.items() if differs[entries].any()]:
+            raise SkatError(f"its other fields contradict {', '.join(fields)}")
+    except SkatError as error:
+        raise SkatError(f"cannot decode the observation: {error}") from None
+    return view
+
+
+def _compact_form(observation: ArrayLike) -> NDArray[np.uint8]:
+    array = np.asarray(observation)
+    if array.shape != (OBSERVATION.size,) or not (array.dtype == np.uint8 or array.dtype.kind == "f"):
+        raise SkatError(
+            f"an observation is {OBSERVATION.size} float32 or uint8 numbers, "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    if array.dtype.kind == "f" and not ((array >= 0) & (array <= 1)).all():
+        raise SkatError("the entries of a float observation lie between 0 and 1")
+    return OBSERVATION.to_compact(array)
+
+
+class _Reader:
+    """Reads the fields from which all others follow, and turns relative seats into absolute ones."""
+
+    def __init__(self, compact: NDArray[np.uint8], seat: int) -> None:
+        self._fields = {name: compact[entries].astype(np.int64) for name, entries in OBSERVATION.items()}
+        self._seat = seat
+
+    def history(self) -> dict[str, Any]:
+        leader = self._seat_in("first_leader")
+        contract = self._choice("contract") if self._fields["contract"].any() else None
+        history = {
+            "seat": self._seat,
+            "declarer": self._seat_in("declarer"),
+            "leader": leader,
+            "phase": PHASE_NAMES[self._choice("phase")],
+            **{name: np.flatnonzero(self._fields[name]) for name in ("hand", "skat", "discards")},
+        }
+        if contract is not None:
+            history |= {"contract": CONTRACT_NAMES[contract], "plays": self._plays(leader, contract)}
+        if self._fields["in_match"].any():
+            history |= {
+                "scores": np.roll(self._two_byte_numbers("scores"), self._seat),
+                "target": self._two_byte_numbers("target").item(),
+                "max_rounds": self._fields["max_rounds"].item(),
+            }
+        return history
+
+    def _plays(self, leader: int, contract: int) -> list[int]:
+        played = np.roll(self._fields["played"].reshape(NUM_SEATS, NUM_CARDS), self._seat, axis=0)
+        trick_numbers = played * self._fields["trick_number"]
+        follower, plays = TrickFollower(leader, contract), []
+        for index in range(min(self._fields["num_plays"].item(), NUM_PLAYS)):
+            trick = index // NUM_SEATS + 1
+            cards = np.flatnonzero(trick_numbers[follower.to_move] == trick)
+            if len(cards) != 1:
+                raise SkatError(f"seat {follower.to_move} has {len(cards)} cards in trick {trick}")
+            plays.append(int(cards[0]))
+            follower.play(plays[-1])
+        return plays
+
+    def _choice(self, name: str) -> int:
+        return int(self._fields[name].argmax())
+
+    def _seat_in(self, name: str) -> int:
+        return (self._seat + self._choice(name)) % NUM_SEATS
+
+    def _two_byte_numbers(self, name: str) -> NDArray[np.int64]:
+        low, high = self._fields[name].reshape(-1, 2).T
+        return np.asarray(low + (high << 8))
