@@ -1,0 +1,42 @@
+"""Hands each view to the rules for its phase and role."""
+
+import numpy as np
+
+from skat_env.bots.base import Bot, check_views
+from skat_env.bots.heuristic.declarer import declarer_card
+from skat_env.bots.heuristic.declaring import choose_contract, choose_discard
+from skat_env.bots.heuristic.defender import defender_card
+from skat_env.engine.bits import count, lowest
+from skat_env.engine.jit import inner, kernel
+from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
+from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, View
+from skat_env.engine.view import view_actions
+
+
+class HeuristicBot(Bot):
+    """Plays each round to win it, whatever the match score. The same view always gets the same action."""
+
+    def act_batch(self, views: Records) -> Ints:
+        views = check_views(views)
+        actions = np.empty(len(views), np.int64)
+        _choose_actions(views, actions)
+        return actions
+
+
+@inner
+def heuristic_action(view: View) -> int:
+    if view.public.phase == DISCARDING:
+        return choose_discard(view.hand, view.discards)
+    if view.public.phase == DECLARING:
+        return FIRST_CONTRACT_ACTION + choose_contract(view.hand, view.discards)
+    legal = view_actions(view)
+    if count(legal) == 1:
+        return lowest(legal)
+    return declarer_card(view, legal) if view.seat == view.public.declarer else defender_card(view, legal)
+
+
+@kernel
+def _choose_actions(views: Records, actions: Ints) -> None:
+    for row in range(len(views)):
+        actions[row] = heuristic_action(views[row])
