@@ -1,0 +1,5 @@
+"""Exact open-card search."""
+
+from skat_env.search.solver import Solver, action_values, reaches, solve, solve_position
+
+__all__ = ["Solver", "action_values", "reaches", "solve", "solve_position"]
