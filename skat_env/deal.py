@@ -10,7 +10,7 @@ from skat_env.engine.cards import NUM_CARDS, card_set
 from skat_env.engine.chance import Streams
 from skat_env.engine.record import Records
 from skat_env.engine.state import HAND_SIZE, NUM_SEATS, SKAT_SIZE
-from skat_env.errors import SkatError, one_of
+from skat_env.errors import SkatError, list_of, one_of
 from skat_env.notation import card_names, parse_cards
 
 
@@ -23,10 +23,7 @@ class Deal(NamedTuple):
     @classmethod
     def parse(cls, hands: Any, skat: Any = None) -> Self:
         """Read cards in any notation. Without a skat, it is the two cards that no hand holds."""
-        is_list = isinstance(hands, Iterable) and not isinstance(hands, str | Mapping)
-        if not is_list or len(hands := list(hands)) != NUM_SEATS:
-            raise SkatError(f"hands must be a list of {NUM_SEATS} hands, not {hands!r}")
-        hands = [parse_cards(hand) for hand in hands]
+        hands = [parse_cards(hand) for hand in list_of("hands", "hands", hands, NUM_SEATS)]
         for seat, hand in enumerate(hands):
             if len(hand) != HAND_SIZE:
                 raise SkatError(f"seat {seat} has {len(hand)} cards, but a hand has {HAND_SIZE}")
@@ -45,10 +42,8 @@ class Deal(NamedTuple):
     @classmethod
     def parse_all(cls, deals: Any) -> list[Self]:
         """Read a list of `{"hands": ..., "skat": ...}`."""
-        if isinstance(deals, str | Mapping) or not isinstance(deals, Iterable):
-            raise SkatError(f"deals must be a list of deals, not {deals!r}")
         parsed = []
-        for index, deal in enumerate(deals):
+        for index, deal in enumerate(list_of("deals", "deals", deals)):
             fields = deal._asdict() if isinstance(deal, Deal) else deal
             try:
                 if not isinstance(fields, Mapping) or "hands" not in fields:

@@ -2,7 +2,7 @@
 
 import difflib
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
@@ -28,6 +28,18 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
         wanted = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
         raise SkatError(f"{name} must be a whole number {wanted}, not {value!r}")
     return number
+
+
+def list_of(name: str, items: str, value: Any, length: int | None = None) -> list[Any]:
+    """Return `value` as a list, if it is a collection other than a text or a dict, of this `length`."""
+    try:
+        listed = None if isinstance(value, str | bytes | Mapping) else list(value)
+    except TypeError:
+        listed = None
+    if listed is None or length not in (None, len(listed)):
+        wanted = items if length is None else f"{length} {items}"
+        raise SkatError(f"{name} must be a list of {wanted}, not {value!r}")
+    return listed
 
 
 def one_of(name: str, value: Any, choices: Iterable[str]) -> str:

@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,19 +13,27 @@ from typing import BinaryIO
 def atomic_writer(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that replaces `path` once it is whole. After any failure `path` is as it was."""
     path = Path(path)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    if path.exists() and not path.is_file():  # A pipe or a device is written to, and never replaced.
+        with path.open("wb") as file:
+            yield file
+        return
+    destination = Path(os.path.realpath(path))  # A link stays a link.
+    partial = destination.with_name(f".{destination.name[:40]}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
+            with suppress(OSError):  # There may be no old file, or no modes on this file system.
+                shutil.copymode(destination, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(destination)
     except OSError as error:
-        if error.filename in (None, str(partial)):
+        if error.errno is not None and error.filename in (None, str(partial)):
             error.filename = str(path)
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:

@@ -58,8 +58,10 @@ class Game(PublicFacts):
     @classmethod
     def from_record(cls, record: Records | np.void) -> Self:
         """Wrap a copy of one of the engine's tables."""
+        if not isinstance(record, np.ndarray | np.void) or record.size != 1 or record.dtype != TABLE:
+            raise SkatError("from_record takes one of the engine's tables, such as tables.records[row]")
         game = cls.__new__(cls)
-        game.record = np.empty(1, TABLE)
+        game.record = np.zeros(1, TABLE)  # Not `empty`: the padding would carry stray memory into views.
         game.record[:] = record
         return game
 
@@ -210,6 +212,8 @@ class Match:
 
     def finish_round(self) -> None:
         """File the round that has just ended and, unless the match is over, deal the next."""
+        if not self.game.is_over or len(self.rounds) > self.game.round_index:
+            raise SkatError("no round has just ended")
         self.rounds.append(self.game)
         if self.is_over:
             return

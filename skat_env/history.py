@@ -1,6 +1,6 @@
 """A seat's view from its history: the hand and the cards played, as a person or a program would list them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from skat_env.engine.state import (
     SKAT_SIZE,
     TABLE,
 )
-from skat_env.errors import IllegalActionError, SkatError, one_of, whole_number
+from skat_env.errors import IllegalActionError, SkatError, list_of, one_of, whole_number
 from skat_env.game import Game
 from skat_env.notation import PHASE_NAMES, Cards, card_names, parse_cards, parse_contract
 from skat_env.seat_view import SeatView
@@ -150,7 +150,7 @@ def _cards(name: str, cards: Cards | None, most: int) -> list[int]:
 
 
 def _check_knowledge(history: _History) -> None:
-    """Refuse cards that are in two places, that this seat cannot know, or that it must know and leaves out."""
+    """Refuse cards that are in two places, that this seat cannot know, or that it knows and leaves out."""
     places = {"hand": history.hand, "plays": history.plays, "discards": history.discards}
     for (first, cards), (second, others) in combinations(places.items(), 2):
         if shared := sorted(set(cards) & set(others)):
@@ -243,9 +243,7 @@ def _earlier_scores(scores: Any, earned: Sequence[int], length: MatchLength) -> 
     """The scores before this round, in which the seats have `earned` these points so far."""
     if scores is None:
         return [0] * NUM_SEATS
-    is_list = isinstance(scores, Iterable) and not isinstance(scores, str | Mapping)
-    if not is_list or len(scores := list(scores)) != NUM_SEATS:
-        raise SkatError(f"scores must be {NUM_SEATS} numbers, one for each seat, not {scores!r}")
+    scores = list_of("scores", "numbers", scores, NUM_SEATS)
     earlier = [whole_number("a score", now, 0) - points for now, points in zip(scores, earned, strict=True)]
     for seat, score in enumerate(earlier):
         if score < 0:

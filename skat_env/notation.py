@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from skat_env.engine.cards import GRAND, NUM_CARDS, NUM_RANKS, ranked_groups
 from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_ACTIONS
-from skat_env.errors import MalformedActionError, SkatError, suggestion, whole_number
+from skat_env.errors import MalformedActionError, SkatError, list_of, suggestion, whole_number
 
 SUIT_LETTERS = "CSHD"
 SUIT_SYMBOLS = "♣♠♥♦"
@@ -19,8 +19,8 @@ ACTION_NAMES = CARD_NAMES + CONTRACT_NAMES
 CardLike: TypeAlias = int | str
 Cards: TypeAlias = str | Iterable[CardLike]
 
-# U+FE0F is the invisible mark that phones add to a suit symbol.
-_SYMBOLS_TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♤♡♢", SUIT_LETTERS * 2, "\ufe0f\ufe0e")
+# The invisible marks that phones add to a suit symbol, and editors to the start of a file, are dropped.
+_SYMBOLS_TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♤♡♢", SUIT_LETTERS * 2, "\ufe0f\ufe0e\ufeff")
 _CARDS = {
     spelling: card for card, name in enumerate(CARD_NAMES) for spelling in (name, name[::-1], str(card))
 }
@@ -50,10 +50,8 @@ def parse_card(card: Any) -> int:
 def parse_cards(cards: Any) -> list[int]:
     """The ids of a list of cards, or of one text with spaces, commas or dots between them."""
     if isinstance(cards, str):
-        cards = re.findall(r"[^\s,;.]+", cards)
-    if not isinstance(cards, Iterable):
-        raise SkatError(f"expected a list of cards, not {cards!r}")
-    return [parse_card(card) for card in cards]
+        cards = re.findall(r"[^\s,;.\ufeff]+", cards)
+    return [parse_card(card) for card in list_of("cards", "names or ids", cards)]
 
 
 def parse_contract(contract: Any) -> int:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from skat_env.engine import single
 from skat_env.engine.bits import members_of
 from skat_env.engine.cards import CARD_POINTS, GROUP_OF, TRUMP_GROUP
@@ -15,7 +17,9 @@ from skat_env.engine.state import (
     NOBODY,
     NUM_SEATS,
     ROUND_OVER,
+    VIEW,
 )
+from skat_env.errors import SkatError
 from skat_env.notation import ACTION_NAMES, CONTRACT_NAMES, PHASE_NAMES, card_names, parse_action
 
 GROUP_NAMES = (*CONTRACT_NAMES[:TRUMP_GROUP], "trumps")
@@ -132,6 +136,8 @@ class SeatView(PublicFacts):
     """A snapshot of what one seat knows. It holds no other seat's cards and no link to the game."""
 
     def __init__(self, record: Records) -> None:
+        if not isinstance(record, np.ndarray) or record.shape != (1,) or record.dtype != VIEW:
+            raise SkatError("a SeatView wraps an array of one of the engine's views; use game.view(seat)")
         self.record = record
 
     @property

@@ -40,6 +40,8 @@ def match_length(mode: str, target: int, max_rounds: int) -> MatchLength:
 def reward_weights(reward: Reward) -> RewardWeights:
     """The weights for a scheme's name, or for a mix such as `{"win": 0.5, "points": 1}`."""
     mix = reward if isinstance(reward, Mapping) else {one_of("reward", reward, RewardWeights._fields): 1.0}
+    if not mix:
+        raise SkatError(f"the reward names no scheme; use {', '.join(RewardWeights._fields)}")
     for scheme, weight in mix.items():
         one_of("reward", scheme, RewardWeights._fields)
         if not isinstance(weight, Real) or not math.isfinite(weight):

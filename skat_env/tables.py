@@ -13,7 +13,7 @@ from skat_env.engine.state import NOBODY, NUM_ACTIONS, NUM_SEATS, ROUND_OVER, TA
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, whole_number
 from skat_env.game import Game
 from skat_env.notation import action_id
-from skat_env.settings import SINGLE_ROUND, MatchLength, Seed, random_streams
+from skat_env.settings import SINGLE_ROUND, MatchLength, Seed, match_length, random_streams
 
 MAX_TABLES = 2**22
 
@@ -27,7 +27,7 @@ class Tables:
     def __init__(self, count: int, seed: Seed = None, length: MatchLength = SINGLE_ROUND) -> None:
         """Deal a match at each table. Table `i` gets the same cards for a seed, whatever `count` is."""
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
-        self.length = length
+        self.length = SINGLE_ROUND if length == SINGLE_ROUND else match_length("match", *length)
         self.streams = random_streams(seed, count)
         self.records: Records = np.zeros(count, TABLE)
         self.last_rounds: Records = np.zeros(count, TABLE)
@@ -41,11 +41,11 @@ class Tables:
     @property
     def to_move(self) -> NDArray[np.int8]:
         """Each table's seat to move, or -1 where the match is over. Like `declarer`, it is a live view."""
-        return self.records["public"]["to_move"]
+        return self._read_only("to_move")
 
     @property
     def declarer(self) -> NDArray[np.int8]:
-        return self.records["public"]["declarer"]
+        return self._read_only("declarer")
 
     @property
     def is_over(self) -> NDArray[np.bool_]:
@@ -72,14 +72,21 @@ class Tables:
         rows = self._rows(rows)
         if rows is not self.all_rows and np.bincount(rows).max(initial=0) > 1:
             raise SkatError("a table can take only one action at a time, but a row is named twice")
-        actions = self.checked_actions(actions, rows)
+        actions = self._legal_actions(actions, rows)
         rewards = np.empty((len(rows), NUM_SEATS), np.float32)
         mix = (*(weights or RewardWeights()),)
         many.apply_actions(self.records, self.streams, self.last_rounds, rows, actions, mix, rewards)
         return rewards
 
-    def checked_actions(self, actions: ArrayLike, rows: Ints) -> Ints:
+    def checked_actions(self, actions: ArrayLike, rows: ArrayLike | None = None) -> Ints:
         """Return the actions as the kernels take them, or raise an error that names the first bad row."""
+        return self._legal_actions(actions, self._rows(rows))
+
+    def game(self, row: int) -> Game:
+        """A copy of one table's current round."""
+        return Game.from_record(self.records[whole_number("row", row, 0, len(self) - 1)])
+
+    def _legal_actions(self, actions: ArrayLike, rows: Ints) -> Ints:
         actions = action_array(actions, len(rows))
         index = many.first_illegal(self.records, rows, actions)
         if index != many.ALL_LEGAL:
@@ -89,12 +96,13 @@ class Tables:
                 raise type(error)(f"row {rows[index]}: {error}") from None
         return actions
 
-    def game(self, row: int) -> Game:
-        """A copy of one table's current round."""
-        return Game.from_record(self.records[row])
+    def _read_only(self, field: str) -> NDArray[np.int8]:
+        column = self.records["public"][field]
+        column.flags.writeable = False
+        return column
 
     def _rows(self, rows: ArrayLike | None) -> Ints:
-        if rows is None:
+        if rows is None or rows is self.all_rows:
             return self.all_rows
         rows = np.asarray(rows)
         if rows.size == 0:
@@ -108,7 +116,7 @@ def action_array(actions: Any, count: int) -> Ints:
     """Check that `actions` holds `count` integers."""
     try:
         array = np.asarray(actions)
-    except ValueError as error:
+    except (ValueError, TypeError, RuntimeError) as error:  # Ragged, on a GPU, or with gradients.
         raise MalformedActionError(f"actions must be {count} integers: {error}") from None
     if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
         raise MalformedActionError(
@@ -121,25 +129,34 @@ def _seats(seats: ArrayLike, rows: Ints, lowest: int = 0) -> Ints:
     seats = np.asarray(seats)
     if seats.size and (seats.dtype.kind not in "iu" or seats.min() < lowest or seats.max() >= NUM_SEATS):
         raise SkatError("a seat must be 0, 1 or 2; a finished match has no seat to move")
+    if seats.shape not in ((), rows.shape):
+        raise SkatError(f"give one seat, or one for each of the {len(rows)} rows, not shape {seats.shape}")
     return np.full(len(rows), seats, np.int64)
+
+
+def _records(records: Any, dtype: np.dtype[np.void]) -> Records:
+    if not isinstance(records, np.ndarray) or records.ndim != 1 or records.dtype != dtype:
+        wanted = "views, such as tables.views()" if dtype is VIEW else "tables, such as tables.records"
+        raise SkatError(f"expected an array of the engine's {wanted}")
+    return records
 
 
 def action_masks(views: Records) -> NDArray[np.int8]:
     """[views, 37]: ones for the viewer's legal actions; all zeros unless it is the viewer's turn."""
-    masks = np.empty((len(views), NUM_ACTIONS), np.int8)
+    masks = np.empty((len(_records(views, VIEW)), NUM_ACTIONS), np.int8)
     many.write_masks(views, masks)
     return masks
 
 
 def declarer_points(tables: Records) -> Ints:
     """The declarer's card points at each table, discards included."""
-    points = np.empty(len(tables), np.int64)
+    points = np.empty(len(_records(tables, TABLE)), np.int64)
     many.write_declarer_points(tables, points)
     return points
 
 
 def match_winners(tables: Records) -> NDArray[np.bool_]:
     """[tables, 3]: which seats have won. All are false while a match goes on."""
-    won = np.empty((len(tables), NUM_SEATS), np.bool_)
+    won = np.empty((len(_records(tables, TABLE)), NUM_SEATS), np.bool_)
     many.write_match_winners(tables, won)
     return won

@@ -4,17 +4,25 @@ import ast
 import contextlib
 import functools
 import hashlib
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+
+from skat_env.files import write_atomically
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
+
+if numba.config.DISABLE_JIT:
+    raise ImportError("skat-env's kernels run only when compiled, so unset NUMBA_DISABLE_JIT")
 
 
 def kernel(function: Function) -> Function:
@@ -23,7 +31,7 @@ def kernel(function: Function) -> Function:
     A kernel cannot allocate or return arrays: the caller passes them in. That spares all reference counting.
     """
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
+    with contextlib.suppress(RuntimeError, OSError):  # With no writable folder, each process compiles.
         compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
@@ -50,31 +58,49 @@ class _Inner(numba.core.registry.CPUDispatcher):  # type: ignore[misc]
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """Keeps one file for each signature and each version of all the sources behind a kernel.
-
-    Numba's own cache misses an edit to a helper in another file, and two processes that compile different
-    signatures at once can overwrite each other's entry.
-    """
+    """Numba's cache on a store of our own. A fault in it costs a start its speed, and no more."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        # Read now: by the first call, the files may no longer be what was imported.
-        self._sources = _sources_digest(Path(function.__code__.co_filename))
+        # The sources are read now: by the first call, the files may no longer be what was imported.
+        sources = _sources_digest(Path(function.__code__.co_filename))
+        self._cache_file = _EntryFiles(Path(self._cache_path, self._impl.filename_base), sources)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        identity = (self._sources, sig, target_context.codegen().magic_tuple(), numba.__version__)
-        name = f"{self._impl.filename_base}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}"
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, self._sources)
-        with contextlib.suppress(Exception):  # A damaged entry is compiled anew.
-            if (compiled := super().load_overload(sig, target_context)) is not None:
-                return compiled
-        _announce_compile()
-        return None
+        if (compiled := super().load_overload(sig, target_context)) is None:
+            _announce_compile()
+        return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # A full disk costs the next start its speed, and no more.
-            self.flush()
+        with contextlib.suppress(OSError):
             super().save_overload(sig, data)
+
+
+class _EntryFiles:
+    """One checksummed file for each signature and each version of all the sources behind a kernel.
+
+    Numba's own store misses an edit to a helper in another file, runs damaged machine code, and lets two
+    processes that compile different signatures at once overwrite each other's entry.
+    """
+
+    def __init__(self, stem: Path, sources: str) -> None:
+        self._stem = stem
+        self._build = (sources, numba.__version__, numba.config.BOUNDSCHECK)
+
+    def load(self, key: Any) -> Any:
+        try:
+            content = self._path(key).read_bytes()
+        except OSError:
+            return None
+        checksum, entry = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
+        return pickle.loads(entry) if hashlib.sha256(entry).digest() == checksum else None
+
+    def save(self, key: Any, data: Any) -> None:
+        entry = dumps(data)
+        write_atomically(self._path(key), hashlib.sha256(entry).digest() + entry)
+
+    def _path(self, key: Any) -> Path:
+        return Path(f"{self._stem}-{hashlib.sha256(repr((self._build, key)).encode()).hexdigest()[:16]}.nbc")
 
 
 @functools.cache
@@ -101,5 +127,6 @@ def _read_source(path: Path) -> tuple[bytes, list[Path]]:
     for node in ast.parse(text).body:
         if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("skat_env."):
             module = _PACKAGE.joinpath(*node.module.split(".")[1:])
-            candidates += [module.with_suffix(".py"), *(module / f"{name.name}.py" for name in node.names)]
+            candidates += [module.with_suffix(".py"), module / "__init__.py"]
+            candidates += [module / f"{name.name}.py" for name in node.names]
     return text, [candidate for candidate in candidates if candidate.is_file()]

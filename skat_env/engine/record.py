@@ -15,7 +15,7 @@ Records: TypeAlias = NDArray[Any]
 
 
 def record_dtype(layout: type) -> np.dtype[np.void]:
-    """The dtype of a class whose fields are `Annotated[..., dtype]`, `Annotated[..., dtype, length]` or records."""
+    """The dtype of a class. A field is `Annotated[..., dtype]`, with a length if it has one, or a record."""
     fields = [
         (name, *hint.__metadata__) if hasattr(hint, "__metadata__") else (name, record_dtype(hint))
         for name, hint in get_type_hints(layout, include_extras=True).items()
