@@ -1,0 +1,145 @@
+"""Playing one batch: the same cards under each of several seatings, all tables in step."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skat_env.bots import choose_actions
+from skat_env.engine import many
+from skat_env.engine.chance import Streams
+from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
+from skat_env.engine.state import ACTIONS_PER_ROUND, NUM_SEATS
+from skat_env.errors import SkatError
+from skat_env.evaluation.players import Player
+from skat_env.notation import action_id
+from skat_env.settings import MatchLength, derive_seed
+from skat_env.tables import Tables, action_array, declarer_points, match_winners
+
+Seating: TypeAlias = tuple[int, int, int]
+"""The role at each seat, from the first declarer on. A role is an index into a batch's `cast`."""
+
+ROUND = np.dtype(
+    [
+        ("deal", "i4"),  # In a match, the number of its sequence of deals.
+        ("seating", "i1"),
+        ("declarer_role", "i1"),
+        ("contract", "i1"),
+        ("points", "i1"),  # The declarer's.
+    ]
+)
+
+
+class BotError(SkatError):
+    """A bot raised an error or took an illegal action. `record` is the deal up to there, as one JSON line."""
+
+    def __init__(self, message: str, record: str) -> None:
+        super().__init__(message, record)
+        self.record = record
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
+
+
+class Batch(NamedTuple):
+    cast: tuple[int, ...]  # The player in each role.
+    seatings: tuple[Seating, ...]
+    length: MatchLength
+    seed: int
+    first_deal: int
+    streams: Streams  # One for each deal.
+    keep_tables: bool
+
+
+class Outcome(NamedTuple):
+    rounds: Records  # ROUND, ordered by deal, seating and round.
+    win_shares: NDArray[np.float64]  # [deal, seating]: role 0's share of the match.
+    scores: NDArray[np.int32]  # [deal, seating, place]: the final scores, from the first declarer on.
+    tables: Records | None  # The finished table of each round.
+    roles: Ints | None  # [round, seat]
+
+
+def play_batch(players: Sequence[Player], batch: Batch) -> Outcome:
+    """The outcome depends on the batch alone, whichever process plays it, and whatever it played before."""
+    return _Tournament(players, batch).play()
+
+
+class _Tournament:
+    """Table `deal * len(seatings) + seating` holds that deal under that seating."""
+
+    def __init__(self, players: Sequence[Player], batch: Batch) -> None:
+        self.batch = batch
+        self.cast = [players[index] for index in batch.cast]
+        for role, player in enumerate(self.cast):
+            player.restart(derive_seed(batch.seed, "evaluation", "bots", role, batch.first_deal))
+        self.shape = (len(batch.streams), len(batch.seatings))
+        self.tables = Tables(self.shape[0] * self.shape[1], 0, batch.length)
+        self.tables.streams[:] = batch.streams.repeat(len(batch.seatings))
+        self.tables.deal()
+        self.seat_at = (self.tables.declarer[:, None] + np.arange(NUM_SEATS)) % NUM_SEATS
+        self.roles = np.empty_like(self.seat_at)
+        np.put_along_axis(self.roles, self.seat_at, np.tile(batch.seatings, (self.shape[0], 1)), axis=1)
+
+    def play(self) -> Outcome:
+        played, finished = [], []
+        while len(rows := np.flatnonzero(~self.tables.is_over)):
+            for _ in range(ACTIONS_PER_ROUND):
+                self._step(rows)
+            played.append(rows)
+            finished.append(self.tables.last_rounds.take(rows))
+        rows = np.concatenate(played)
+        order = rows.argsort(kind="stable")
+        return self._outcome(rows[order], np.concatenate(finished, dtype=finished[0].dtype).take(order))
+
+    def _step(self, rows: Ints) -> None:
+        moving = self.roles[rows, self.tables.to_move[rows]]
+        actions = np.empty(len(rows), np.int64)
+        for role, player in enumerate(self.cast):
+            if len(turns := np.flatnonzero(moving == role)):
+                actions[turns] = self._ask(player, rows[turns])
+        if (index := many.first_illegal(self.tables.records, rows, actions)) != many.ALL_LEGAL:
+            try:
+                self.tables.game(rows[index]).refuse(action_id(int(actions[index])))
+            except SkatError as error:
+                raise self._blame(rows[index], f"took an illegal action: {error}") from None
+        self.tables.apply(actions, rows)
+
+    def _ask(self, player: Player, rows: Ints) -> Ints:
+        if player.acts_one_by_one and len(rows) > 1:
+            return self._ask_singly(player, rows)
+        try:
+            return action_array(choose_actions(player.bot, self.tables, rows), len(rows))
+        except (Exception, SystemExit) as error:
+            fault = f"raised {type(error).__name__}: {error}"
+            if len(rows) > 1:
+                self._ask_singly(player, rows)  # This raises for the position that the bot cannot handle.
+                fault += f" (on {len(rows):,} positions at once and on none alone; this is the first)"
+            raise self._blame(rows[0], fault) from error
+
+    def _ask_singly(self, player: Player, rows: Ints) -> Ints:
+        return np.concatenate([self._ask(player, row) for row in rows[:, None]])
+
+    def _blame(self, row: int, fault: str) -> BotError:
+        from skat_env.records import record_line
+
+        names = [self.cast[role].label for role in self.roles[row]]
+        seat, deal = int(self.tables.to_move[row]), self.batch.first_deal + int(row) // self.shape[1]
+        record = record_line(self.tables.game(row), players=names, seed=self.batch.seed, deal=deal)
+        fault = " ".join(fault.split())
+        message = f"{names[seat]}, in seat {seat} of deal {deal}, {fault}. For skat replay, its record:"
+        return BotError(message, record.strip())
+
+    def _outcome(self, rows: Ints, finished: Records) -> Outcome:
+        rounds = np.empty(len(rows), ROUND)
+        rounds["deal"], rounds["seating"] = np.divmod(rows, self.shape[1])
+        rounds["deal"] += self.batch.first_deal
+        rounds["declarer_role"] = self.roles[rows, finished["public"]["declarer"]]
+        rounds["contract"] = finished["public"]["contract"]
+        rounds["points"] = declarer_points(finished)
+        won = match_winners(self.tables.records)
+        shares = (won & (self.roles == 0)).sum(axis=1) / won.sum(axis=1)
+        scores = np.take_along_axis(self.tables.records["public"]["scores"], self.seat_at, axis=1)
+        kept = (finished, self.roles[rows]) if self.batch.keep_tables else (None, None)
+        return Outcome(rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS), *kept)

@@ -1,0 +1,52 @@
+"""One 95% interval for every mean of bounded values: the score interval.
+
+It holds each mean that a score test would not reject, the variance being that of the likeliest distribution
+with that mean. For wins and losses this is Wilson's interval, and for paired differences it is Tango's.
+"""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+CONFIDENCE = 0.95
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+_HALVINGS = 40
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def estimate_mean(samples: ArrayLike, lowest: float = 0, highest: float = 1) -> Estimate:
+    """The mean of independent samples that must lie from `lowest` to `highest`, with its interval."""
+    values, counts = np.unique(np.asarray(samples), return_counts=True)
+    tally = list(zip(values.tolist(), counts.tolist(), strict=True))
+    mean = float(np.average(values, weights=counts))
+    return Estimate(mean, _limit(tally, mean, lowest), _limit(tally, mean, highest))
+
+
+def _limit(tally: list[tuple[float, int]], mean: float, bound: float) -> float:
+    """The end of the interval that lies between the mean and this bound."""
+    total = sum(count for _, count in tally)
+
+    def is_rejected(guess: float) -> bool:
+        # The likeliest distribution with this mean weighs a value by 1 / (1 + t * (value - guess)), for the t
+        # that balances it or, if that comes first, the t at which the bound takes the remaining weight. The
+        # test's statistic is total * t * (mean - guess), so it rejects when t lies beyond this one.
+        tilt = Z**2 / (total * (mean - guess))
+        if 1 + tilt * (bound - guess) <= 0:
+            return False
+        return (
+            tilt * sum(count * (value - guess) / (1 + tilt * (value - guess)) for value, count in tally) > 0
+        )
+
+    inside, outside = mean, float(bound)
+    for _ in range(_HALVINGS):
+        if (guess := (inside + outside) / 2) == mean:
+            break
+        inside, outside = (inside, guess) if is_rejected(guess) else (guess, outside)
+    return outside

@@ -1,0 +1,97 @@
+"""From a number of deals to batches, and from their outcomes back to one."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from skat_env.engine.chance import Streams
+from skat_env.evaluation.batches import Batch, Outcome, Seating
+from skat_env.evaluation.players import Player
+from skat_env.game import Game
+from skat_env.settings import SINGLE_ROUND, MatchLength, derive_seed, random_streams
+
+File: TypeAlias = str | os.PathLike[str]
+
+BOT, OPPONENT, PARTNER = range(3)
+DUPLICATE: tuple[Seating, ...] = ((BOT, OPPONENT, OPPONENT), (OPPONENT, BOT, BOT))
+EACH_SEAT: tuple[Seating, ...] = (
+    (BOT, OPPONENT, OPPONENT),
+    (OPPONENT, BOT, OPPONENT),
+    (OPPONENT, OPPONENT, BOT),
+)
+WITH_PARTNER: tuple[Seating, ...] = (
+    (OPPONENT, BOT, PARTNER),
+    (OPPONENT, PARTNER, BOT),
+    (OPPONENT, PARTNER, PARTNER),
+)
+
+_ROUNDS_IN_A_MATCH = 8
+
+
+def deal_streams(seed: int, count: int, length: MatchLength = SINGLE_ROUND) -> Streams:
+    """Deal `i` has the same cards for a seed, whatever the count and the bots."""
+    return random_streams(
+        derive_seed(seed, "evaluation", "deals" if length == SINGLE_ROUND else "matches"), count
+    )
+
+
+def split(players: Sequence[Player], whole: Batch) -> list[Batch]:
+    """Cut a job into batches of the size that its slowest kind of bot wants."""
+    size = min(players[index].deals_per_batch for index in whole.cast)
+    if whole.length != SINGLE_ROUND:
+        size = max(1, size // _ROUNDS_IN_A_MATCH)
+    return [
+        whole._replace(first_deal=start, streams=whole.streams[start : start + size])
+        for start in range(0, len(whole.streams), size)
+    ]
+
+
+def join(outcomes: Iterable[Outcome], advance: Callable[[int], None]) -> Outcome:
+    """One outcome, without its tables. `advance` hears of each part's deals as it arrives."""
+    parts = []
+    for outcome in outcomes:
+        parts.append((outcome.rounds, outcome.win_shares, outcome.scores))
+        advance(len(outcome.win_shares))
+    rounds, win_shares, scores = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return Outcome(rounds, win_shares, scores, None, None)
+
+
+def recorded(outcomes: Iterable[Outcome], path: File, names: list[str], seed: int) -> Iterator[Outcome]:
+    """Pass the outcomes on, and write each of their rounds to a file of records."""
+    from skat_env.records import RecordWriter
+
+    with RecordWriter(path) as writer:
+        for outcome in outcomes:
+            assert outcome.tables is not None
+            assert outcome.roles is not None
+            for played, table, roles in zip(outcome.rounds, outcome.tables, outcome.roles, strict=True):
+                where = {"seed": seed, "deal": int(played["deal"]), "seating": int(played["seating"])}
+                writer.write(Game.from_record(table), players=[names[role] for role in roles], **where)
+            yield outcome
+
+
+@contextlib.contextmanager
+def progress_bar(shown: bool, unit: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that moves a bar on standard error."""
+    if not shown:
+        yield lambda _: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), unit, progress.TimeElapsedColumn())
+    with progress.Progress(
+        *columns,
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        refresh_per_second=4,
+        speed_estimate_period=300,
+    ) as bar:
+        task = bar.add_task(unit, total=total)
+        yield lambda count: bar.advance(task, count)
