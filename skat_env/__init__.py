@@ -5,15 +5,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError
+from skat_env.registration import register_environments
 
 __version__ = "0.1.0"
 
 # onnxruntime reads this once, when it loads, and otherwise sends usage reports.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
+register_environments()
+
 if TYPE_CHECKING:
     from skat_env.bots import Bot, load_bot
-    from skat_env.envs.aec import env
+    from skat_env.envs.aec import env, parallel_env
     from skat_env.envs.batch import BatchEnv
     from skat_env.game import Game, Match
     from skat_env.search import solve
@@ -28,6 +31,7 @@ _HOMES = {
     "SeatView": "seat_view",
     "env": "envs.aec",
     "load_bot": "bots",
+    "parallel_env": "envs.aec",
     "solve": "search",
 }
 
@@ -42,6 +46,7 @@ __all__ = [
     "SkatError",
     "env",
     "load_bot",
+    "parallel_env",
     "solve",
 ]
 

@@ -1,5 +1,6 @@
 """The PettingZoo environment: three seats that take turns."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -7,16 +8,19 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
-from pettingzoo import AECEnv
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
 from skat_env.encoding.observation import OBSERVATION, STATE, encode_states, observe_seat
 from skat_env.engine import single
 from skat_env.engine.state import ACTIONS_PER_ROUND, NOBODY, NUM_ACTIONS, NUM_PLAYS, NUM_SEATS, VIEW
 from skat_env.envs.options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, start_episode
+from skat_env.envs.rendering import RENDER_METADATA, Frame, Renderer
 from skat_env.errors import IllegalActionError, SkatError, one_of
 from skat_env.game import Match
 from skat_env.notation import action_id
-from skat_env.render.text import render_text
+from skat_env.records import RecordWriter
+from skat_env.render.scene import SEAT_NAMES
 from skat_env.seat_view import SeatView
 from skat_env.settings import (
     DEFAULT_MAX_ROUNDS,
@@ -27,7 +31,7 @@ from skat_env.settings import (
     reward_weights,
 )
 
-AGENTS = tuple(f"player_{seat}" for seat in range(NUM_SEATS))
+AGENTS = SEAT_NAMES
 SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 _STEPS_TO_FIRST_TRICK_END = ACTIONS_PER_ROUND - NUM_PLAYS + NUM_SEATS
 
@@ -42,12 +46,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     ...     env.step(None if terminated else env.action_space(agent).sample(observation["action_mask"]))
     """
 
-    metadata: ClassVar[dict[str, Any]] = {
-        "name": "skat_v0",
-        "render_modes": ["ansi"],
-        "render_fps": 2,
-        "is_parallelizable": False,
-    }
+    metadata: ClassVar[dict[str, Any]] = {"name": "skat_v0", "is_parallelizable": False, **RENDER_METADATA}
 
     def __init__(
         self,
@@ -58,14 +57,17 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         *,
         target: int = DEFAULT_TARGET,
         max_rounds: int = DEFAULT_MAX_ROUNDS,
+        render_seat: int | None = None,
+        record: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__()
         self._length = match_length(mode, target, max_rounds)
         self._weights = reward_weights(reward)
         self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
-        if render_mode is not None:
-            one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self._renderer = Renderer(render_mode, render_seat)
         self.render_mode = render_mode
+        self._prints = render_mode == "human"
+        self._writer = None if record is None else RecordWriter(record)
 
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
@@ -105,6 +107,8 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
         self._write_infos()
+        if self._prints:
+            self.render()
 
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
         observation = np.empty(OBSERVATION.size, np.float32)
@@ -152,12 +156,11 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self._after_trick(round_is_over=to_move == NOBODY)
         if to_move != NOBODY:
             self.agent_selection = AGENTS[to_move]
+        if self._prints:
+            self.render()
 
-    def render(self) -> str | None:
-        if self.render_mode is None:
-            warnings.warn("render() does nothing, because the environment has no render_mode", stacklevel=2)
-            return None
-        return render_text(self.match.game)
+    def render(self) -> Frame:
+        return self._renderer(self.match.game)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -170,11 +173,19 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._write_infos()
         self._steps_to_trick_end = _STEPS_TO_FIRST_TRICK_END if round_is_over else NUM_SEATS
         if round_is_over:
-            match.finish_round()
-            if match.is_over:
-                self._end_episode()
-            else:
-                self.agent_selection = AGENTS[match.game.declarer]
+            self._after_round()
+
+    def _after_round(self) -> None:
+        match = self.match
+        match.finish_round()
+        if match.is_over:
+            self._end_episode()
+        else:
+            self.agent_selection = AGENTS[match.game.declarer]
+            if self._prints:  # The next round is already dealt, so this one's result would go unseen.
+                self._renderer(match.rounds[-1])
+        if self._writer is not None:
+            self._writer.write(match.rounds[-1])
 
     def _forfeit(self, action: int) -> None:
         try:
@@ -214,6 +225,11 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
 
 
 env = SkatEnv
+
+
+def parallel_env(*args: Any, **kwargs: Any) -> ParallelEnv:
+    """The same game in PettingZoo's parallel API. Only the seat with a non-empty mask acts."""
+    return turn_based_aec_to_parallel(SkatEnv(*args, **kwargs))
 
 
 def observation_space() -> spaces.Dict:

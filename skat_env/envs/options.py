@@ -1,4 +1,4 @@
-"""The options of `reset`, and what to do about an illegal action. All single-table environments share them."""
+"""The options of `reset`, and what to do about an illegal action. The environments share them."""
 
 import warnings
 from collections.abc import Mapping
@@ -15,18 +15,24 @@ ILLEGAL_ACTION_CHOICES = ("forfeit", "raise")
 FORFEIT_REWARD = -1.0
 
 
+def known_options(options: Mapping[str, Any] | None, also: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The options that are set and mean something. Any other gets a warning."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise SkatError(f"options must be a dict, not {options!r}")
+    known = RESET_OPTIONS + also
+    for key in options.keys() - set(known):
+        # Only a warning, because PettingZoo's api_test passes an option of its own.
+        warnings.warn(f"unknown reset option {key!r}{suggestion(key, known)} is ignored", stacklevel=4)
+    return {key: options[key] for key in known if options.get(key) is not None}
+
+
 def start_episode(stream: Streams, length: MatchLength, options: Mapping[str, Any] | None) -> Match:
     """Start the match that `options` describe. Bad options leave the stream as it was."""
     if options is None:
         return Match.from_stream(stream, length)
-    if not isinstance(options, Mapping):
-        raise SkatError(f"options must be a dict, not {options!r}")
-    for key in options.keys() - set(RESET_OPTIONS):
-        # Only a warning, because PettingZoo's api_test passes an option of its own.
-        warnings.warn(
-            f"unknown reset option {key!r}{suggestion(key, RESET_OPTIONS)} is ignored", stacklevel=3
-        )
-    hands, skat, declarer, deals = map(options.get, RESET_OPTIONS)
+    hands, skat, declarer, deals = map(known_options(options).get, RESET_OPTIONS)
     if hands is not None or skat is not None:
         if deals is not None:
             raise SkatError("give either hands and skat, or deals, but not both")

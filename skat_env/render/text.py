@@ -1,15 +1,56 @@
 """A table as plain text."""
 
+import sys
+from collections.abc import Sequence
+
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game
-from skat_env.notation import card_symbol, sort_for_display
+from skat_env.notation import SUIT_LETTERS, SUIT_SYMBOLS, card_symbol
+from skat_env.render.scene import SEAT_NAMES, Scene, ShownCards
+from skat_env.seat_view import SeatView, Trick
+
+FACE_DOWN = "##"
+_SYMBOLS_TO_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
 
 
-def render_text(game: Game) -> str:
-    """All hands, the trick, the contract and the scores."""
-    lines = [f"Declarer: player_{game.declarer}   Contract: {game.contract or '-'}   Phase: {game.phase}"]
+def render_text(table: Game | SeatView, names: Sequence[str] = SEAT_NAMES) -> str:
+    """The hands, the trick, the contract and the scores. A game shows all cards; a view, only its own."""
+    scene = Scene.of(table, names)
+    width = max(map(len, scene.names))
+    lines = [f"{scene.occasion}. Contract: {table.contract or 'not yet named'}"]
+    lines.append(f"  {'':{width}}  {'':8}  score  taken  hand")
     for seat in range(NUM_SEATS):
-        hand = " ".join(map(card_symbol, sort_for_display(game.hands[seat], game.contract)))
-        lines.append(f"{'>' if seat == game.to_move else ' '} player_{seat} {game.scores[seat]:4}  {hand}")
-    lines.append(f"Trick: {' '.join(map(card_symbol, game.current_trick))}")
-    return "\n".join(lines)
+        marker = ">" if seat == table.to_move else " "
+        numbers = f"{table.scores[seat]:5}  {table.trick_points[seat]:5}"
+        hand = _cards(scene.hands[seat])
+        lines.append(f"{marker} {scene.names[seat]:{width}}  {scene.role(seat)}  {numbers}  {hand}".rstrip())
+    details = {
+        "Skat": _cards(scene.skat) if table.contract is None else "",
+        "Discards": _cards(scene.discards),
+        "Last trick": _trick(scene, scene.previous_trick if table.current_trick else scene.trick),
+        "Trick": _trick(scene, scene.trick) if table.current_trick else "",
+    }
+    lines += [f"{label}: {text}" for label, text in details.items() if text]
+    return "\n".join([*lines, scene.status])
+
+
+def print_table(table: Game | SeatView) -> None:
+    """Print a table and a blank line, with letters for the suits where the output cannot take symbols."""
+    text = render_text(table)
+    try:
+        SUIT_SYMBOLS.encode(getattr(sys.stdout, "encoding", None) or "utf-8")
+    except UnicodeEncodeError:
+        text = text.translate(_SYMBOLS_TO_LETTERS)
+    print(text, end="\n\n")
+
+
+def _cards(cards: ShownCards) -> str:
+    return " ".join(FACE_DOWN if card is None else card_symbol(card) for card in cards)
+
+
+def _trick(scene: Scene, trick: Trick | None) -> str:
+    if trick is None:
+        return ""
+    plays = zip(trick.seats, trick.cards, strict=True)
+    text = ", ".join(f"{scene.names[seat]} {card_symbol(card)}" for seat, card in plays)
+    return text if trick.winner is None else f"{text} ({trick.points} to {scene.names[trick.winner]})"

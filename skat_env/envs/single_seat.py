@@ -1,0 +1,163 @@
+"""The Gymnasium environment: one seat against two bots."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from skat_env.bots import choose_action
+from skat_env.engine.state import NOBODY, NUM_ACTIONS
+from skat_env.envs.aec import AGENTS, SkatEnv
+from skat_env.envs.options import known_options, start_episode
+from skat_env.envs.rendering import RENDER_METADATA, Frame
+from skat_env.envs.seating import DECLARERS_BY_ROLE, LEARNER, Opponents, Seating
+from skat_env.errors import IllegalActionError, SkatError, whole_number
+from skat_env.game import Match
+from skat_env.records import RecordWriter
+from skat_env.seat_view import SeatView
+from skat_env.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, random_streams
+
+_AGENT = AGENTS[LEARNER]
+_ONLY_ROW = np.zeros(1, np.int64)
+
+
+class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
+    """`Skat-v0`. The learner sits in seat 0, and each step plays on to its next turn.
+
+    >>> env = SingleSeatEnv(opponents="random", role="defender")
+    >>> observation, info = env.reset(seed=1)
+    >>> for _ in range(10):
+    ...     observation, reward, terminated, truncated, info = env.step(env.action_masks().argmax())
+    >>> terminated
+    True
+    """
+
+    metadata: dict[str, Any] = RENDER_METADATA
+
+    def __init__(
+        self,
+        opponents: Opponents = "heuristic",
+        role: str = "any",
+        mode: str = "round",
+        reward: Reward = "win",
+        illegal_action: str = "forfeit",
+        render_mode: str | None = None,
+        *,
+        target: int = DEFAULT_TARGET,
+        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        render_seat: int | None = LEARNER,
+        record: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._length = match_length(mode, target, max_rounds)
+        self._table = SkatEnv(
+            mode,
+            reward,
+            illegal_action,
+            render_mode,
+            target=target,
+            max_rounds=max_rounds,
+            render_seat=render_seat,
+        )
+        self._seating = Seating(opponents, role, 1)
+        self._writer = None if record is None else RecordWriter(record)
+        self.render_mode = render_mode
+        self.observation_space = self._table.observation_space(_AGENT)["observation"]
+        self.action_space = self._table.action_space(_AGENT)
+
+    @property
+    def match(self) -> Match:
+        """The episode, with all cards, for reading."""
+        return self._table.match
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Play these opponents from the next reset on."""
+        self._seating.set_opponents(opponents)
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        options = self._checked(known_options(options))
+        if seed is not None:
+            super().reset(seed=whole_number("seed", seed, 0))
+            self._seating.seed(seed)
+        declarer = int(self._seating.start_episodes(_ONLY_ROW)[0])
+        self._table.reset(seed, options if declarer == NOBODY else {"declarer": declarer, **options})
+        self._rounds_recorded = 0
+        self._play_opponents()
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        if not self._table.agents:
+            raise SkatError("call reset() first")
+        if self._is_over or self._table.agent_selection != _AGENT:
+            raise IllegalActionError("the episode is over: call reset()")
+        self._table.step(action)
+        reward = self._table.rewards[_AGENT] + self._play_opponents()
+        self._record_rounds()
+        observation, info = self._observe()
+        return observation, reward, self._is_over, False, info
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """[37]: ones for the legal actions. At the end it is all ones, so that sampling cannot fail."""
+        return self._mask(self._table.observe(_AGENT))
+
+    def view(self) -> SeatView:
+        """The learner's view, as `Bot.act` takes it."""
+        return self._table.view(_AGENT)
+
+    def state(self) -> NDArray[np.float32]:
+        """The all-cards state, for a central critic."""
+        return self._table.state()
+
+    def render(self) -> Frame:  # type: ignore[override]
+        return self._table.render()
+
+    @property
+    def _is_over(self) -> bool:
+        return self._table.terminations[_AGENT]
+
+    def _checked(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Try the options on a table of their own, so that bad ones leave every generator as it was."""
+        if options:
+            declarer = start_episode(random_streams(0), self._length, options).game.declarer
+            role = self._seating.role
+            if "declarer" in options and declarer not in DECLARERS_BY_ROLE[role]:
+                raise SkatError(
+                    f"declarer={declarer} does not fit role={role!r}: the learner sits in seat {LEARNER}"
+                )
+        return options
+
+    def _play_opponents(self) -> float:
+        """Play on to the learner's turn, and return what the learner earns meanwhile."""
+        reward = 0.0
+        while not self._is_over and (seat := self.match.to_move) not in (LEARNER, None):
+            opponent, game = self._seating.opponent(0, seat), self.match.game
+            try:
+                action = choose_action(opponent.bot, game)
+                if action not in game.legal_actions():
+                    game.refuse(action)
+            except IllegalActionError as error:
+                raise opponent.blame(error) from error
+            self._table.step(action)
+            reward += self._table.rewards[_AGENT]
+        return reward
+
+    def _record_rounds(self) -> None:
+        while self._writer is not None and self._rounds_recorded < len(self.match.rounds):
+            self._writer.write(self.match.rounds[self._rounds_recorded], players=self._seating.names(0))
+            self._rounds_recorded += 1
+
+    def _mask(self, observed: dict[str, NDArray[Any]]) -> NDArray[np.int8]:
+        return np.ones(NUM_ACTIONS, np.int8) if self._is_over else observed["action_mask"]
+
+    def _observe(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        observed, info = self._table.observe(_AGENT), self._table.infos[_AGENT]
+        return observed["observation"], {
+            "action_mask": self._mask(observed),
+            "scores": info["scores"].copy(),
+            "declarer": self.match.game.declarer,
+            "illegal_action": info["illegal_action"],
+        }

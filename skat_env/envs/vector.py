@@ -1,0 +1,267 @@
+"""The native Gymnasium vector environment: one seat at each of many tables, against batched bots."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from skat_env.bots import choose_actions
+from skat_env.encoding.observation import OBSERVATION, encode_observations, encode_states
+from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
+from skat_env.engine.state import NUM_ACTIONS, NUM_PLAYS
+from skat_env.envs.options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, known_options
+from skat_env.envs.rendering import RENDER_METADATA, Frame, Renderer
+from skat_env.envs.seating import LEARNER, Opponents, Seating
+from skat_env.errors import IllegalActionError, SkatError, one_of, whole_number
+from skat_env.game import Game
+from skat_env.records import RecordWriter, record_line
+from skat_env.settings import (
+    DEFAULT_MAX_ROUNDS,
+    DEFAULT_TARGET,
+    Reward,
+    match_length,
+    random_streams,
+    reward_weights,
+)
+from skat_env.tables import MAX_TABLES, Tables, action_array, action_masks
+
+Floats: TypeAlias = NDArray[np.float32]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+class SkatVectorEnv(VectorEnv[Any, Any, Any]):
+    """Each row is a `SingleSeatEnv`, but all rows move in one kernel call and each bot acts on a batch.
+
+    >>> envs = SkatVectorEnv(8, opponents="random", role="defender")
+    >>> observations, infos = envs.reset(seed=1)
+    >>> for _ in range(10):
+    ...     observations, rewards, terminated, truncated, infos = envs.step(envs.action_masks().argmax(1))
+    >>> bool(terminated.all())
+    True
+    """
+
+    metadata: dict[str, Any] = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        opponents: Opponents = "heuristic",
+        role: str = "any",
+        mode: str = "round",
+        reward: Reward = "win",
+        illegal_action: str = "forfeit",
+        render_mode: str | None = None,
+        *,
+        target: int = DEFAULT_TARGET,
+        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        render_seat: int | None = LEARNER,
+        record: str | os.PathLike[str] | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
+        self._length = match_length(mode, target, max_rounds)
+        self._weights = reward_weights(reward)
+        self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
+        self._renderer = Renderer(render_mode, render_seat)
+        self.render_mode = render_mode
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._seating = Seating(opponents, role, self.num_envs)
+        self._writer = None if record is None else RecordWriter(record)
+
+        self.single_observation_space = spaces.Box(0.0, 1.0, (OBSERVATION.size,), np.float32)
+        self.single_action_space = spaces.Discrete(NUM_ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+        self._tables: Tables | None = None
+        self._finished = np.zeros(self.num_envs, np.bool_)
+        self._masks = np.ones((self.num_envs, NUM_ACTIONS), np.int8)
+        self._unwritten_lines: list[str] = []
+        self._has_warned = False
+        self._is_ready = False  # Also false after a bot has failed, which leaves rows between turns.
+
+    @property
+    def tables(self) -> Tables:
+        """The tables behind the rows, with all cards, for reading."""
+        if self._tables is None:
+            raise SkatError("call reset() first")
+        return self._tables
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Play these opponents in each row's next episode. Running episodes keep theirs."""
+        self._seating.set_opponents(opponents)
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        """Deal anew in all rows, or in those that `options["reset_mask"]` marks."""
+        rows = self._rows_to_reset(options, seed)
+        if seed is not None:
+            super().reset(seed=whole_number("seed", seed, 0))
+            self._seating.seed(seed)
+        if self._tables is None:
+            self._tables = Tables(self.num_envs, None, self._length)
+        if seed is not None:
+            self._tables.streams[:] = random_streams(seed, self.num_envs)
+        self._is_ready = False
+        self._deal(rows)
+        self._play_opponents(np.zeros(self.num_envs, np.float32))
+        return self._show(np.zeros(self.num_envs, np.bool_))
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
+        rows, actions, forfeited = self._sort_actions(actions)
+        self._is_ready = False
+        self._deal(np.flatnonzero(self._finished))
+        rewards = np.where(forfeited, np.float32(FORFEIT_REWARD), np.float32(0))
+        self._apply(actions, rows, rewards)
+        self._play_opponents(rewards)
+        terminated = self.tables.is_over | forfeited
+        self._finished = terminated.copy()
+
+        final_infos = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
+            final_infos = self._replace_finished(forfeited)
+            forfeited = np.zeros_like(forfeited)
+        observations, infos = self._show(forfeited)
+        if self._writer is not None and self._unwritten_lines:
+            self._writer.write_lines(self._unwritten_lines)
+            self._unwritten_lines.clear()
+        return observations, rewards, terminated, np.zeros_like(terminated), infos | final_infos
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """[N, 37]: ones for the legal actions. A finished row is all ones, and its next action is ignored."""
+        if not self._is_ready:
+            raise SkatError("call reset() first")
+        return self._masks.copy()
+
+    def views(self) -> Records:
+        """The learner's view of each row."""
+        return self.tables.views(seats=LEARNER)
+
+    def state(self) -> Floats:
+        """The all-cards state of each row, for a central critic."""
+        return encode_states(self.tables.records)
+
+    def render(self) -> tuple[Frame, ...]:  # type: ignore[override]
+        """One frame for each row."""
+        return tuple(self._renderer(self.tables.game(row)) for row in range(self.num_envs))
+
+    def _rows_to_reset(self, options: Mapping[str, Any] | None, seed: int | None) -> Ints:
+        options = known_options(options, also=("reset_mask",))
+        mask = options.pop("reset_mask", None)
+        if options:
+            raise SkatError(
+                f"the native vector env deals its own cards and takes no {' or '.join(options)}; "
+                "use one env, or make_vec(..., vectorization_mode='sync')"
+            )
+        if mask is None:
+            return np.arange(self.num_envs)
+        mask = np.asarray(mask)
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise SkatError(
+                f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}"
+            )
+        if not mask.all() and (seed is not None or not self._is_ready):
+            raise SkatError("only a reset of all rows can take a seed or come first; leave out reset_mask")
+        return np.flatnonzero(mask)
+
+    def _sort_actions(self, actions: ArrayLike) -> tuple[Ints, Ints, Flags]:
+        """The rows that move, their actions, and which rows forfeit. An error changes no row."""
+        if not self._is_ready:
+            raise SkatError("call reset() first")
+        actions = action_array(actions, self.num_envs)
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._finished.any():
+            raise IllegalActionError(
+                f"row {self._finished.argmax()}: the episode is over: call reset() with a reset_mask"
+            )
+        is_malformed = (actions < 0) | (actions >= NUM_ACTIONS)
+        is_legal = self._masks[self.tables.all_rows, np.where(is_malformed, 0, actions)].view(np.bool_)
+        if (refused := np.flatnonzero(is_malformed & ~self._finished)).size:
+            self.tables.checked_actions(actions[refused], refused)
+        if (refused := np.flatnonzero(~is_legal)).size:
+            self._announce_forfeit(actions[refused], refused)
+        rows = np.flatnonzero(is_legal & ~self._finished)
+        return rows, actions[rows], ~is_legal
+
+    def _announce_forfeit(self, actions: Ints, rows: Ints) -> None:
+        try:
+            self.tables.checked_actions(actions, rows)
+        except IllegalActionError as error:
+            if not self._forfeits:
+                raise
+            if not self._has_warned:
+                warnings.warn(f"the learner forfeits in {error}. Use the action mask.", stacklevel=4)
+                self._has_warned = True
+
+    def _deal(self, rows: Ints) -> None:
+        if rows.size:
+            self.tables.deal(rows, self._seating.start_episodes(rows))
+            self._finished[rows] = False
+
+    def _apply(self, actions: ArrayLike, rows: Ints, rewards: Floats) -> None:
+        """Move at these tables, and add what that pays the learner to `rewards`."""
+        tables = self.tables
+        ending = rows[tables.records["public"]["num_plays"][rows] == NUM_PLAYS - 1] if self._writer else ()
+        rewards[rows] += tables.apply(actions, rows, self._weights)[:, LEARNER]
+        for row in ending:
+            game = Game.from_record(tables.last_rounds[row])
+            self._unwritten_lines.append(record_line(game, players=self._seating.names(row), row=int(row)))
+
+    def _play_opponents(self, rewards: Floats) -> None:
+        """Play on until it is the learner's turn, or the end, at every table."""
+        tables = self.tables
+        while (waiting := np.flatnonzero(tables.to_move > LEARNER)).size:
+            for opponent, rows in self._seating.batches(waiting, tables.to_move[waiting]):
+                try:
+                    self._apply(choose_actions(opponent.bot, tables, rows), rows, rewards)
+                except IllegalActionError as error:
+                    raise opponent.blame(error) from error
+
+    def _replace_finished(self, forfeited: Flags) -> dict[str, Any]:
+        """Start new episodes in the finished rows, and return the infos that keep their last positions."""
+        finished, rows = self._finished.copy(), np.flatnonzero(self._finished)
+        final_observations = np.full(self.num_envs, None, object)
+        last_views = self.tables.views(rows, LEARNER)
+        final_observations[rows] = np.fromiter(encode_observations(last_views), object, len(rows))
+        final_info = self._infos(np.ones_like(self._masks), forfeited, finished)
+        self._deal(rows)
+        self._play_opponents(np.zeros(self.num_envs, np.float32))
+        return {
+            "final_obs": final_observations,
+            "_final_obs": finished.copy(),
+            "final_info": final_info,
+            "_final_info": finished.copy(),
+        }
+
+    def _show(self, forfeited: Flags) -> tuple[Floats, dict[str, Any]]:
+        views = self.views()
+        self._masks = action_masks(views)
+        self._masks[self._finished] = 1
+        self._is_ready = True
+        if self.render_mode == "human":
+            self.render()
+        return encode_observations(views), self._infos(self._masks.copy(), forfeited, np.ones_like(forfeited))
+
+    def _infos(self, masks: NDArray[np.int8], forfeited: Flags, present: Flags) -> dict[str, Any]:
+        """Gymnasium pairs each key with `_key`, which marks the rows that have it."""
+        infos = {
+            "action_mask": masks,
+            "scores": self.tables.records["public"]["scores"].copy(),
+            "declarer": self.tables.declarer.astype(np.int64),
+            "illegal_action": forfeited,
+        }
+        return infos | {f"_{key}": present.copy() for key in infos}
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    return AutoresetMode(one_of("autoreset_mode", mode, [known.value for known in AutoresetMode]))
