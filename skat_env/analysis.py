@@ -12,7 +12,8 @@ from skat_env.records import first_position
 from skat_env.search import action_values, solve
 from skat_env.settings import check_seat
 
-_FIRST_PLAY = SKAT_SIZE + 1
+FIRST_PLAY = SKAT_SIZE + 1
+"""The index of the first card played, after the discards and the contract."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Mistake:
     @property
     def trick(self) -> int | None:
         """The trick, from 1; `None` for a discard or the contract."""
-        return None if self.index < _FIRST_PLAY else (self.index - _FIRST_PLAY) // NUM_SEATS + 1
+        return None if self.index < FIRST_PLAY else (self.index - FIRST_PLAY) // NUM_SEATS + 1
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,7 +1,26 @@
 """Game records: a JSON Lines format of our own, import from the ISS, and arrays for imitation learning."""
 
-from skat_env.records.reader import read_records
+from skat_env.records.arrays import Decisions, array_batches, to_arrays
+from skat_env.records.iss import UnsupportedGameError, parse_iss
+from skat_env.records.reader import DamagedRecordWarning, RecordReader, Skip, read_record, read_records
 from skat_env.records.record import Record, first_position, parse_record, record_line
-from skat_env.records.writer import RecordWriter
+from skat_env.records.writer import RecordWriter, write_records
 
-__all__ = ["Record", "RecordWriter", "first_position", "parse_record", "read_records", "record_line"]
+__all__ = [
+    "DamagedRecordWarning",
+    "Decisions",
+    "Record",
+    "RecordReader",
+    "RecordWriter",
+    "Skip",
+    "UnsupportedGameError",
+    "array_batches",
+    "first_position",
+    "parse_iss",
+    "parse_record",
+    "read_record",
+    "read_records",
+    "record_line",
+    "to_arrays",
+    "write_records",
+]

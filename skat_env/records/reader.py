@@ -1,14 +1,115 @@
-"""Reading record files."""
+"""Reading files of records, ours and the ISS's."""
 
 import os
-from collections.abc import Iterator
+import warnings
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from skat_env.errors import SkatError, whole_number
+from skat_env.records.iss import UnsupportedGameError, parse_iss
+from skat_env.records.lines import Line, read_lines
 from skat_env.records.record import Record, parse_record
 
+DAMAGED = "damaged"
+LAST = -1
+_MAX_DETAIL_LENGTH = 300
 
-def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
-    with Path(path).open(encoding="utf-8-sig") as file:
-        for number, text in enumerate(file, 1):
-            if text.strip():
-                yield parse_record(text, number)
+
+class DamagedRecordWarning(UserWarning):
+    """A line could not be read, and was left out."""
+
+
+class Skip(NamedTuple):
+    """A line that gave no record."""
+
+    path: Path
+    line: int
+    reason: str
+    """`damaged`, or one of the kinds of game that these rules cannot hold, such as `null`."""
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}: {self.reason}: {self.detail}"
+
+
+class RecordReader(Iterator[Record]):
+    """Yields a file's records once, and counts what it has met so far."""
+
+    def __init__(self, path: Path, on_skip: Callable[[Skip], object]) -> None:
+        self.loaded = 0
+        self.skipped: Counter[str] = Counter()
+        """How many lines were left out, by reason."""
+        self._path, self._on_skip = path, on_skip
+        self._lines = enumerate(read_lines(path), 1)
+
+    def __next__(self) -> Record:
+        for number, line in self._lines:
+            found = _parse(self._path, line, number)
+            if isinstance(found, Record):
+                self.loaded += 1
+                return found
+            self.skipped[found.reason] += 1
+            self._on_skip(found)
+        raise StopIteration
+
+
+def read_records(
+    path: str | os.PathLike[str], on_skip: Callable[[Skip], object] | None = None
+) -> RecordReader:
+    """Stream the records of a file in our format or the ISS's, plain, .gz or .bz2.
+
+    `on_skip` hears of each line that gives no record. Without it, each damaged line causes a warning.
+    """
+    return RecordReader(_existing(path), _warn_of_damage if on_skip is None else on_skip)
+
+
+def read_record(path: str | os.PathLike[str], number: int) -> Record:
+    """The game with this number, from 1, or -1 for the last. No other game is parsed."""
+    path = _existing(path)
+    if number != LAST:
+        whole_number("a game's number (or -1 for the last)", number, 1)
+    latest: deque[tuple[int, Line]] = deque(maxlen=1)
+    for count, line in enumerate(read_lines(path), 1):
+        latest.append((count, line))
+        if count == number:
+            break
+    if not latest:
+        raise SkatError(f"{path} holds no games")
+    count, line = latest[0]
+    if count < number and line.fault is None:
+        raise SkatError(f"there is no game {number:,}: {path} holds {count:,}")
+    found = _parse(path, line, count)
+    if isinstance(found, Skip):
+        raise SkatError(str(found))
+    return found
+
+
+def _existing(path: str | os.PathLike[str]) -> Path:
+    """Fail at the call, and not at the first record."""
+    path = Path(path).expanduser()
+    path.stat()
+    return path
+
+
+def _parse(path: Path, line: Line, number: int) -> Record | Skip:
+    try:
+        if line.text.startswith("("):
+            return parse_iss(line.text, number)
+        if line.text.startswith("{"):
+            return parse_record(line.text, number)
+        detail = line.fault or "it is neither a JSON record nor an ISS record in UTF-8"
+    except UnsupportedGameError as error:
+        return Skip(path, line.number, error.reason, str(error))
+    except (SkatError, RecursionError) as error:
+        detail = str(error)
+    if len(detail) > _MAX_DETAIL_LENGTH:
+        detail = f"{detail[:_MAX_DETAIL_LENGTH]}..."
+    return Skip(path, line.number, DAMAGED, detail)
+
+
+def _warn_of_damage(skip: Skip) -> None:
+    if skip.reason == DAMAGED:
+        # `warnings.warn` would keep every message, so memory would grow with the file.
+        warnings.warn_explicit(str(skip), DamagedRecordWarning, "<skat_env.records>", skip.line)

@@ -1,7 +1,9 @@
 """`Record`: one round and what is known about it, as one line of JSON."""
 
 import json
+import math
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from skat_env.engine import single
-from skat_env.engine.state import NUM_SEATS, RULESET
+from skat_env.engine.cards import TOTAL_POINTS
+from skat_env.engine.state import NUM_SEATS, RULESET, SKAT_SIZE
 from skat_env.errors import SkatError, one_of, whole_number
 from skat_env.game import Game
 from skat_env.notation import CONTRACT_NAMES, card_names, parse_cards, parse_contract, sort_for_display
@@ -17,11 +20,13 @@ from skat_env.settings import match_length
 
 FORMAT = "skat-record"
 VERSION = 1
-MAX_LINE_BYTES = 65_536
+MAX_LINE_LENGTH = 65_536
 
 _REQUIRED_KEYS = ("format", "version", "ruleset", "declarer", "hands", "skat")
 _OPTIONAL_KEYS = ("players", "leader", "discards", "contract", "tricks", "declarer_points", "match", "info")
 _MATCH_KEYS = ("round_index", "scores", "target", "max_rounds")
+# JSON allows these in a string, but some editors break the line at the first three, and UTF-8 lacks the rest.
+_UNSAFE_CHARACTERS = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,13 @@ class Record:
     """A name for each seat."""
     info: dict[str, Any] = field(default_factory=dict)
     """Whatever else the writer wanted to keep."""
-    line: int | None = None
-    """Where the record stands in its file, counting from 1."""
+    number: int | None = None
+    """Which game of its file this is, from 1. Skipped games count, and blank lines do not."""
+
+    @property
+    def first_choice(self) -> int:
+        """The index of the first action that a player chose: a Hand game's discards are just its skat."""
+        return SKAT_SIZE if self.info.get("hand_game") is True else 0
 
     def to_line(self) -> str:
         """The record as one line of JSON, without a line break."""
@@ -60,16 +70,12 @@ class Record:
         present = {key: value for key, value in fields.items() if value is not None}
         try:
             line = json.dumps(present, ensure_ascii=False, allow_nan=False, default=_plain_value)
-            size = len(line.encode())
         except (TypeError, ValueError) as error:
-            raise SkatError(f"a record's players and info must be JSON data: {error}") from None
-        if size > MAX_LINE_BYTES:
-            raise SkatError(f"the record takes {size:,} bytes, but the limit is {MAX_LINE_BYTES:,}")
-        return line.translate(_UNICODE_LINE_BREAKS)
-
-
-# JSON allows these inside a string, but `str.splitlines` and some editors would break the line there.
-_UNICODE_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+            raise SkatError(f"a record's info must be JSON data: {error}") from None
+        line = _UNSAFE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+        if len(line) > MAX_LINE_LENGTH:
+            raise SkatError(f"the record has {len(line):,} characters, but the limit is {MAX_LINE_LENGTH:,}")
+        return line
 
 
 def record_line(game: Game, *, players: Iterable[str] | None = None, **info: Any) -> str:
@@ -79,10 +85,10 @@ def record_line(game: Game, *, players: Iterable[str] | None = None, **info: Any
     return Record(game, _checked_players(players), info).to_line()
 
 
-def parse_record(text: str, line: int | None = None) -> Record:
+def parse_record(text: str, number: int | None = None) -> Record:
     """Read one line of JSON, and check it by playing it."""
     try:
-        fields = json.loads(text, parse_constant=_refuse_constant)
+        fields = json.loads(text, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
         raise SkatError(f"not valid JSON ({getattr(error, 'msg', error)})") from None
     _check_header(fields)
@@ -99,7 +105,7 @@ def parse_record(text: str, line: int | None = None) -> Record:
     info = fields.get("info") or {}
     if not isinstance(info, dict):
         raise SkatError(f"info must be a JSON object, not {info!r}")
-    return Record(game, _checked_players(fields.get("players")), info, line)
+    return Record(game, _checked_players(fields.get("players")), info, number)
 
 
 def first_position(game: Game) -> Game:
@@ -133,6 +139,8 @@ def _enter_match(game: Game, round_index: Any, scores: Any, target: Any, max_rou
     public = game.record["public"]
     public["round_index"] = whole_number("round_index", round_index, 0, length.max_rounds - 1)
     public["scores"] = [whole_number("a score", score, 0, length.target - 1) for score in scores]
+    if sum(scores) != TOTAL_POINTS * round_index:
+        raise SkatError(f"the scores {scores} do not add up to {round_index} rounds of {TOTAL_POINTS} points")
 
 
 def _play(game: Game, discards: Any, contract: Any, tricks: Any) -> None:
@@ -146,7 +154,10 @@ def _play(game: Game, discards: Any, contract: Any, tricks: Any) -> None:
         raise SkatError("there are tricks, but no contract")
     for number, trick in enumerate(tricks, 1):
         try:
-            for card in parse_cards(trick):
+            cards = parse_cards(trick)
+            if len(cards) > NUM_SEATS or (len(cards) < NUM_SEATS and number < len(tricks)):
+                raise SkatError(f"it has {len(cards)} cards")
+            for card in cards:
                 game.apply(card)
         except SkatError as error:
             raise SkatError(f"trick {number}: {error}") from None
@@ -190,8 +201,10 @@ def _plain_value(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    raise TypeError(f"a {type(value).__name__} is not")
+    raise TypeError(f"it holds an object of type {type(value).__name__}")
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is no number")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is no finite number")
+    return number

@@ -2,15 +2,26 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from io import FileIO
 from pathlib import Path
 from typing import Any, Self
 
 from skat_env.errors import SkatError
+from skat_env.files import atomic_writer
 from skat_env.game import Game
-from skat_env.records.record import FORMAT, MAX_LINE_BYTES, record_line
+from skat_env.records.lines import COMPRESSIONS
+from skat_env.records.record import FORMAT, MAX_LINE_LENGTH, Record, record_line
 
-COMPRESSED_SUFFIXES = (".gz", ".bz2")
+
+def write_records(path: str | os.PathLike[str], records: Iterable[Record | Game]) -> None:
+    """Replace `path` with these records, all or nothing. A name that ends in .gz or .bz2 is compressed."""
+    path = Path(path).expanduser()
+    compression = COMPRESSIONS.get(path.suffix.lower())
+    with atomic_writer(path) as raw, compression.open(raw, "wb") if compression else nullcontext(raw) as file:
+        for record in records:
+            line = record.to_line() if isinstance(record, Record) else record_line(record)
+            file.write(f"{line}\n".encode())
 
 
 class RecordWriter:
@@ -25,12 +36,12 @@ class RecordWriter:
             raise SkatError(f"a record file needs a path, not {path!r}")
         self.path = Path(path).expanduser().absolute()
         self.closed = False
-        if self.path.suffix.lower() in COMPRESSED_SUFFIXES:
+        if self.path.suffix.lower() in COMPRESSIONS:
             raise SkatError(f"cannot add to {path} line by line; write a .jsonl file, and compress it later")
         with FileIO(self.path, "a+") as file:
             file.seek(0)
-            start = file.read(MAX_LINE_BYTES)
-        if start.decode("utf-8-sig", "replace").strip() and f'"{FORMAT}"'.encode() not in start:
+            start = file.read(MAX_LINE_LENGTH).decode("utf-8-sig", "replace").strip()
+        if start and not (start.startswith("{") and f'"{FORMAT}"' in start):
             raise SkatError(f"{path} exists and is not a record file; choose another name")
 
     def write(self, game: Game, **info: Any) -> None:
