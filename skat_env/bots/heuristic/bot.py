@@ -3,13 +3,14 @@
 import numpy as np
 
 from skat_env.bots.base import Bot, check_views
-from skat_env.bots.heuristic.declarer import declarer_card
+from skat_env.bots.heuristic.declarer import declarer_follow, declarer_lead
 from skat_env.bots.heuristic.declaring import choose_contract, choose_discard
-from skat_env.bots.heuristic.defender import defender_card
+from skat_env.bots.heuristic.defender import defender_follow, defender_lead
 from skat_env.engine.bits import count, lowest
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
+from skat_env.engine.rules import cards_in_trick
 from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, View
 from skat_env.engine.view import view_actions
 
@@ -33,7 +34,10 @@ def heuristic_action(view: View) -> int:
     legal = view_actions(view)
     if count(legal) == 1:
         return lowest(legal)
-    return declarer_card(view, legal) if view.seat == view.public.declarer else defender_card(view, legal)
+    is_leading = cards_in_trick(view.public) == 0
+    if view.seat == view.public.declarer:
+        return declarer_lead(view) if is_leading else declarer_follow(view, legal)
+    return defender_lead(view) if is_leading else defender_follow(view, legal)
 
 
 @kernel

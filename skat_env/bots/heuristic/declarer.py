@@ -1,17 +1,17 @@
-"""The declarer's card play."""
+"""The declarer's card play. A habit that does not apply returns `NO_CARD`."""
 
 from skat_env.bots.heuristic.reading import (
+    COST_OF_BARING_A_TEN,
+    COST_PER_POINT,
     FAT_CARDS,
-    best_so_far,
+    TOO_COSTLY,
     cheapest_trump,
     holds_against,
-    is_expected_to_ruff,
     masters,
     may_hold,
-    points_on_table,
-    strongest,
+    read_trick,
     throw_off,
-    weakest,
+    weakest_trump,
 )
 from skat_env.engine.bits import contains, count, highest, lowest
 from skat_env.engine.cards import (
@@ -28,135 +28,148 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.rules import cards_in_trick, next_seat, seat_after, trick_card
-from skat_env.engine.scoring import POINTS_TO_WIN, declarer_points, defender_points
-from skat_env.engine.state import View
+from skat_env.engine.rules import cards_in_trick, next_seat, trick_card
+from skat_env.engine.state import NO_CARD, View
 from skat_env.engine.view import unseen_cards
 
-D_TOP = -2
-D_LOW = -1
-G_TOP = -1
-G_LOW = 0
-D_LAST = 1
-D_JACKLEAD = 1
-D_CASHFEW = 2
-D_CASHFEW_G = 2
-D_RUFF_LAST = 4
-D_RUFF_MID = 3
-D_RUFF_G = 7
-D_LEN = 2
-D_TENPEN = 8
-D_KEEPTRUMP = 1
-D_CASH_FIRST = 0
-D_JACK_WIN = 3
-D_OVER = 1
-D_HIGHLEAD = 1
-D_RUNTRUMP = 1
-D_MIDCOVER = 10
-D_PTS = 2
+SCARCE = 1
+"""A defender is expected to ruff a suit that has no more unseen cards than this."""
+LONG_SUIT = 4
+GAIN_PER_CARD_IN_SUIT = 3
+
+# The points that must be at stake before a trump is spent on them.
+WORTH_A_RUFF_IN_THE_MIDDLE = 3
+WORTH_A_RUFF_LAST = 5
+WORTH_A_JACK_IN_GRAND = 8
+WORTH_FORCING_A_HIGHER_TRUMP = 5
 
 
 @inner
-def declarer_card(view: View, legal: int) -> int:
-    return _lead(view) if cards_in_trick(view.public) == 0 else _follow(view, legal)
-
-
-@inner
-def _lead(view: View) -> int:
+def declarer_lead(view: View) -> int:
     contract, unseen = view.public.contract, unseen_cards(view)
-    own, out = view.hand & trumps(contract), unseen & trumps(contract)
+    own = view.hand & trumps(contract)
     plain = view.hand & ~own
-    top = masters(own, unseen, contract)
-    cash = _cash(view, plain)
-    if D_CASH_FIRST and cash >= 0 and not top and count(own) - count(out) < D_CASH_FIRST - 2:
-        return cash
-    if own and out:
-        surplus = count(own) - count(out)
-        if top and surplus >= (G_TOP if contract == GRAND else D_TOP):
-            return weakest(top)
-        if not top and count(out) > D_LAST and surplus >= (G_LOW if contract == GRAND else D_LOW):
-            if D_JACKLEAD == 1 and own & JACKS and out & FAT_CARDS:
-                return weakest(own & JACKS)
-            if D_JACKLEAD == 2 and own & JACKS:
-                return weakest(own & JACKS)
-            if own & ~FAT_CARDS:
-                return cheapest_trump(own)
-    if not plain:
-        return weakest(top) if top else cheapest_trump(own)
-    if cash >= 0:
-        return cash
-    if D_RUNTRUMP and top and not out and count(own) > count(plain) + D_RUNTRUMP - 1:
-        return weakest(top)
-    best_cost, best = 1 << 30, 0
+    card = _draw_trumps(own, unseen & trumps(contract), contract)
+    if card == NO_CARD and contract == GRAND:
+        card = _run_long_suit(view.hand, unseen)
+    if card == NO_CARD:
+        card = _cash_master(plain, unseen, contract)
+    if card == NO_CARD:
+        card = _open_suit(plain, unseen, contract)
+    if card == NO_CARD:
+        card = cheapest_trump(masters(own, unseen, contract) or own)
+    return card
+
+
+@inner
+def _draw_trumps(own: int, out: int, contract: int) -> int:
+    """Lead trumps while the defenders have some, unless they have far more, or only the master."""
+    if not own or not out:
+        return NO_CARD
+    surplus = count(own) - count(out)
+    top = masters(own, out, contract)
+    if top:
+        return weakest_trump(top) if surplus >= (-1 if contract == GRAND else -2) else NO_CARD
+    if contract == GRAND or count(out) == 1 or surplus < -1 or not own & ~FAT_CARDS:
+        return NO_CARD
+    # A jack, so that the defenders cannot win the trick with the ace or the ten.
+    return weakest_trump(own & JACKS or own & ~FAT_CARDS)
+
+
+@inner
+def _run_long_suit(hand: int, unseen: int) -> int:
+    """In Grand, set up a long suit while a jack or another ace can still win the lead back."""
+    for suit in range(NUM_SUITS):
+        cards = hand & group_cards(suit, GRAND)
+        if count(cards) >= LONG_SUIT and hand & ~cards & (JACKS | ACES):
+            return highest(masters(cards, unseen, GRAND) or cards & ~TENS)
+    return NO_CARD
+
+
+@inner
+def _cash_master(plain: int, unseen: int, contract: int) -> int:
+    """Lead an ace, or whatever card tops its suit by now: where a ruff is least likely, or in Grand most."""
+    top = masters(plain, unseen, contract)
+    best_cost, best = TOO_COSTLY, NO_CARD
+    for suit in range(NUM_SUITS):
+        cards = group_cards(suit, contract)
+        # In Grand a ruff costs the defenders a jack, and the other suits keep their stoppers.
+        cost = count(unseen & cards) if contract == GRAND else -count(unseen & cards)
+        if top & cards and cost < best_cost:
+            best_cost, best = cost, highest(top & cards)
+    return best
+
+
+@inner
+def _open_suit(plain: int, unseen: int, contract: int) -> int:
+    """Give up a cheap trick in a long suit. From the ten and the king, the king drives out the ace."""
+    best_cost, best = TOO_COSTLY, NO_CARD
     for suit in range(NUM_SUITS):
         cards = plain & group_cards(suit, contract)
-        if cards:
-            card = lowest(cards)
-            theirs = unseen & group_cards(suit, contract)
-            if D_HIGHLEAD and cards & KINGS and theirs & FAT_CARDS and (cards & TENS or D_HIGHLEAD == 2):
+        if not cards:
+            continue
+        card, cost = lowest(cards), -GAIN_PER_CARD_IN_SUIT * count(cards)
+        if cards & TENS and unseen & group_cards(suit, contract) & ACES:
+            if cards & KINGS:
                 card = lowest(cards & KINGS)
-            cost = D_PTS * card_points(card) - D_LEN * count(cards)
-            if cards & TENS and not cards & KINGS and theirs & ACES:
-                cost += D_TENPEN
-            if cost < best_cost:
-                best_cost, best = cost, card
+            else:
+                cost += COST_OF_BARING_A_TEN
+        cost += COST_PER_POINT * card_points(card)
+        if cost < best_cost:
+            best_cost, best = cost, card
     return best
 
 
 @inner
-def _cash(view: View, plain: int) -> int:
+def declarer_follow(view: View, legal: int) -> int:
+    contract = view.public.contract
+    head, _, points = read_trick(view)
+    winners = legal & beaten_by(head, contract)
+    spare = throw_off(view, legal, unseen_cards(view))
+    if winners & trumps(contract):
+        card = _win_with_trump(view, winners, points, spare)
+    else:
+        card = _win_in_suit(view, winners, points + card_points(spare)) if winners else NO_CARD
+    return spare if card == NO_CARD else card
+
+
+@inner
+def _is_safe(view: View, card: int) -> bool:
+    return cards_in_trick(view.public) == 2 or holds_against(view, card, next_seat(view.seat), SCARCE)
+
+
+@inner
+def _win_in_suit(view: View, winners: int, stake: int) -> int:
+    """Last to play, win and keep the masters. In the middle, risk the ace or the ten only if it holds."""
+    contract, unseen, best = view.public.contract, unseen_cards(view), highest(winners)
+    if cards_in_trick(view.public) == 2:
+        lesser = winners & ~masters(winners, unseen, contract)
+        if lesser:
+            return highest(lesser)
+        # The ace waits for the ten rather than take an empty trick.
+        return NO_CARD if stake == 0 and unseen & same_group(best, contract) & TENS else best
+    if _is_safe(view, best):
+        return best
+    return highest(winners & ~FAT_CARDS) if winners & ~FAT_CARDS else NO_CARD
+
+
+@inner
+def _win_with_trump(view: View, winners: int, points: int, spare: int) -> int:
+    """Spend a trump on a trick that is worth it, and bring the ace or the ten home when it can be caught."""
     contract, unseen = view.public.contract, unseen_cards(view)
-    top = masters(plain, unseen, contract)
-    best_left, best = -1, -1
-    for suit in range(NUM_SUITS):
-        cards = top & group_cards(suit, contract)
-        if cards:
-            card = highest(cards)
-            few = D_CASHFEW_G if contract == GRAND else D_CASHFEW
-            if is_expected_to_ruff(view, seat_after(view.seat, 1), card, few):
-                continue
-            if is_expected_to_ruff(view, seat_after(view.seat, 2), card, few):
-                continue
-            left = count(unseen & group_cards(suit, contract))
-            if left > best_left:
-                best_left, best = left, card
-    return best
-
-
-@inner
-def _follow(view: View, legal: int) -> int:
-    public, contract, unseen = view.public, view.public.contract, unseen_cards(view)
-    led, is_last = trick_card(public, 0), cards_in_trick(public) == 2
-    winners = legal & beaten_by(best_so_far(view)[0], contract)
-    points = points_on_table(view)
-    spare = throw_off(view, legal, unseen)
-    if not winners:
-        return spare
-    if not winners & trumps(contract):
-        if is_last:
-            top = masters(winners, unseen, contract)
-            if D_OVER and winners & ~top:
-                return highest(winners & ~top)
-            return highest(winners)
-        if holds_against(view, highest(winners), next_seat(view.seat)):
-            return highest(winners)
-        if winners & ~FAT_CARDS and points >= D_MIDCOVER - 10:
-            return highest(winners & ~FAT_CARDS)
-        return spare
-    is_ruff = not contains(trumps(contract), led)
-    if is_ruff and not contains(trumps(contract), spare):
-        needed = D_RUFF_G if contract == GRAND else D_RUFF_LAST if is_last else D_RUFF_MID
-        stake = points + card_points(spare)
-        is_urgent = defender_points(public) + stake >= 60 or declarer_points(public, view.discards) + points >= 59
-        if stake < needed and not is_urgent and not contains(masters(1 << spare, unseen, contract), spare):
-            return spare
+    is_last = cards_in_trick(view.public) == 2
+    is_ruff = not contains(trumps(contract), trick_card(view.public, 0))
+    losers = view.hand & ~trumps(contract) & ~masters(view.hand, unseen, contract)
+    if is_ruff and contains(losers, spare):
+        needed = WORTH_A_RUFF_LAST if is_last else WORTH_A_RUFF_IN_THE_MIDDLE
+        if points + card_points(spare) < (WORTH_A_JACK_IN_GRAND if contract == GRAND else needed):
+            return NO_CARD
     fat = winners & FAT_CARDS
-    if fat and (is_last or holds_against(view, highest(fat), next_seat(view.seat))):
-        if not D_KEEPTRUMP or not masters(fat, unseen, contract):
-            return highest(fat)
+    if fat and not masters(fat, unseen, contract) and _is_safe(view, highest(fat)):
+        return highest(fat)
     if is_last or is_ruff:
-        return weakest(winners)
+        return weakest_trump(winners)
     top = masters(winners, may_hold(view, next_seat(view.seat)), contract)
     if top:
-        return weakest(top)
-    return cheapest_trump(winners) if points >= D_JACK_WIN else spare
+        return weakest_trump(top)
+    return cheapest_trump(winners) if points >= WORTH_FORCING_A_HIGHER_TRUMP else NO_CARD

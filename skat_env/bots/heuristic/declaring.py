@@ -1,4 +1,7 @@
-"""The discards and the contract, picked together: keep the ten cards that are worth most in some contract."""
+"""The discards and the contract, picked together: keep the ten cards that are worth most in some contract.
+
+The worths were fitted to this bot's own results. 100 of them multiply the odds of winning by about e.
+"""
 
 from typing import NamedTuple
 
@@ -7,139 +10,132 @@ import numpy as np
 from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.cards import (
     ACE,
-    ACES,
     GRAND,
     JACK,
     JACKS,
     KING,
+    NUM_CARDS,
     NUM_CONTRACTS,
     NUM_RANKS,
     NUM_SUITS,
     TEN,
-    TENS,
     group_cards,
     points_of,
     trumps,
 )
 from skat_env.engine.jit import inner
+from skat_env.engine.state import HAND_SIZE, NO_CARD, SKAT_SIZE
 
 
-class Worth(NamedTuple):
-    """What each part of a hand adds to its worth. Only the differences matter."""
+class Worths(NamedTuple):
+    """What each part of a hand adds to its worth."""
 
-    trumps: tuple[int, ...]
-    """By the number of trumps, jacks included."""
-    jacks: tuple[int, int, int, int]
+    trump_count: tuple[int, ...]
+    jacks: tuple[int, ...]
     trump_ace: int
     trump_ten: int
-    ace: int
-    ten_behind_ace: int
-    ten_with_king: int
-    guarded_ten: int
-    king_behind_ace: int
-    long_card: int
-    """Each card past the third in a suit that has the ace."""
-    weak_long_card: int
-    """The same, without the ace."""
-    void: int
     discarded_point: int
+    plain_suit: dict[str, tuple[int, ...]]
+    """By the suit's honours, then by how many lower cards go with them. The last entry stands for more."""
 
 
-IN_SUIT_CONTRACT = Worth(
-    trumps=(0, 100, 200, 300, 420, 560, 700, 830, 950, 1060, 1160),
-    jacks=(90, 70, 55, 45),
-    trump_ace=55,
-    trump_ten=40,
-    ace=140,
-    ten_behind_ace=100,
-    ten_with_king=70,
-    guarded_ten=40,
-    king_behind_ace=25,
-    long_card=20,
-    weak_long_card=20,
-    void=50,
-    discarded_point=7,
+IN_A_SUIT_CONTRACT = Worths(
+    trump_count=(0, 10, 35, 80, 155, 265, 385, 525, 660, 810, 940),
+    jacks=(105, 75, 60, 50),
+    trump_ace=90,
+    trump_ten=70,
+    discarded_point=4,
+    plain_suit={
+        "": (0, -70, -100, -80, -75),
+        "K": (-95, -80, -40, -25, -70),
+        "T": (-95, -5, 25, 35, 0),
+        "TK": (-5, 40, 50, -5),
+        "A": (80, 65, 90, 125, 95),
+        "AK": (65, 105, 135, 80),
+        "AT": (140, 155, 165, 125),
+        "ATK": (160, 160, 105),
+    },
 )
-IN_GRAND = Worth(
-    trumps=(0, 130, 280, 440, 580),
-    jacks=(70, 45, 30, 25),
+IN_GRAND = Worths(
+    trump_count=(-40, -25, 45, 100, 95),
+    jacks=(135, 85, 75, 70),
     trump_ace=0,
     trump_ten=0,
-    ace=190,
-    ten_behind_ace=130,
-    ten_with_king=90,
-    guarded_ten=60,
-    king_behind_ace=40,
-    long_card=70,
-    weak_long_card=30,
-    void=20,
-    discarded_point=7,
+    discarded_point=5,
+    plain_suit={
+        "": (0, -10, -15, -10, -5),
+        "K": (-10, 0, 15, 30, 35),
+        "T": (10, 60, 75, 85, 105),
+        "TK": (60, 80, 105, 120),
+        "A": (110, 110, 130, 175, 240),
+        "AK": (105, 145, 190, 245),
+        "AT": (175, 200, 225, 245),
+        "ATK": (210, 225, 235),
+    },
 )
 
-
-def _plain_suit_worth(ranks: set[int], worth: Worth) -> int:
-    if not ranks:
-        return worth.void
-    long_cards = max(0, len(ranks) - 3)
-    if ACE in ranks:
-        honours = (TEN in ranks) * worth.ten_behind_ace + (KING in ranks) * worth.king_behind_ace
-        return worth.ace + honours + long_cards * worth.long_card
-    ten = worth.ten_with_king if KING in ranks else worth.guarded_ten
-    return (TEN in ranks and len(ranks) > 1) * ten + long_cards * worth.weak_long_card
+# The same numbers as arrays by contract, which kernels can read.
+_TRUMP_COUNT = np.zeros((NUM_CONTRACTS, HAND_SIZE + 1), np.int64)
+_TRUMP_CARD = np.zeros((NUM_CONTRACTS, NUM_CARDS), np.int64)
+_PLAIN_SUIT = np.zeros((NUM_CONTRACTS, 1 << JACK), np.int64)
+_DISCARDED_POINT = np.zeros(NUM_CONTRACTS, np.int64)
+_WORTHLESS = -1_000_000
 
 
-def _worth_tables(worth: Worth) -> np.void:
-    holdings = ({rank for rank in range(JACK) if bits >> rank & 1} for bits in range(1 << JACK))
-    return [_plain_suit_worth(ranks, worth) for ranks in holdings]
+def _fill_tables(contract: int, worths: Worths) -> None:
+    _TRUMP_COUNT[contract, : len(worths.trump_count)] = worths.trump_count
+    _TRUMP_CARD[contract, JACK::NUM_RANKS] = worths.jacks
+    _TRUMP_CARD[contract, ACE::NUM_RANKS] = worths.trump_ace
+    _TRUMP_CARD[contract, TEN::NUM_RANKS] = worths.trump_ten
+    _DISCARDED_POINT[contract] = worths.discarded_point
+    for ranks in range(1 << JACK):
+        honours = "".join(name for name, rank in (("A", ACE), ("T", TEN), ("K", KING)) if ranks >> rank & 1)
+        by_length = worths.plain_suit[honours]
+        _PLAIN_SUIT[contract, ranks] = by_length[min(ranks.bit_count() - len(honours), len(by_length) - 1)]
 
 
-_WORTHS = [IN_GRAND if contract == GRAND else IN_SUIT_CONTRACT for contract in range(NUM_CONTRACTS)]
-_PLAIN_SUIT = np.array([_worth_tables(worth) for worth in _WORTHS])
-_TRUMPS = np.array([np.resize(worth.trumps, 11) for worth in _WORTHS])
-_CARDS = np.array([[*w.jacks, w.trump_ace, w.trump_ten, w.discarded_point] for w in _WORTHS])
-
-
-@inner
-def hand_worth(hand: int, discards: int, contract: int) -> int:
-    held = hand & trumps(contract)
-    worth = _TRUMPS[contract, count(held)] + _CARDS[contract, 6] * points_of(discards)
-    worth += _CARDS[contract, 4] * count(held & ACES) + _CARDS[contract, 5] * count(held & TENS)
-    for suit in range(NUM_SUITS):
-        worth += _CARDS[contract, suit] * (held >> NUM_RANKS * suit + JACK & 1)
-        if suit != contract:
-            worth += _PLAIN_SUIT[contract, (hand & group_cards(suit, contract)) >> NUM_RANKS * suit]
-    return int(worth)
-
-
-@inner
-def _best_contract(hand: int, discards: int) -> tuple[int, int]:
-    best_worth, best = -(1 << 30), 0
-    for contract in range(NUM_CONTRACTS):
-        worth = hand_worth(hand, discards, contract)
-        if worth > best_worth:
-            best_worth, best = worth, contract
-    return best_worth, best
-
-
-@inner
-def choose_contract(hand: int, discards: int) -> int:
-    return _best_contract(hand, discards)[1]
+for _contract in range(NUM_CONTRACTS):
+    _fill_tables(_contract, IN_GRAND if _contract == GRAND else IN_A_SUIT_CONTRACT)
 
 
 @inner
 def choose_discard(hand: int, discards: int) -> int:
-    """A card of the best pair to put away. Jacks always stay."""
-    cards = hand | discards
-    best_worth, best = -(1 << 30), 0
-    firsts = discards if discards else hand & ~JACKS
-    while firsts:
-        first = 1 << lowest(firsts)
-        firsts = without_lowest(firsts)
-        seconds = hand & ~JACKS if discards else firsts
-        while seconds:
-            pair = first | 1 << lowest(seconds)
-            seconds = without_lowest(seconds)
-            worth = _best_contract(cards & ~pair, pair)[0]
-            if worth > best_worth:
-                best_worth, best = worth, pair
-    return lowest(best & hand)
+    """A card of the best pair to put away; or the best partner for the card that is already away."""
+    best_worth, best = _WORTHLESS, NO_CARD
+    for contract in range(NUM_CONTRACTS):
+        spare = hand & ~trumps(contract)
+        if count(spare | discards) < SKAT_SIZE:
+            spare = hand & ~JACKS
+        firsts = discards or spare
+        while firsts:
+            first, firsts = 1 << lowest(firsts), without_lowest(firsts)
+            seconds = spare if discards else firsts
+            while seconds:
+                second, seconds = lowest(seconds), without_lowest(seconds)
+                pair = first | 1 << second
+                worth = _hand_worth(hand & ~pair, pair, contract)
+                if worth > best_worth:
+                    best_worth, best = worth, second
+    return best
+
+
+@inner
+def choose_contract(hand: int, discards: int) -> int:
+    best_worth, best = _WORTHLESS, GRAND
+    for contract in range(NUM_CONTRACTS):
+        worth = _hand_worth(hand, discards, contract)
+        if worth > best_worth:
+            best_worth, best = worth, contract
+    return best
+
+
+@inner
+def _hand_worth(hand: int, discards: int, contract: int) -> int:
+    held = hand & trumps(contract)
+    worth = _TRUMP_COUNT[contract, count(held)] + _DISCARDED_POINT[contract] * points_of(discards)
+    while held:
+        worth += _TRUMP_CARD[contract, lowest(held)]
+        held = without_lowest(held)
+    for suit in range(NUM_SUITS):
+        worth += _PLAIN_SUIT[contract, (hand & group_cards(suit, contract)) >> NUM_RANKS * suit]
+    return int(worth)

@@ -1,24 +1,23 @@
-"""A defender's card play."""
+"""A defender's card play. A habit that does not apply returns `NO_CARD`."""
 
 from skat_env.bots.heuristic.reading import (
+    COST_OF_BARING_A_TEN,
+    COST_PER_POINT,
     FAT_CARDS,
-    best_so_far,
+    TOO_COSTLY,
     cheapest_trump,
     holds_against,
-    is_expected_to_ruff,
     masters,
     may_hold,
-    points_on_table,
-    strongest,
+    may_ruff,
+    read_trick,
     throw_off,
-    weakest,
+    weakest_trump,
 )
 from skat_env.engine.bits import contains, count, highest, lowest, without_lowest
 from skat_env.engine.cards import (
     ACES,
-    GRAND,
     JACKS,
-    KINGS,
     NUM_SUITS,
     TENS,
     beaten_by,
@@ -28,126 +27,136 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.rules import cards_in_trick, next_seat, seat_after, trick_card
-from skat_env.engine.scoring import POINTS_TO_WIN, declarer_points, defender_points
-from skat_env.engine.state import View
-from skat_env.engine.view import unseen_cards
+from skat_env.engine.rules import cards_in_trick, next_seat, trick_card
+from skat_env.engine.state import NO_CARD, View
 
-F_CASHFEW = 2
-F_LEN_MID = 2
-F_LEN_LAST = -1
-F_TENPEN = 8
-F_ACEPEN = 4
-F_FORCE = 6
-F_PRUFF = 10
-F_PTS = 2
-F_DRAW = 2
-F_KEEPMASTER = 3
-F_RUFF = 0
-F_JACKWIN = 0
-F_GAMBLE = 0
-F_SMEARTRUMP = 1
-F_COVER = 1
-F_MIDRUFF = 3
-F_PARTNERMASTER = 0
+SCARCE = 2
+"""The declarer, who could discard, is expected to ruff a suit that has no more unseen cards than this."""
+LAST_TRUMPS = 2
+WORTH_FORCING_AN_OVERRUFF = 3
+
+# What makes one suit a better lead than another.
+GAIN_PER_CARD_THROUGH_THE_DECLARER = 5
+GAIN_OF_A_RUFF_FOR_THE_PARTNER = 13
+GAIN_OF_CASHING = 100
+
+# What speaks against giving a card to the partner's trick.
+COST_OF_GIVING_A_JACK = 20
+COST_OF_GIVING_A_TRUMP = 3
 
 
 @inner
-def defender_card(view: View, legal: int) -> int:
-    return _defender_lead(view) if cards_in_trick(view.public) == 0 else _defender_follow(view, legal)
-
-
-@inner
-def _defender_lead(view: View) -> int:
-    contract, declarer = view.public.contract, view.public.declarer
-    partner = 3 - declarer - view.seat
-    theirs = may_hold(view, declarer)
+def defender_lead(view: View) -> int:
+    contract, theirs = view.public.contract, may_hold(view, view.public.declarer)
     own = view.hand & trumps(contract)
     top = masters(view.hand, theirs, contract)
     if own == view.hand:
-        return weakest(top) if top else cheapest_trump(own)
-    if own & top and 0 < count(theirs & trumps(contract)) <= F_DRAW:
-        return weakest(own & top)
-    best_cost, best = 1 << 30, 0
+        return weakest_trump(top) if top else cheapest_trump(own)
+    if own & top and 0 < count(theirs & trumps(contract)) <= LAST_TRUMPS:
+        return weakest_trump(own & top)
+    best_cost, best = TOO_COSTLY, NO_CARD
     for suit in range(NUM_SUITS):
         cards = view.hand & group_cards(suit, contract)
-        if not cards:
-            continue
-        card = lowest(cards)
         left = theirs & group_cards(suit, contract)
-        if cards & top and not is_expected_to_ruff(view, declarer, card, F_CASHFEW):
+        if cards & top:
             card = highest(cards)
-            cost = -100 - count(left) - card_points(card)
+            cost = -GAIN_OF_CASHING - count(left) - card_points(card)
+        elif cards:
+            card, cost = lowest(cards), _cost_of_opening(view, cards, left)
         else:
-            length = F_LEN_MID if next_seat(view.seat) == declarer else F_LEN_LAST
-            cost = F_PTS * card_points(card) - length * count(cards)
-            if cards & TENS and left & ACES:
-                cost += F_TENPEN
-            if cards & ACES:
-                cost += F_ACEPEN
-            if not left:
-                cost -= F_FORCE
-            if is_expected_to_ruff(view, partner, card, 0):
-                cost -= F_PRUFF
+            continue
         if cost < best_cost:
             best_cost, best = cost, card
     return best
 
 
 @inner
+def _cost_of_opening(view: View, cards: int, left: int) -> int:
+    """Lead a long suit through the declarer and a short one up to the declarer, and keep a ten guarded."""
+    cost = COST_PER_POINT * card_points(lowest(cards))
+    is_through_the_declarer = next_seat(view.seat) == view.public.declarer
+    cost += count(cards) * (-GAIN_PER_CARD_THROUGH_THE_DECLARER if is_through_the_declarer else 1)
+    if cards & TENS and left & ACES:
+        cost += COST_OF_BARING_A_TEN
+    partner = next_seat(view.public.declarer if is_through_the_declarer else view.seat)
+    if may_ruff(view, partner, lowest(cards), 0):
+        cost -= GAIN_OF_A_RUFF_FOR_THE_PARTNER
+    return cost
+
+
+@inner
+def defender_follow(view: View, legal: int) -> int:
+    contract, declarer = view.public.contract, view.public.declarer
+    head, holder, points = read_trick(view)
+    winners = legal & beaten_by(head, contract)
+    is_last = cards_in_trick(view.public) == 2
+    spare = throw_off(view, legal, may_hold(view, declarer))
+    card = NO_CARD
+    if holder != declarer:
+        if is_last or holds_against(view, head, declarer, SCARCE):
+            card = _give_points(view, legal)
+        elif winners:
+            card = _overtake_partner(view, winners, points)
+    elif winners:
+        card = _beat_declarer(view, winners, points + card_points(spare) * contains(FAT_CARDS, spare))
+    elif not is_last and _partner_should_win(view, head):
+        card = _give_points(view, legal)
+    return spare if card == NO_CARD else card
+
+
+@inner
 def _give_points(view: View, cards: int) -> int:
-    contract = view.public.contract
-    theirs = may_hold(view, view.public.declarer)
+    """The fattest card for the partner's trick; of two alike, not one that could still win a trick."""
+    contract, theirs = view.public.contract, may_hold(view, view.public.declarer)
     top = masters(cards, theirs, contract)
-    best_gain, best = -(1 << 30), 0
+    best_cost, best = TOO_COSTLY, NO_CARD
     while cards:
-        card = lowest(cards)
-        cards = without_lowest(cards)
-        gain = 2 * card_points(card)
-        if contains(JACKS, card):
-            gain -= 20
-        elif contains(trumps(contract), card):
-            gain -= F_SMEARTRUMP
+        card, cards = lowest(cards), without_lowest(cards)
+        cost = -COST_PER_POINT * card_points(card)
+        if contains(trumps(contract), card):
+            cost += COST_OF_GIVING_A_JACK if contains(JACKS, card) else COST_OF_GIVING_A_TRUMP
         if contains(top, card) and theirs & same_group(card, contract):
-            gain -= F_KEEPMASTER
-        if gain > best_gain:
-            best_gain, best = gain, card
+            cost += 1
+        if cost < best_cost:
+            best_cost, best = cost, card
     return best
 
 
 @inner
-def _defender_follow(view: View, legal: int) -> int:
-    public, contract, declarer = view.public, view.public.contract, view.public.declarer
-    led, is_last = trick_card(public, 0), cards_in_trick(public) == 2
-    head, holder = best_so_far(view)
-    theirs = may_hold(view, declarer)
-    winners = legal & beaten_by(head, contract)
-    points = points_on_table(view)
-    spare = throw_off(view, legal, theirs)
-    if holder != declarer:
-        if is_last or holds_against(view, head, declarer):
-            return _give_points(view, legal)
-        if winners and not winners & trumps(contract):
-            if holds_against(view, highest(winners), declarer):
-                return highest(winners)
-            if F_COVER and winners & ~FAT_CARDS and not is_expected_to_ruff(view, declarer, led, 1):
-                return highest(winners & ~FAT_CARDS)
-        elif winners and not contains(trumps(contract), led):
-            if holds_against(view, weakest(winners), declarer):
-                return highest(winners & FAT_CARDS) if winners & FAT_CARDS else weakest(winners)
-            if points >= F_MIDRUFF and winners & ~FAT_CARDS:
-                return strongest(winners & ~FAT_CARDS)
-        return spare
-    if not winners:
-        if not is_last and F_GAMBLE:
-            higher = may_hold(view, next_seat(view.seat)) & beaten_by(head, contract) & same_group(led, contract)
-            if count(higher) >= F_GAMBLE:
-                return _give_points(view, legal)
-        return spare
+def _partner_should_win(view: View, led: int) -> bool:
+    """Whether the partner, who plays last, is likely to beat the declarer's lead."""
+    contract, partner = view.public.contract, next_seat(view.seat)
+    higher = may_hold(view, partner) & same_group(led, contract) & beaten_by(led, contract)
+    if contains(trumps(contract), led):
+        return count(higher) >= 2  # A single higher trump is probably the declarer's.
+    return higher != 0 or may_ruff(view, partner, led, 0)
+
+
+@inner
+def _overtake_partner(view: View, winners: int, points: int) -> int:
+    """The declarer plays last and may beat the partner's lead: secure the trick, or make it dear."""
+    contract, declarer, led = view.public.contract, view.public.declarer, trick_card(view.public, 0)
+    lean = winners & ~FAT_CARDS
     if not winners & trumps(contract):
-        return highest(winners)
-    if winners & FAT_CARDS:
-        return highest(winners & FAT_CARDS)
-    if points < (F_JACKWIN if contains(trumps(contract), led) else F_RUFF) and not contains(FAT_CARDS, spare):
-        return spare
-    return highest(winners & ~JACKS) if winners & ~JACKS else weakest(winners)
+        if holds_against(view, highest(winners), declarer, SCARCE):
+            return highest(winners)
+        return highest(lean) if lean and not may_ruff(view, declarer, led, 1) else NO_CARD
+    if contains(trumps(contract), led):
+        return NO_CARD
+    if holds_against(view, weakest_trump(winners), declarer, SCARCE):
+        return highest(winners & FAT_CARDS) if winners & FAT_CARDS else weakest_trump(winners)
+    if lean and points >= WORTH_FORCING_AN_OVERRUFF:
+        return lowest(lean & JACKS) if lean & JACKS else highest(lean)
+    return NO_CARD
+
+
+@inner
+def _beat_declarer(view: View, winners: int, stake: int) -> int:
+    """Take the trick with the fattest card; but the ace waits for the ten, and a trump for some points."""
+    contract, best = view.public.contract, highest(winners)
+    if not winners & trumps(contract):
+        ten_is_out = may_hold(view, view.public.declarer) & same_group(best, contract) & TENS
+        return highest(winners & ~ACES) if ten_is_out and winners & ~ACES else best
+    if stake == 0 and not winners & FAT_CARDS:
+        return NO_CARD
+    return highest(winners & ~JACKS or winners)

@@ -1,12 +1,12 @@
-"""What a player works out from the played cards and the voids, and ways to pick one card from a set."""
+"""What a player works out from the played cards and the voids, and habits that both sides share.
 
-import numpy as np
+Within a plain suit a higher card id is a stronger card, so `highest` and `lowest` pick by rank there.
+"""
 
-from skat_env.engine.bits import count, highest, lowest, without_lowest
+from skat_env.engine.bits import contains, count, highest, lowest, without_lowest
 from skat_env.engine.cards import (
     ACES,
     JACKS,
-    KINGS,
     TENS,
     beaten_by,
     beats,
@@ -16,31 +16,17 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.rules import cards_in_trick, seat_after, trick_card
-from skat_env.engine.state import View
+from skat_env.engine.rules import cards_in_trick, next_seat, trick_card
+from skat_env.engine.state import NO_CARD, View
 from skat_env.engine.view import unseen_cards
 
 FAT_CARDS = ACES | TENS
-FEW_LEFT = 1
-"""With no more unseen cards in a suit than this, a player is expected to have none."""
+TOO_COSTLY = 1000
 
-
-@inner
-def weakest(cards: int) -> int:
-    """The weakest of some cards of one group."""
-    return lowest(cards & ~JACKS) if cards & ~JACKS else highest(cards)
-
-
-@inner
-def strongest(cards: int) -> int:
-    """The strongest of some cards of one group."""
-    return lowest(cards & JACKS) if cards & JACKS else highest(cards)
-
-
-@inner
-def cheapest_trump(cards: int) -> int:
-    """The weakest of some trumps, but a jack sooner than the ten or the ace."""
-    return weakest(cards & ~FAT_CARDS if cards & ~FAT_CARDS else cards)
+# What it costs to throw a card off. Each card in its suit adds 1, so short suits go first.
+COST_PER_POINT = 2
+COST_OF_A_MASTER = 6
+COST_OF_BARING_A_TEN = 8
 
 
 @inner
@@ -50,70 +36,74 @@ def may_hold(view: View, seat: int) -> int:
 
 
 @inner
-def masters(cards: int, others: int, contract: int) -> int:
-    """Those of `cards` that none of `others` outranks in their group."""
+def masters(cards: int, rivals: int, contract: int) -> int:
+    """Those of `cards` that none of `rivals` outranks in their own group."""
     found = 0
     while cards:
-        card = lowest(cards)
-        cards = without_lowest(cards)
-        found |= (higher_in_group(card, contract) & others == 0) << card
+        card, cards = lowest(cards), without_lowest(cards)
+        found |= (higher_in_group(card, contract) & rivals == 0) << card
     return found
 
 
 @inner
-def is_expected_to_ruff(view: View, seat: int, led: int, few: int) -> bool:
+def may_ruff(view: View, seat: int, led: int, scarce: int) -> bool:
+    """Whether a seat may have trumps, and at most `scarce` unseen cards could make it follow `led`."""
     held, contract = may_hold(view, seat), view.public.contract
-    return count(held & same_group(led, contract)) <= few and held & trumps(contract) != 0
+    return count(held & same_group(led, contract)) <= scarce and held & trumps(contract) != 0
 
 
 @inner
-def holds_against(view: View, card: int, seat: int) -> bool:
-    """Whether a card that heads the current trick is expected to survive this seat's turn."""
+def holds_against(view: View, card: int, seat: int, scarce: int) -> bool:
+    """Whether a card that heads the current trick should survive that seat's turn."""
     contract, led = view.public.contract, trick_card(view.public, 0)
     threats = may_hold(view, seat) & beaten_by(card, contract)
-    if not is_expected_to_ruff(view, seat, led, FEW_LEFT):
+    if not may_ruff(view, seat, led, scarce):
         threats &= same_group(led, contract)
     return threats == 0
 
 
 @inner
-def best_so_far(view: View) -> tuple[int, int]:
-    """The card that heads the current trick, and the seat that played it."""
+def read_trick(view: View) -> tuple[int, int, int]:
+    """The card that heads the current trick, the seat that played it, and the points that lie."""
     public = view.public
-    if cards_in_trick(public) == 2 and beats(trick_card(public, 1), trick_card(public, 0), public.contract):
-        return trick_card(public, 1), seat_after(public.leader, 1)
-    return trick_card(public, 0), int(public.leader)
+    head, holder = trick_card(public, 0), public.leader
+    points = card_points(head)
+    if cards_in_trick(public) == 2:
+        second = trick_card(public, 1)
+        points += card_points(second)
+        if beats(second, head, public.contract):
+            head, holder = second, next_seat(holder)
+    return head, holder, points
 
 
 @inner
-def points_on_table(view: View) -> int:
-    second = card_points(trick_card(view.public, 1)) if cards_in_trick(view.public) == 2 else 0
-    return card_points(trick_card(view.public, 0)) + second
+def weakest_trump(cards: int) -> int:
+    # Jacks rank against their ids: clubs first.
+    return lowest(cards & ~JACKS) if cards & ~JACKS else highest(cards)
 
 
-BARE_TEN = 8
-KEEP_MASTER = 6
-KEEP_TRUMP = 12
-SHORTEN = 1
-KEEP_ACE = 6
+@inner
+def cheapest_trump(cards: int) -> int:
+    """The weakest, but a jack sooner than the ten or the ace."""
+    return weakest_trump(cards & ~FAT_CARDS or cards)
 
 
 @inner
 def throw_off(view: View, cards: int, rivals: int) -> int:
-    """The card that is missed least when it goes to the other side, who may hold `rivals`."""
+    """The card that is missed least when it goes to the other side, which may hold `rivals`."""
     contract = view.public.contract
-    if cards & ~trumps(contract) == 0:
+    plain = cards & ~trumps(contract)
+    if not plain:
         return cheapest_trump(cards)
-    cards &= ~trumps(contract)
-    winners = masters(cards, rivals, contract)
-    best_cost, best = 1 << 30, 0
-    while cards:
-        card = lowest(cards)
-        cards = without_lowest(cards)
-        suit = view.hand & same_group(card, contract)
-        cost = 2 * card_points(card) + SHORTEN * count(suit) + KEEP_MASTER * (winners >> card & 1)
-        if count(suit) == 2 and suit & TENS and rivals & same_group(card, contract) & ACES:
-            cost += BARE_TEN
+    winners = masters(plain, rivals, contract)
+    best_cost, best = TOO_COSTLY, NO_CARD
+    while plain:
+        card, plain = lowest(plain), without_lowest(plain)
+        suit = same_group(card, contract)
+        own = view.hand & suit
+        cost = COST_PER_POINT * card_points(card) + COST_OF_A_MASTER * contains(winners, card) + count(own)
+        if count(own) == 2 and own & TENS and rivals & suit & ACES:
+            cost += COST_OF_BARING_A_TEN
         if cost < best_cost:
             best_cost, best = cost, card
     return best
