@@ -1,100 +1,120 @@
-"""The search: null-window alpha-beta on an explicit stack, because Numba cannot cache recursion."""
+"""The search: null-window alpha-beta, on an explicit stack because Numba cannot cache recursion.
+
+A probe asks whether the declarer takes `need` points, and answers with a bound: one of `need` or more is a
+lower bound on the value, and a smaller one is an upper bound. A few probes close in on the value itself.
+"""
 
 from skat_env.engine.bits import lowest, without_lowest
-from skat_env.engine.cards import beats, card_points, following_cards
+from skat_env.engine.cards import TOTAL_POINTS, card_points, winning_place
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
+from skat_env.engine.rules import seat_after
 from skat_env.engine.scoring import declarer_points
-from skat_env.search.memory import entry_for, holds, position_key, remember
+from skat_env.engine.state import NUM_SEATS
+from skat_env.search.memory import entry_for, position_key
+from skat_env.search.moves import list_moves, take_next_card
 from skat_env.search.node import DECLARER, Node, copy_position, play_card
 
 UNDECIDED = -1
 
 
-@inner
-def _open(node: Node, entries: Records) -> int:
-    if node.need <= 0:
-        return 0
-    if node.need > node.stake:
-        return node.stake
-    hint = -1
-    hand = node.hands[node.seat]
-    if node.place == 0:
-        node.key = position_key(node)
-        entry = entry_for(entries, node)
-        if holds(entry, node):
-            if entry.lower >= node.need:
-                return entry.lower
-            if entry.upper < node.need:
-                return entry.upper
-            hint = entry.best_card
-    else:
-        hand = following_cards(hand, node.led, node.contract)
-    node.untried = hand
-    node.best = -1 if node.seat == DECLARER else 127
-    while hand:
-        card = lowest(hand)
-        hand = without_lowest(hand)
-        wins = node.place == 0 or beats(card, node.winning_card, node.contract)
-        ours = wins or (node.seat != DECLARER and node.winner != DECLARER)
-        node.priorities[card] = 99 if card == hint else card_points(card) if ours else -card_points(card)
-    return UNDECIDED
-
-
-@inner
-def _next_card(node: Node) -> int:
-    best, cards = lowest(node.untried), without_lowest(node.untried)
-    while cards:
-        if node.priorities[lowest(cards)] > node.priorities[best]:
-            best = lowest(cards)
-        cards = without_lowest(cards)
-    node.untried ^= 1 << best
-    return best
-
-
-@inner
-def _absorb(node: Node, bound: int, entries: Records) -> int:
-    declares = node.seat == DECLARER
-    if bound > node.best if declares else bound < node.best:
-        node.best, node.best_card = bound, node.card
-    if node.untried and (bound >= node.need) != declares:
-        return UNDECIDED
-    if node.place == 0:
-        remember(entries, node)
-    return node.best
+@kernel
+def solve_tables(tables: Records, low: int, high: int, nodes: Records, entries: Records, values: Ints) -> int:
+    """Write the declarer's final points at each table, clipped to a range. Return the cards played."""
+    total, root = 0, nodes[0]
+    for row in range(len(tables)):
+        copy_position(tables[row], root)
+        taken = declarer_points(tables[row].public, tables[row].discards)
+        lower, upper = max(low - taken, 0), min(high - taken, root.stake)
+        # Neighbouring rows are mostly one position after different cards, so their values are close.
+        guess = values[row - 1] - taken if row else root.stake // 2
+        while lower < upper:
+            root.need = min(max(guess, lower + 1), upper)
+            guess, played = _probe(nodes, entries)
+            lower, upper = (guess, upper) if guess >= root.need else (lower, guess)
+            total += played
+        values[row] = min(max(taken + lower, low), high)
+    return total
 
 
 @inner
 def _probe(nodes: Records, entries: Records) -> tuple[int, int]:
+    """The bound for the first node, and how many cards were played to find it."""
     depth = played = 0
     while True:
-        bound = _open(nodes[depth], entries)
+        node = nodes[depth]
+        bound = _bound_without_search(node, entries)
+        if bound == UNDECIDED and node.place == 0 and without_lowest(node.hands[DECLARER]) == 0:
+            bound = _last_trick_value(node)
+            played += NUM_SEATS
+        if bound == UNDECIDED:
+            node.best = -1 if node.seat == DECLARER else TOTAL_POINTS + 1
+            list_moves(node)
         while bound != UNDECIDED:
             if depth == 0:
                 return bound, played
             depth -= 1
-            bound = _absorb(nodes[depth], bound + nodes[depth + 1].banked, entries)
+            bound = _take_answer(nodes[depth], bound + nodes[depth + 1].banked, entries)
         node = nodes[depth]
-        node.card = _next_card(node)
+        node.card = take_next_card(node)
         play_card(node, node.card, nodes[depth + 1])
         depth += 1
         played += 1
 
 
-@kernel
-def solve_tables(tables: Records, low: int, high: int, nodes: Records, entries: Records, values: Ints) -> int:
-    """Write the declarer's final points at each table, clipped to `low` to `high`. Return the cards played."""
-    total, root = 0, nodes[0]
-    for row in range(len(tables)):
-        table = tables[row]
-        copy_position(table, root)
-        taken = declarer_points(table.public, table.discards)
-        lower, upper = max(low - taken, 0), min(high - taken, root.stake)
-        while lower < upper:
-            root.need = (lower + upper + 1) // 2
-            bound, played = _probe(nodes, entries)
-            lower, upper = (bound, upper) if bound >= root.need else (lower, bound)
-            total += played
-        values[row] = min(max(taken + lower, low), high)
-    return total
+@inner
+def _bound_without_search(node: Node, entries: Records) -> int:
+    if node.need <= 0:
+        return 0
+    if node.need > node.stake:
+        return node.stake
+    if node.place > 0 or without_lowest(node.hands[DECLARER]) == 0:
+        return UNDECIDED
+    node.key = position_key(node)
+    entry = entry_for(entries, node)
+    if entry.lower >= node.need:
+        return entry.lower
+    return entry.upper if entry.upper < node.need else UNDECIDED
+
+
+@inner
+def _last_trick_value(node: Node) -> int:
+    first = lowest(node.hands[node.seat])
+    second, third = lowest(node.hands[seat_after(node.seat, 1)]), lowest(node.hands[seat_after(node.seat, 2)])
+    winner = seat_after(node.seat, winning_place(first, second, third, node.contract))
+    return node.stake if winner == DECLARER else 0
+
+
+@inner
+def _take_answer(node: Node, bound: int, entries: Records) -> int:
+    """Take in the bound after the card being tried. Return the node's own, unless more cards must be tried."""
+    declares = node.seat == DECLARER
+    if (bound >= node.need) == declares:
+        node.best = bound
+    else:
+        _rule_out_run(node, bound)
+        if node.untried:
+            return UNDECIDED
+    if node.place == 0:
+        entry = entry_for(entries, node)
+        if node.best >= node.need:
+            entry.lower = node.best
+        else:
+            entry.upper = node.best
+    return node.best
+
+
+@inner
+def _rule_out_run(node: Node, bound: int) -> None:
+    """Note that the card being tried fails, as do those of its run whose points cannot make up the gap."""
+    declares = node.seat == DECLARER
+    cards = node.runs[node.card] & node.untried | 1 << node.card
+    while cards:
+        card = lowest(cards)
+        cards = without_lowest(cards)
+        difference = abs(card_points(card) - card_points(node.card))
+        at_best = bound + difference if declares else bound - difference
+        if (at_best >= node.need) != declares:
+            node.untried &= ~(1 << card)
+            node.best = max(node.best, at_best) if declares else min(node.best, at_best)

@@ -7,6 +7,7 @@ from skat_env.engine.cards import EIGHTS, JACKS, NUM_CARDS, NUM_RANKS, SEVENS
 from skat_env.engine.jit import inner
 from skat_env.engine.record import Int8, Int64, Records, record_dtype
 from skat_env.engine.state import NUM_SEATS
+from skat_env.search.bounds import sure_bounds
 from skat_env.search.node import Node, cards_in_hands
 
 ENTRY_BITS = 18
@@ -16,10 +17,9 @@ _GOLDEN_RATIO = 0x9E3779B97F4A7C15 - (1 << 64)
 
 class Entry:
     key: Int64  # Never 0, which marks an empty entry.
-    setting: Int8
-    lower: Int8
+    setting: Int8  # The contract and the leader.
+    lower: Int8  # The value lies between these two.
     upper: Int8
-    best_card: Int8
 
 
 ENTRY = record_dtype(Entry)
@@ -50,32 +50,13 @@ def _slide(owners: int, held: int, places: int, step: int) -> tuple[int, int]:
 
 
 @inner
-def _setting(node: Node) -> int:
-    return node.contract * NUM_SEATS + node.seat
-
-
-@inner
 def entry_for(entries: Records, node: Node) -> Entry:
-    """The one entry that can hold this position. It may hold another."""
-    mixed = (node.key + _setting(node)) * _GOLDEN_RATIO
+    """The entry of a node whose key is set. A new one takes the place of whatever was there."""
+    setting = node.contract * NUM_SEATS + node.seat
+    mixed = (node.key + setting) * _GOLDEN_RATIO
     mixed = (mixed ^ (mixed >> NUM_CARDS)) * _GOLDEN_RATIO
     entry: Entry = entries[(mixed >> (64 - ENTRY_BITS)) & (NUM_ENTRIES - 1)]
+    if entry.key != node.key or entry.setting != setting:
+        entry.key, entry.setting = node.key, setting
+        entry.lower, entry.upper = sure_bounds(node)
     return entry
-
-
-@inner
-def holds(entry: Entry, node: Node) -> bool:
-    return entry.key == node.key and entry.setting == _setting(node)
-
-
-@inner
-def remember(entries: Records, node: Node) -> None:
-    """Store the bound that the search of a node has proved."""
-    entry = entry_for(entries, node)
-    if not holds(entry, node):
-        entry.key, entry.setting, entry.lower, entry.upper = node.key, _setting(node), 0, node.stake
-    if node.best >= node.need:
-        entry.lower = node.best
-    else:
-        entry.upper = node.best
-    entry.best_card = node.best_card

@@ -6,7 +6,7 @@ takes from the cards in the hands and in the unfinished trick.
 
 from typing import Annotated
 
-from skat_env.engine.cards import beats, card_points, points_of
+from skat_env.engine.cards import NUM_CARDS, beats, card_points, points_of
 from skat_env.engine.jit import inner
 from skat_env.engine.record import Int64, record_dtype
 from skat_env.engine.rules import cards_in_trick, next_seat, seat_after, steps_between, trick_card
@@ -33,10 +33,10 @@ class Node:
     need: Int64
     best: Int64  # The best bound so far for the side to move.
     card: Int64  # The card being tried.
-    best_card: Int64
     untried: Int64  # The set of cards that are still to be tried.
-    priorities: Annotated[list[int], "i2", 32]
-    key: Int64
+    runs: Annotated[list[int], "i8", NUM_CARDS]  # By card, like the priorities.
+    priorities: Annotated[list[int], "i2", NUM_CARDS]
+    key: Int64  # The position in the transposition table.
 
 
 NODE = record_dtype(Node)
@@ -77,7 +77,7 @@ def copy_position(table: Table, node: Node) -> None:
         node.hands[seat] = table.hands[seat_after(public.declarer, seat)]
     node.contract = public.contract
     node.seat = steps_between(public.declarer, public.leader)
-    node.place = node.trick_points = 0
+    node.place = node.trick_points = node.need = 0
     node.stake = points_of(cards_in_hands(node))
     for place in range(cards_in_trick(public)):
         card = trick_card(public, place)

@@ -5,17 +5,24 @@ from itertools import combinations
 import numpy as np
 
 from skat_env.engine.bits import members_of
+from skat_env.engine.cards import ACES, CARD_POINTS, GRAND, GROUP_CARDS, JACKS, NUM_CONTRACTS, TRUMP_GROUP
 from skat_env.engine.jit import kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
 from skat_env.engine.rules import apply_action
-from skat_env.engine.state import CONTRACT_ACTIONS, SKAT_SIZE
+from skat_env.engine.state import FIRST_CONTRACT_ACTION, SKAT_SIZE
 
 
 def openings(hand: int, discards: int) -> Ints:
-    """Each opening as a row of the actions that are still to come."""
+    """Each opening as a row of the actions that are still to come, roughly the best first."""
     choices = combinations(members_of(hand), SKAT_SIZE - int(discards).bit_count())
-    return np.array([(*cards, contract) for cards in choices for contract in members_of(CONTRACT_ACTIONS)])
+    lines = np.array([(*cards, contract) for cards in choices for contract in range(NUM_CONTRACTS)])
+    cards, contracts = lines[:, :-1], lines[:, -1]
+    kept = hand - (1 << cards).sum(axis=1)
+    trumps = np.bitwise_count(kept & GROUP_CARDS[contracts, TRUMP_GROUP]) + 2 * (contracts == GRAND)
+    promise = 12 * trumps + 10 * np.bitwise_count(kept & (ACES | JACKS)) + CARD_POINTS[cards].sum(axis=1)
+    lines[:, -1] += FIRST_CONTRACT_ACTION
+    return lines[np.argsort(-promise, kind="stable")]
 
 
 def after_each(tables: Records, lines: Ints) -> Records:
