@@ -23,7 +23,7 @@ class Bot:
         """The action of the seat to move."""
         if type(self).act_batch is Bot.act_batch:
             raise NotImplementedError(f"{type(self).__name__} must define act or act_batch")
-        return int(self.act_batch(_record_of(view))[0])
+        return int(self.act_batch(record_of(view))[0])
 
     def act_batch(self, views: Records) -> Ints:
         """An action for each of the engine's views. Each belongs to a seat to move."""
@@ -31,7 +31,7 @@ class Bot:
         return np.array([parse_action(action) for action in actions], np.int64)
 
     def probabilities(self, view: SeatView) -> NDArray[np.float32]:
-        """[37]: how much the bot likes each action. Unless it has a distribution, its choice gets all of it."""
+        """[37]: the weight that the bot gives each action. By default, its choice gets all of it."""
         probabilities = np.zeros(NUM_ACTIONS, np.float32)
         probabilities[parse_action(self.act(view))] = 1
         return probabilities
@@ -90,7 +90,7 @@ def check_views(views: Any) -> Records:
     return np.ascontiguousarray(views)
 
 
-def _record_of(view: Any) -> Records:
+def record_of(view: Any) -> Records:
     if not isinstance(view, SeatView):
         raise SkatError(f"a bot takes a view, such as game.view(game.to_move), not {type(view).__name__}")
     return view.record

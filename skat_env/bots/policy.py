@@ -1,0 +1,110 @@
+"""`PolicyBot`: a policy file as a player, run by onnxruntime."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from skat_env.bots.base import Bot, check_views, record_of
+from skat_env.bots.policy_file import INPUT_ENCODINGS, encode_inputs, read_metadata
+from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
+from skat_env.engine.state import NUM_ACTIONS
+from skat_env.errors import SkatError
+from skat_env.seat_view import SeatView
+from skat_env.settings import Seed, derive_seed
+from skat_env.tables import Tables, action_masks
+
+MAX_POLICY_BYTES = 2**28
+_ROWS_PER_RUN = 512  # Small enough for the activations to stay in the processor's cache.
+_DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
+
+
+class PolicyBot(Bot):
+    """Plays a policy's best action, or samples from it. It runs on one thread and needs no torch."""
+
+    metadata: dict[str, Any]
+    """The format version, the ruleset, the encodings' versions, and how the policy was trained."""
+
+    def __init__(self, path: str | os.PathLike[str], seed: Seed = None, *, sample: bool = False) -> None:
+        self.path, self.sample = Path(path), sample
+        self.seed(seed)
+        try:
+            if not self.path.is_file() or self.path.stat().st_size > MAX_POLICY_BYTES:
+                raise SkatError(f"a policy is a file of at most {MAX_POLICY_BYTES >> 20} MB")
+            self._model = self.path.read_bytes()
+            self._open()
+            self._logits(Tables(2, seed=0).views())
+        except SkatError as error:
+            raise SkatError(f"{self.path} is no usable policy: {error}") from None
+
+    def seed(self, seed: Seed) -> None:
+        self._generator = np.random.default_rng(derive_seed(seed, "policy bot"))
+
+    def act_batch(self, views: Records) -> Ints:
+        views = check_views(views)
+        masks = action_masks(views)
+        actions: Ints = masks.argmax(axis=1)
+        choices = np.flatnonzero(masks.sum(axis=1) > 1)
+        if len(choices):
+            logits = self._logits(views.take(choices))
+            if self.sample:
+                logits = logits + self._generator.gumbel(size=logits.shape)
+            actions[choices] = logits.argmax(axis=1)
+        return actions
+
+    def probabilities(self, view: SeatView) -> NDArray[np.float32]:
+        logits = self._logits(check_views(record_of(view)))[0]
+        weights = np.exp(logits - logits.max())
+        return np.asarray(weights / weights.sum(), np.float32)
+
+    def _logits(self, views: Records) -> NDArray[np.floating[Any]]:
+        """[views, 37], with minus infinity for illegal actions."""
+        starts = range(0, len(views), self._rows_per_run)
+        logits = np.concatenate([self._run(views[start : start + self._rows_per_run]) for start in starts])
+        logits = np.where(action_masks(views), logits, -np.inf)
+        if not np.isfinite(logits.max(axis=1)).all():
+            raise SkatError("the policy's logits are not finite")
+        return logits
+
+    def _run(self, views: Records) -> NDArray[Any]:
+        inputs = encode_inputs(views, self._input_dtypes)
+        try:
+            typed = {name: array.astype(self._input_dtypes[name], copy=False) for name, array in inputs.items()}
+            logits = np.asarray(self._session.run(None, typed)[0])
+        except Exception as error:  # onnxruntime's errors share no narrower base class.
+            raise SkatError(f"the policy fails on its inputs: {' '.join(str(error).split())}") from None
+        if logits.shape != (len(views), NUM_ACTIONS):
+            raise SkatError(f"the policy returns shape {logits.shape}, not {NUM_ACTIONS} logits for each view")
+        return logits
+
+    def _open(self) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(self._model, options, ["CPUExecutionProvider"])
+        except Exception:
+            is_checkpoint = self._model.startswith(b"PK")
+            fix = "; if it is a checkpoint, run `skat export` on it" if is_checkpoint else ""
+            raise SkatError(f"it is not a whole ONNX model that onnxruntime can load{fix}") from None
+        self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map)
+        inputs = self._session.get_inputs()
+        names = [wanted.name for wanted in inputs]
+        if not names or not set(names) <= INPUT_ENCODINGS.keys():
+            raise SkatError(f"its inputs are {names}, but a policy takes observation and action_mask")
+        self._input_dtypes = {
+            wanted.name: _DTYPES.get(wanted.type, wanted.type.removeprefix("tensor(").removesuffix(")"))
+            for wanted in inputs
+        }
+        self._rows_per_run = 1 if inputs[0].shape[:1] == [1] else _ROWS_PER_RUN
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_session": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._open()

@@ -1,0 +1,58 @@
+"""The policy format: one ONNX file that maps named encodings of a view to 37 logits."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from skat_env.encoding.observation import OBSERVATION_VERSION, encode_observations
+from skat_env.encoding.options import OPTIONS_VERSION, Options, encode_options
+from skat_env.engine.record import Records
+from skat_env.engine.state import RULESET
+from skat_env.errors import SkatError
+from skat_env.tables import action_masks
+
+POLICY_VERSION = 1
+METADATA_KEY = "skat_env"
+
+ENCODING_VERSIONS = {"observation": OBSERVATION_VERSION, "options": OPTIONS_VERSION}
+INPUT_ENCODINGS = dict.fromkeys(Options._fields, "options") | dict.fromkeys(
+    ("observation", "action_mask"), "observation"
+)
+
+
+def describe_policy(inputs: Collection[str], training: Mapping[str, Any]) -> str:
+    """The metadata for a new policy file with these inputs."""
+    encodings = {INPUT_ENCODINGS[name]: ENCODING_VERSIONS[INPUT_ENCODINGS[name]] for name in inputs}
+    return json.dumps({"version": POLICY_VERSION, "ruleset": RULESET, "encodings": encodings, "training": training})
+
+
+def read_metadata(properties: Mapping[str, str]) -> dict[str, Any]:
+    """Check a file's metadata. A file without any counts as made for version 1 of everything."""
+    if METADATA_KEY not in properties:
+        return {"version": 1, "ruleset": RULESET, "encodings": {"observation": 1}, "training": {}}
+    try:
+        metadata = {"training": {}, **json.loads(properties[METADATA_KEY])}
+        version, ruleset, encodings = metadata["version"], metadata["ruleset"], dict(metadata["encodings"])
+    except (ValueError, TypeError, KeyError) as error:
+        raise SkatError(f"its metadata is damaged ({error!r})") from None
+    if version != POLICY_VERSION:
+        raise SkatError(f"it has format version {version!r}, and this skat-env reads {POLICY_VERSION}; upgrade it")
+    if ruleset != RULESET:
+        raise SkatError(f"it is for the ruleset {ruleset!r}, not {RULESET!r}")
+    for name, wanted in encodings.items():
+        if wanted != ENCODING_VERSIONS.get(name):
+            raise SkatError(f"it needs version {wanted!r} of the encoding {name!r}; offered: {ENCODING_VERSIONS}")
+    return metadata
+
+
+def encode_inputs(views: Records, names: Collection[str]) -> dict[str, NDArray[Any]]:
+    """The named inputs for some views."""
+    if any(INPUT_ENCODINGS[name] == "options" for name in names):
+        inputs = encode_options(views)._asdict()
+    else:
+        inputs = {"action_mask": action_masks(views)}
+    if "observation" in names:
+        inputs["observation"] = encode_observations(views)
+    return {name: inputs[name] for name in names}

@@ -1,0 +1,87 @@
+"""The options encoding: a decision as a list of options, each described in the terms that players think in.
+
+An option is a legal action under one contract. A frame is the whole view under that contract. In card play
+there is one frame; before it there are five, so a discard is five options and a contract is one.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skat_env.encoding.options_features import FRAME, OPTION, write_card_option, write_frame
+from skat_env.engine.bits import count, lowest, without_lowest
+from skat_env.engine.cards import NUM_CONTRACTS
+from skat_env.engine.jit import kernel
+from skat_env.engine.many import Ints, write_mask
+from skat_env.engine.record import Records
+from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, NUM_ACTIONS, PLAYING
+from skat_env.engine.view import view_actions
+
+OPTIONS_VERSION = 1
+FRAME_SIZE, OPTION_SIZE = FRAME.itemsize, OPTION.itemsize
+
+
+class Options(NamedTuple):
+    """The decisions of N views. The field names are the input names of a policy file."""
+
+    frames: NDArray[np.uint8]
+    """[frames, FRAME_SIZE]"""
+    options: NDArray[np.uint8]
+    """[options, OPTION_SIZE]"""
+    option_frames: Ints
+    """[options]: the index of each option's frame."""
+    option_actions: Ints
+    """[options]: `37 * view + action`, the logit that each option counts towards."""
+    action_mask: NDArray[np.int8]
+    """[N, 37]"""
+
+
+def encode_options(views: Records) -> Options:
+    """Encode views of seats to move."""
+    num_frames, num_options = _count(views)
+    encoded = Options(
+        np.zeros((num_frames, FRAME_SIZE), np.uint8),
+        np.zeros((num_options, OPTION_SIZE), np.uint8),
+        np.empty(num_options, np.int64),
+        np.empty(num_options, np.int64),
+        np.empty((len(views), NUM_ACTIONS), np.int8),
+    )
+    frames, options = encoded.frames.ravel().view(FRAME), encoded.options.ravel().view(OPTION)
+    _write(views, frames, options, encoded.option_frames, encoded.option_actions, encoded.action_mask)
+    return encoded
+
+
+@kernel
+def _count(views: Records) -> tuple[int, int]:
+    frames = options = 0
+    for row in range(len(views)):
+        phase = views[row].public.phase
+        frames += 1 if phase == PLAYING else NUM_CONTRACTS
+        options += count(view_actions(views[row])) * (NUM_CONTRACTS if phase == DISCARDING else 1)
+    return frames, options
+
+
+@kernel
+def _write(
+    views: Records, frames: Records, options: Records, option_frames: Ints, option_actions: Ints, masks: Any
+) -> None:
+    frame = option = 0
+    for row in range(len(views)):
+        view = views[row]
+        phase, legal = view.public.phase, view_actions(view)
+        write_mask(legal, masks[row])
+        for contract in range(NUM_CONTRACTS):
+            if phase == PLAYING and contract != view.public.contract:
+                continue
+            write_frame(view, contract, frames[frame])
+            actions = legal & (1 << FIRST_CONTRACT_ACTION + contract) if phase == DECLARING else legal
+            while actions:
+                action = lowest(actions)
+                if phase != DECLARING:
+                    write_card_option(view, contract, action, options[option])
+                option_frames[option] = frame
+                option_actions[option] = NUM_ACTIONS * row + action
+                option += 1
+                actions = without_lowest(actions)
+            frame += 1

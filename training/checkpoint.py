@@ -1,0 +1,70 @@
+"""Checkpoints: all that an exact resume needs.
+
+An iteration draws its deals and random numbers from the seed, its own number and the rank, and plays whole
+episodes. So no generator and no table needs saving, and any number of processes can go on from a checkpoint.
+"""
+
+import io
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import torch
+from torch import Tensor
+
+from skat_env.engine.state import RULESET
+from skat_env.errors import SkatError
+from skat_training.config import Config, parse_config
+
+CHECKPOINT_VERSION = 1
+MAX_CHECKPOINT_BYTES = 2**32
+
+Weights: TypeAlias = dict[str, Tensor]
+
+
+@dataclass
+class Checkpoint:
+    """Before the first iteration, the weights are empty unless the run starts from another's."""
+
+    config: Config
+    iteration: int = 0
+    deals: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    actor: Weights = field(default_factory=dict)
+    critic: Weights = field(default_factory=dict)
+    optimizer: dict[str, Any] = field(default_factory=dict)
+    snapshots: list[Weights] = field(default_factory=list)
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        header = {"version": CHECKPOINT_VERSION, "ruleset": RULESET, "config": self.config.model_dump()}
+        torch.save(vars(self) | header, buffer)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes, origin: str) -> Self:
+        try:
+            # torch does not check its archive's checksums, and would load flipped bits as weights.
+            if zipfile.ZipFile(io.BytesIO(content)).testzip():
+                raise zipfile.BadZipFile
+            fields = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+            version, ruleset = fields.pop("version"), fields.pop("ruleset")
+            checkpoint = cls(**fields) if version == CHECKPOINT_VERSION else None
+        except Exception:  # Damage surfaces as almost any error.
+            raise SkatError(f"{origin} is truncated, damaged or no checkpoint; restore it from a copy") from None
+        if checkpoint is None:
+            raise SkatError(f"{origin} is a checkpoint of version {version!r}; upgrade skat-env to read it")
+        if ruleset != RULESET:
+            raise SkatError(f"{origin} is for the ruleset {ruleset!r}, not {RULESET!r}")
+        checkpoint.config = parse_config(fields["config"], origin)
+        return checkpoint
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise SkatError(f"there is no checkpoint at {path}")
+        if path.stat().st_size > MAX_CHECKPOINT_BYTES:
+            raise SkatError(f"{path} is no checkpoint: it is larger than {MAX_CHECKPOINT_BYTES >> 30} GB")
+        return cls.from_bytes(path.read_bytes(), str(path))

@@ -1,0 +1,171 @@
+"""The settings of a run, and reading them from TOML."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from skat_env.errors import SkatError, suggestion
+
+MAX_CONFIG_BYTES = 2**16
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0)]
+Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
+Role = Literal["declarer", "defenders", "partner"]
+
+
+class Config(BaseModel):
+    """Every setting. A key that a file leaves out has the value given here."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    version: Literal[1] = 1
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+    # The game. The reward is a weighted sum of the environment's three schemes.
+    mode: Literal["round", "match"] = "round"
+    target: Annotated[int, Field(ge=1, le=10_000)] = 301
+    max_rounds: Annotated[int, Field(ge=1, le=255)] = 12
+    win_reward: Amount = 0.5
+    points_reward: Amount = 1.0
+    score_reward: Amount = 0.0
+
+    # The run's length. An iteration plays one episode at each table, then learns from them.
+    iterations: Count = 1000
+    tables: Annotated[int, Field(ge=1, le=2**18)] = 512  # Over all processes.
+    max_minutes: Amount = 0  # Training ends after this long, if it is not 0.
+    schedule: Literal["iterations", "minutes"] = "iterations"  # What the falling rates follow.
+
+    # The networks.
+    frame_layers: Layers = [192, 96]
+    option_layers: Layers = [64, 48]
+    critic_layers: Layers = [192, 96]
+    init_from: str = ""  # A run, a checkpoint or a policy of this trainer, whose weights start this run.
+
+    # PPO. The learning rate and the entropy bonus fall linearly to their final values.
+    epochs: Count = 1
+    minibatches: Count = 8
+    learning_rate: Annotated[float, Field(gt=0)] = 1.5e-3
+    final_learning_rate: Amount = 2e-5
+    entropy: Amount = 0.03
+    final_entropy: Amount = 0.003
+    clip: Annotated[float, Field(gt=0)] = 0.2
+    gae_lambda: Share = 0.8
+    max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
+    critic_warmup: Annotated[int, Field(ge=0)] = 0  # Iterations at the start in which only the critic learns.
+
+    # The league: a share of the tables seats an outsider, which is a bot or a past snapshot.
+    league_share: Share = 0.0
+    league_bots: list[str] = ["heuristic"]
+    league_roles: Annotated[list[Role], Field(min_length=1)] = ["declarer", "defenders", "partner"]
+    snapshots: Annotated[int, Field(ge=0, le=64)] = 4  # How many of the newest are kept.
+    snapshot_every: Count = 100
+
+    # Output.
+    checkpoint_every: Count = 100
+    eval_every: Annotated[int, Field(ge=0)] = 100  # 0: never.
+    eval_deals: Annotated[int, Field(ge=2, le=10**6)] = 1000
+    final_eval_deals: Annotated[int, Field(ge=0, le=10**6)] = 10_000  # 0: no closing evaluation.
+
+    # The machine.
+    processes: Annotated[int, Field(ge=1, le=256)] = 1  # On this machine. torchrun's count replaces it.
+    threads: Annotated[int, Field(ge=1, le=256)] = 1  # For each process.
+    mixed_precision: bool = False
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        if not (self.win_reward or self.points_reward or self.score_reward):
+            raise ValueError("win_reward, points_reward and score_reward are all 0, so nothing can be learned")
+        if self.schedule == "minutes" and not self.max_minutes:
+            raise ValueError('schedule = "minutes" needs max_minutes')
+        if self.league_share and not (self.league_bots or self.snapshots):
+            raise ValueError("league_share needs league_bots or snapshots")
+        self.check_team_size(self.processes)
+        return self
+
+    def check_team_size(self, size: int) -> None:
+        if self.tables // size < self.minibatches:
+            raise SkatError(
+                f"{self.tables} tables are too few for {size} process(es) with {self.minibatches} minibatches each"
+            )
+
+    def changed(self, changes: Mapping[str, Any]) -> "Config":
+        return parse_config(self.model_dump() | dict(changes), "--set")
+
+
+RESUMABLE_KEYS = (
+    *("iterations", "max_minutes", "checkpoint_every", "eval_every", "eval_deals", "final_eval_deals"),
+    *("processes", "threads", "mixed_precision"),
+)
+"""The settings that may change when a run is resumed."""
+
+
+def shipped_configs() -> dict[str, Path]:
+    files = (Path(str(file)) for file in resources.files("skat_training.configs").iterdir())
+    return {file.stem: file for file in sorted(files) if file.suffix == ".toml"}
+
+
+def load_config(source: str | Path, changes: Mapping[str, Any] | None = None) -> Config:
+    """Read a TOML file or a shipped config, and apply `changes` to it."""
+    shipped, name = shipped_configs(), str(source).strip().lower().removesuffix(".toml")
+    path = Path(source) if Path(source).is_file() else shipped.get(name)
+    if path is None:
+        raise SkatError(
+            f"there is no config {str(source)!r}{suggestion(name, shipped)}; "
+            f"name a TOML file or one of {', '.join(shipped)}"
+        )
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise SkatError(f"{path} is no config: it is larger than {MAX_CONFIG_BYTES >> 10} KB")
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SkatError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SkatError(f"{path} is not valid TOML: {error}") from None
+    lowered = {key.lower(): value for key, value in values.items()}
+    if len(lowered) < len(values):
+        raise SkatError(f"{path} gives one key twice, in different letter case")
+    return parse_config(lowered | dict(changes or {}), f"{path} with --set" if changes else str(path))
+
+
+def parse_config(values: Mapping[str, Any], origin: str) -> Config:
+    words = {key: _lowered(values[key]) for key in ("mode", "schedule", "league_roles") if key in values}
+    try:
+        return Config.model_validate({**values, **words})
+    except ValidationError as error:
+        raise SkatError(f"{origin}: {'; '.join(map(_explain, error.errors()[:3]))}") from None
+
+
+def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` texts. A value is TOML, or else plain text."""
+    changes = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise SkatError(f"--set takes KEY=VALUE, as in seed=1, not {assignment!r}")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = {"true": True, "false": False}.get(text.lower(), text)
+        changes[key.lower()] = value
+    return changes
+
+
+def _lowered(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_lowered(item) for item in value]
+    return value.lower() if isinstance(value, str) else value
+
+
+def _explain(problem: Any) -> str:
+    if not problem["loc"]:
+        return str(problem["ctx"]["error"])
+    key = problem["loc"][0]
+    if problem["type"] == "extra_forbidden":
+        return f"unknown key {key!r}{suggestion(key, Config.model_fields)}"
+    return f"{key} = {problem['input']!r}: {problem['msg'].replace('Input', 'it', 1)}"

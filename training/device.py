@@ -1,0 +1,41 @@
+"""Where the networks run, and how arrays get there."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from skat_env.errors import SkatError
+
+
+@dataclass(frozen=True)
+class Device:
+    target: torch.device
+    mixed_precision: bool = False
+
+    def send(self, array: NDArray[Any]) -> Tensor:
+        """To a GPU, an array travels as it is, through pinned memory, and nobody waits for the copy."""
+        tensor = torch.from_numpy(np.ascontiguousarray(array))
+        return tensor.pin_memory().to(self.target, non_blocking=True) if self.target.type == "cuda" else tensor
+
+    def run(self, network: nn.Module, *inputs: NDArray[Any]) -> Tensor:
+        with torch.autocast(self.target.type, torch.bfloat16, enabled=self.mixed_precision):
+            output: Tensor = network(*map(self.send, inputs))
+        return output
+
+
+def pick_device(name: str, local_rank: int = 0) -> torch.device:
+    """`auto` is CUDA where there is any. Each process of a machine takes the GPU of its own number."""
+    name = name.strip().lower()
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    kind, _, index = name.partition(":")
+    if name != "auto" and (kind != "cuda" or not (index or "0").isdecimal()):
+        raise SkatError(f"unknown device {name!r}; use auto, cpu, cuda or cuda:N")
+    number = int(index or 0) + local_rank
+    if number >= torch.cuda.device_count():
+        raise SkatError(f"cuda:{number} is wanted, but torch finds {torch.cuda.device_count()} GPUs; use --device cpu")
+    return torch.device("cuda", number)

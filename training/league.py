@@ -1,0 +1,76 @@
+"""The league: who sits at the tables besides the learner.
+
+A policy that meets only itself can forget old tactics, and can agree on signals that no other partner reads.
+"""
+
+import copy
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from skat_env.bots import choose_actions, load_bot
+from skat_env.encoding.options import encode_options
+from skat_env.engine.many import Ints
+from skat_env.engine.state import NUM_SEATS
+from skat_env.tables import Tables
+from skat_training.config import Config
+from skat_training.critic_features import BOT, LEARNER, SNAPSHOT
+from skat_training.device import Device
+from skat_training.model import Actor
+
+# For each role of the learner, the seats that the outsider may take, counted from the first declarer.
+_OUTSIDER_SEATS = {
+    "declarer": [(False, True, True)],
+    "defenders": [(True, False, False)],
+    "partner": [(False, True, False), (False, False, True), (True, True, False), (True, False, True)],
+}
+
+
+class Lineup(NamedTuple):
+    """Who plays in one iteration. There is one outsider at a time, so that its batches are large."""
+
+    players: NDArray[np.int8]
+    """[tables, 3]: `LEARNER`, `SNAPSHOT` or `BOT`."""
+    outsider: Callable[[Tables, Ints], Ints] | None
+
+
+class League:
+    def __init__(self, config: Config, device: Device) -> None:
+        self._config, self._device = config, device
+        self._bots = [load_bot(spec, seed=0) for spec in config.league_bots] if config.league_share else []
+        self.snapshots: list[Actor] = []
+
+    def remember(self, actor: Actor) -> None:
+        """Add a frozen copy of the actor, and drop the oldest beyond the limit."""
+        if self._config.league_share and self._config.snapshots:
+            self.snapshots = [*self.snapshots, copy.deepcopy(actor)][-self._config.snapshots :]
+            self.snapshots[-1].requires_grad_(False).zero_grad()
+
+    def draw_lineup(self, declarers: NDArray[np.int8], generator: np.random.Generator) -> Lineup:
+        players = np.full((len(declarers), NUM_SEATS), LEARNER, np.int8)
+        guests = round(self._config.league_share * len(declarers))
+        if guests == 0:
+            return Lineup(players, None)
+
+        seatings = [_OUTSIDER_SEATS[role] for role in self._config.league_roles]
+        chances = [1 / len(seatings) / len(seating) for seating in seatings for _ in seating]
+        by_role = generator.choice(np.concatenate(seatings), guests, p=chances)
+        roles = (np.arange(NUM_SEATS) - declarers[:guests, None]) % NUM_SEATS
+        is_outsider = np.take_along_axis(by_role, roles, axis=1)
+
+        if self._bots and (not self.snapshots or generator.random() < 0.5):
+            bot = self._bots[generator.integers(len(self._bots))]
+            bot.seed(int(generator.integers(2**63)))
+            players[:guests][is_outsider] = BOT
+            return Lineup(players, lambda tables, rows: choose_actions(bot, tables, rows))
+        snapshot = self.snapshots[generator.integers(len(self.snapshots))]
+        players[:guests][is_outsider] = SNAPSHOT
+        return Lineup(players, lambda tables, rows: best_actions(snapshot, self._device, tables.views(rows)))
+
+
+@torch.no_grad()
+def best_actions(actor: Actor, device: Device, views: NDArray[np.void]) -> Ints:
+    return device.run(actor, *encode_options(views)).argmax(dim=1).cpu().numpy()

@@ -1,0 +1,76 @@
+"""The networks: an actor that sees one seat's view, and a critic that sees all cards."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from skat_env.encoding.canonical import ONE
+from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE
+from skat_env.engine.state import NUM_ACTIONS, NUM_SEATS
+from skat_training.critic_features import POSITION_SIZE
+
+_SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
+_ILLEGAL_LOGIT = -1e9  # Finite, so that 0 * log(0) stays 0 in the entropy.
+
+
+class Actor(nn.Module):
+    """One policy for all seats and phases.
+
+    A small scorer is shared by all options and reads each in the light of its frame. So what is learned about
+    one suit or contract holds for the others, and no contract dies out for want of examples.
+    """
+
+    def __init__(self, frame_layers: Sequence[int], option_layers: Sequence[int]) -> None:
+        super().__init__()
+        self.frame_encoder = _hidden_layers([FRAME_SIZE, *frame_layers])
+        self.contexts = nn.ModuleList(_linear(frame_layers[-1], width, gain=0.7) for width in option_layers)
+        self.scorer = nn.ModuleList(_linear(*widths, gain=1) for widths in pairwise([OPTION_SIZE, *option_layers]))
+        self.frame_score = _linear(frame_layers[-1], 1, gain=0.01)
+        self.option_score = _linear(option_layers[-1], 1, gain=0.01)
+
+    def forward(
+        self, frames: Tensor, options: Tensor, option_frames: Tensor, option_actions: Tensor, action_mask: Tensor
+    ) -> Tensor:
+        """Logits [N, 37] for the fields of `Options`."""
+        frame = self.frame_encoder(_to_float(frames))
+        hidden = _to_float(options)
+        for layer, context in zip(self.scorer, self.contexts, strict=True):
+            hidden = layer(hidden).add_(context(frame).index_select(0, option_frames)).relu_()
+        scores = self.option_score(hidden) + self.frame_score(frame).index_select(0, option_frames)
+        weights = torch.exp(_SCORE_LIMIT * torch.tanh(scores.float().squeeze(1) / _SCORE_LIMIT))
+
+        # A discard is one option for each contract, and gets the sum of their weights.
+        illegal = action_mask == 0
+        sums = illegal.float().flatten().scatter_add(0, option_actions, weights)
+        return sums.log().view(-1, NUM_ACTIONS).masked_fill(illegal, _ILLEGAL_LOGIT)
+
+
+class Critic(nn.Module):
+    """Values a position for each seat, counted from the declarer: in a match, the defenders are rivals."""
+
+    def __init__(self, layers: Sequence[int]) -> None:
+        super().__init__()
+        self.encoder = _hidden_layers([POSITION_SIZE, *layers])
+        self.values = _linear(layers[-1], NUM_SEATS, gain=0.1)
+
+    def forward(self, positions: Tensor) -> Tensor:
+        values: Tensor = self.values(self.encoder(_to_float(positions)))
+        return values.float()
+
+
+def _to_float(features: Tensor) -> Tensor:
+    return features.float().mul_(1 / ONE)
+
+
+def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.orthogonal_(layer.weight, gain)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+def _hidden_layers(widths: Sequence[int]) -> nn.Sequential:
+    layers = [(_linear(*pair, gain=2**0.5), nn.ReLU(inplace=True)) for pair in pairwise(widths)]
+    return nn.Sequential(*(module for layer in layers for module in layer))

@@ -1,0 +1,120 @@
+"""The PPO update."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from skat_env.encoding.options import encode_options
+from skat_env.engine import many
+from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
+from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_training.advantages import seat_advantages
+from skat_training.config import Config
+from skat_training.critic_features import encode_positions
+from skat_training.device import Device
+from skat_training.distributed import Team
+from skat_training.model import Actor, Critic
+from skat_training.rollout import Rollout
+
+_LOSS_NAMES = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+
+
+class _Targets(NamedTuple):
+    positions: NDArray[np.uint8]
+    returns: NDArray[np.float32]
+    """[decisions, 3], counted from the declarer, like the critic's values."""
+    advantages: NDArray[np.float32]
+    """[decisions], for the seat that decided."""
+    explained_variance: float
+
+
+class Learner:
+    """The networks and their optimiser."""
+
+    def __init__(self, config: Config, device: Device) -> None:
+        self._config, self._device = config, device
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(config.seed)
+            self.actor = Actor(config.frame_layers, config.option_layers).to(device.target)
+            self.critic = Critic(config.critic_layers).to(device.target)
+        self._parameters = [*self.actor.parameters(), *self.critic.parameters()]
+        self.optimizer = torch.optim.Adam(self._parameters, betas=(0.9, 0.99), eps=1e-6, fused=True)
+
+    def update(
+        self, rollout: Rollout, progress: float, team: Team, generator: np.random.Generator, train_actor: bool
+    ) -> dict[str, float]:
+        """Learn from a rollout, at the rates for `progress` from 0 to 1, and return the mean diagnostics."""
+        config = self._config
+        learning_rate = float(np.interp(progress, [0, 1], [config.learning_rate, config.final_learning_rate]))
+        entropy_bonus = float(np.interp(progress, [0, 1], [config.entropy, config.final_entropy]))
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+
+        targets = self._targets(rollout)
+        diagnostics = []
+        for _ in range(config.epochs):
+            for rows in np.array_split(generator.permutation(len(rollout.actions)), config.minibatches):
+                policy_loss, entropy, approx_kl, clip_fraction = self._policy_terms(rollout, targets, rows)
+                value_loss = self._value_loss(targets, rows)
+                actor_loss = policy_loss - entropy_bonus * entropy
+                self._descend(value_loss + actor_loss if train_actor else value_loss, team)
+                diagnostics.append(torch.stack([policy_loss, value_loss, entropy, approx_kl, clip_fraction]).detach())
+
+        # The only wait for a GPU after the values: all diagnostics come back at once.
+        means = dict(zip(_LOSS_NAMES, torch.stack(diagnostics).mean(dim=0).tolist(), strict=True))
+        return means | {"explained_variance": targets.explained_variance, "learning_rate": learning_rate}
+
+    def is_finite(self) -> bool:
+        return bool(torch.nn.utils.get_total_norm(self._parameters).isfinite())
+
+    @torch.no_grad()
+    def _targets(self, rollout: Rollout) -> _Targets:
+        positions = encode_positions(rollout.tables, rollout.players)
+        batches = np.array_split(positions, self._config.minibatches)
+        values = torch.cat([self._device.run(self.critic, batch) for batch in batches]).cpu().numpy()
+
+        # The critic counts seats from the declarer, who changes within a match; rewards go by seat.
+        public = rollout.tables["public"]
+        roles = (np.arange(NUM_SEATS) - public["declarer"][:, None]) % NUM_SEATS
+        seats = (np.arange(NUM_SEATS) + public["declarer"][:, None]) % NUM_SEATS
+        seat_values = np.take_along_axis(values, roles, axis=1)
+        by_seat = seat_advantages(rollout.is_choice, rollout.rewards, seat_values, self._config.gae_lambda)
+        returns = values + np.take_along_axis(by_seat, seats, axis=1)
+
+        # A defender's stakes are half the declarer's, so each side is standardised on its own.
+        advantages = by_seat[np.arange(len(by_seat)), public["to_move"]]
+        is_declarer = public["to_move"] == public["declarer"]
+        for side in (is_declarer, ~is_declarer):
+            if side.any():
+                advantages[side] = (advantages[side] - advantages[side].mean()) / (advantages[side].std() + 1e-8)
+        return _Targets(positions, returns, advantages, float(1 - by_seat.var() / (returns.var() + 1e-8)))
+
+    def _policy_terms(self, rollout: Rollout, targets: _Targets, rows: Ints) -> tuple[Tensor, ...]:
+        send, clip = self._device.send, self._config.clip
+        log_probs = self._device.run(self.actor, *encode_options(_mover_views(rollout.tables, rows))).log_softmax(1)
+        log_ratio = log_probs.gather(1, send(rollout.actions[rows, None])).squeeze(1) - send(rollout.log_probs[rows])
+        ratio, advantages = log_ratio.exp(), send(targets.advantages[rows])
+        loss = -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages).mean()
+        entropy = -(log_probs.softmax(1) * log_probs).sum(dim=1).mean()
+        return loss, entropy, (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip).float().mean()
+
+    def _value_loss(self, targets: _Targets, rows: Ints) -> Tensor:
+        values = self._device.run(self.critic, targets.positions[rows])
+        return (values - self._device.send(targets.returns[rows])).square().mean()
+
+    def _descend(self, loss: Tensor, team: Team) -> None:
+        self.optimizer.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        team.average_gradients(self._parameters)
+        for network in (self.actor, self.critic):
+            torch.nn.utils.clip_grad_norm_(network.parameters(), self._config.max_grad_norm, foreach=True)
+        self.optimizer.step()
+
+
+def _mover_views(tables: Records, rows: Ints) -> Records:
+    views = np.zeros(len(rows), VIEW)
+    many.write_views(tables, rows, tables["public"]["to_move"][rows].astype(np.int64), views)
+    return views
