@@ -1,5 +1,66 @@
+"""`skat serve`."""
+
+import contextlib
+import socket
+from typing import Annotated
+
 import typer
+
+from skat_env.cli.extras import require_extra
+from skat_env.errors import SkatError
+from skat_env.web.limits import Limits
 
 
 def register(app: typer.Typer) -> None:
-    """Add this module's commands."""
+    app.command()(serve)
+
+
+def serve(
+    bot: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]BOT",
+            help="A bot to offer; repeat it for more. [default: all shipped bots that do not cheat]",
+        ),
+    ] = None,
+    hint_bot: Annotated[
+        str | None, typer.Option(metavar="BOT", help="The bot that gives hints. [default: ppo]")
+    ] = None,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets a phone on your network join.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    max_tables: Annotated[int, typer.Option(help="How many tables may be open.")] = Limits.max_tables,
+    idle_minutes: Annotated[float, typer.Option(help="When an idle table expires.")] = Limits.idle_minutes,
+    search_seconds: Annotated[float, typer.Option(help="When a search is stopped.")] = Limits.search_seconds,
+    workers: Annotated[int, typer.Option(help="Searches that each bot may run at once.")] = Limits.workers,
+    seed: Annotated[int | None, typer.Option(min=0, help="Fixes the deals, for tests.")] = None,
+) -> None:
+    """Serve a table for the browser, and the bots over HTTP."""
+    require_extra("web")
+    limits = Limits(max_tables, idle_minutes, search_seconds=search_seconds, workers=workers)
+    with _listen(host, port) as listener:
+        import uvicorn
+
+        from skat_env.web.app import create_app
+
+        app = create_app(bot or (), hint_bot, limits, seed)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        typer.echo(f"Play at {address}/ and read the API at {address}/docs. Ctrl+C stops the server.")
+        # An access log would hold table ids, which are the keys to the tables.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_keep_alive=30)
+        with contextlib.suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bind here, because uvicorn would report a taken port with a log line and its own exit status."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise SkatError(
+            f"cannot listen on {host} port {port}: {cause}; try another --port or --host"
+        ) from None
+    # Connections inherit this. Without it, the body of each answer waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

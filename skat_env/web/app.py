@@ -1,0 +1,100 @@
+"""`create_app`: the page, the API and its docs as one ASGI application."""
+
+import logging
+import mimetypes
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import anyio
+from fastapi import FastAPI
+from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+from skat_env.bots import Bot
+from skat_env.game import Game
+from skat_env.settings import Seed
+from skat_env.web.api_docs import docs_page
+from skat_env.web.guard import Guard
+from skat_env.web.limits import Limits
+from skat_env.web.lineup import Lineup, ask_by_spec, legal_move
+from skat_env.web.lobby import Lobby
+from skat_env.web.problems import handle_errors
+from skat_env.web.review import review
+from skat_env.web.routes import bot_routes, table_routes
+from skat_env.web.table import PLAYER
+from skat_env.web.workers import Workers, run_in_worker
+
+STATIC = Path(__file__).with_name("static")
+_WARM_UP_SECONDS = 300
+_log = logging.getLogger(__name__)
+
+
+def create_app(
+    bots: Iterable[str] = (),
+    hint_bot: str | None = None,
+    limits: Limits | None = None,
+    seed: Seed = None,
+    warm_up: bool = True,
+) -> FastAPI:
+    """Each bot is `SPEC` or `NAME=SPEC`. A seed fixes the deals, so it is for tests only.
+
+    Tables live in this process's memory: run one server process, not several.
+    """
+    limits = limits or Limits()
+    workers = Workers(limits)
+    lineup = Lineup(bots, hint_bot, workers, seed)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as tasks:
+            if warm_up:
+                tasks.start_soon(_warm_up_searches, lineup, _warm_up_instant_bots(lineup))
+            yield
+            tasks.cancel_scope.cancel()
+
+    # The stock docs pages load their scripts from another site.
+    app = FastAPI(title="Skat bot API", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.state.lobby = lobby = Lobby(lineup, limits, seed)
+    app.add_middleware(Guard, request_bytes=limits.request_bytes)
+    handle_errors(app)
+    app.include_router(bot_routes(lineup))
+    app.include_router(table_routes(lobby, lineup, workers))
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(STATIC / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> HTMLResponse:
+        return HTMLResponse(docs_page(app.openapi()))
+
+    # Windows may call .js plain text, and browsers refuse such a module.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=STATIC))
+    return app
+
+
+def _play_round(bot: Bot, game: Game) -> Game:
+    while not game.is_over:
+        game.apply(legal_move(bot, game))
+    return game
+
+
+def _warm_up_instant_bots(lineup: Lineup) -> Game:
+    """Load their kernels before the first request, and return a finished round."""
+    for entry in lineup.all_entries():
+        if entry.is_instant:
+            _play_round(entry.bot, Game.deal(seed=0))
+    return _play_round(lineup.stand_in, Game.deal(seed=0))
+
+
+async def _warm_up_searches(lineup: Lineup, finished: Game) -> None:
+    """After an installation the searches must be compiled, which takes longer than a request may."""
+    try:
+        await run_in_worker(_WARM_UP_SECONDS, review, finished, PLAYER, False)
+        for entry in lineup.all_entries():
+            if not entry.is_instant:
+                await run_in_worker(_WARM_UP_SECONDS, ask_by_spec, entry.spec, _play_round, Game.deal(seed=0))
+    except (Exception, SystemExit) as error:
+        _log.warning("warming up failed: %s: %s", type(error).__name__, error)

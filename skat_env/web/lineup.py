@@ -1,0 +1,118 @@
+"""`Lineup`: the bots that a server offers, under the only names that a client may use."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from skat_env.bots import Bot, OpenCardBot, choose_action, load_bot
+from skat_env.bots.advice import Advice, advise, check_adviser, default_bot
+from skat_env.bots.loading import bot_names, shipped_policies
+from skat_env.errors import SkatError
+from skat_env.game import Game
+from skat_env.seat_view import SeatView
+from skat_env.settings import Seed
+from skat_env.web.problems import ApiError
+from skat_env.web.workers import Workers
+
+Position = TypeVar("Position", Game, SeatView)
+Answer = TypeVar("Answer")
+
+_NAMED = re.compile(r"([\w.:-]+)=(.+)")
+_log = logging.getLogger(__name__)
+
+
+class Entry(NamedTuple):
+    spec: str
+    bot: Bot
+    is_instant: bool
+    """Known to answer within a millisecond or so. Every other bot runs in worker processes."""
+
+    @property
+    def cheats(self) -> bool:
+        return isinstance(self.bot, OpenCardBot)
+
+
+class Lineup:
+    def __init__(self, bots: Iterable[str], hint_bot: str | None, workers: Workers, seed: Seed) -> None:
+        """Each bot is `SPEC` or `NAME=SPEC`. With none, offer all shipped bots that do not cheat."""
+        self._workers = workers
+        self.entries: dict[str, Entry] = {}
+        for text in bots:
+            name, spec = _name_and_spec(text)
+            if name in self.entries:
+                raise SkatError(
+                    f"two bots are called {name!r}; give one a name of its own, as in NAME={spec}"
+                )
+            self.entries[name] = _load(spec, seed)
+        if not self.entries:
+            shipped = {name: _load(name, seed) for name in dict.fromkeys([default_bot(), *bot_names()])}
+            self.entries = {name: entry for name, entry in shipped.items() if not entry.cheats}
+        self.hint_name, hint_spec = _name_and_spec(default_bot() if hint_bot is None else hint_bot)
+        self._hint_entry = self.entries.get(self.hint_name) or _load(hint_spec, seed)
+        check_adviser(self.hint_name, self._hint_entry.bot)
+        self.stand_in = load_bot("heuristic")
+
+    def entry(self, name: str) -> Entry:
+        if name not in self.entries:
+            raise ApiError("unknown_bot", f"no such bot; this server has {', '.join(self.entries)}")
+        return self.entries[name]
+
+    async def move(self, name: str, game: Game) -> int:
+        """A legal action for the seat to move."""
+        return await self._ask(name, self.entry(name), legal_move, game)
+
+    async def advice(self, name: str, view: SeatView) -> Advice:
+        entry = self._hint_entry if name == self.hint_name else self.entry(name)
+        if entry.cheats:
+            raise ApiError("bot_cheats", f"{name} needs all cards, so it cannot act on a seat's view")
+        return await self._ask(name, entry, advise, view)
+
+    def all_entries(self) -> list[Entry]:
+        return list({**self.entries, self.hint_name: self._hint_entry}.values())
+
+    async def _ask(
+        self, name: str, entry: Entry, question: Callable[[Bot, Position], Answer], position: Position
+    ) -> Answer:
+        try:
+            if entry.is_instant:
+                return question(entry.bot, position)
+            answer: Answer = await self._workers.run(name, ask_by_spec, entry.spec, question, position)
+        except ApiError:
+            raise
+        except (Exception, SystemExit) as error:
+            # The cause can name the bot's cards or the server's files, so it goes to the log alone.
+            _log.warning("the bot %s failed: %s: %s", name, type(error).__name__, error)
+            raise ApiError("bot_failed", f"{name} failed; the server's log says why") from None
+        return answer
+
+
+def legal_move(bot: Bot, game: Game) -> int:
+    action = choose_action(bot, game)
+    if action not in game.legal_actions():
+        game.refuse(action)
+    return action
+
+
+_kept_bot = cache(load_bot)
+
+
+def ask_by_spec(spec: str, question: Callable[[Bot, Any], Any], position: Game | SeatView) -> Any:
+    """Runs in a worker process, which keeps each bot that it has loaded."""
+    return question(_kept_bot(spec), position)
+
+
+def _load(spec: str, seed: Seed) -> Entry:
+    is_instant = spec.strip().lower() in ("random", "heuristic", *shipped_policies())
+    return Entry(spec, load_bot(spec, seed), is_instant)
+
+
+def _name_and_spec(text: str) -> tuple[str, str]:
+    """Clients see the name, so it never holds a folder of the server."""
+    path = Path(text).expanduser()
+    if text.strip() and text not in bot_names() and path.exists():
+        return path.resolve().stem, text
+    named = _NAMED.fullmatch(text)
+    return (named[1], named[2]) if named else (text, text)

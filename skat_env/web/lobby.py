@@ -1,0 +1,55 @@
+"""`Lobby`: the open tables, limited in number and in idle time."""
+
+import secrets
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from skat_env.game import Match
+from skat_env.settings import Seed, derive_seed
+from skat_env.web.limits import Limits
+from skat_env.web.lineup import Lineup
+from skat_env.web.problems import ApiError
+from skat_env.web.table import Table
+
+_ID_BYTES = 16
+
+
+class Lobby:
+    def __init__(self, lineup: Lineup, limits: Limits, seed: Seed) -> None:
+        self.clock: Callable[[], float] = time.monotonic
+        self._lineup = lineup
+        self._limits = limits
+        self._seeds = (derive_seed(seed, "table", number) for number in count())
+        self._tables: OrderedDict[str, tuple[Table, float]] = OrderedDict()
+        """Each with the time of its last request, the longest idle first."""
+
+    def open(self, opponents: Sequence[str], target: int) -> Table:
+        for name in opponents:
+            self._lineup.entry(name)
+        self._remove_idle()
+        if len(self._tables) >= self._limits.max_tables:
+            raise ApiError("too_many_tables", f"all {self._limits.max_tables:,} tables are taken; try later")
+        table = Table(secrets.token_hex(_ID_BYTES), Match(next(self._seeds), target), opponents, self._lineup)
+        self._tables[table.id] = table, self.clock()
+        return table
+
+    def find(self, table_id: str) -> Table:
+        self._remove_idle()
+        if table_id not in self._tables:
+            raise ApiError(
+                "unknown_table",
+                f"no such table; one expires after {self._limits.idle_minutes:g} idle minutes",
+            )
+        table, _ = self._tables.pop(table_id)
+        self._tables[table_id] = table, self.clock()
+        return table
+
+    def close(self, table_id: str) -> None:
+        del self._tables[self.find(table_id).id]
+
+    def _remove_idle(self) -> None:
+        oldest_allowed = self.clock() - 60 * self._limits.idle_minutes
+        while self._tables and next(iter(self._tables.values()))[1] < oldest_allowed:
+            self._tables.popitem(last=False)

@@ -1,0 +1,69 @@
+"""What the page is told. It is made from the player's views alone, so it cannot hold a hidden card."""
+
+from typing import Any
+
+from skat_env.engine.cards import GROUP_OF, TOTAL_POINTS, TRUMP_GROUP
+from skat_env.engine.state import HAND_SIZE, NUM_SEATS
+from skat_env.game import Game
+from skat_env.notation import ACTION_NAMES, CARD_NAMES, card_names, parse_contract, sort_for_display
+from skat_env.seat_view import GROUP_NAMES, SeatView, Trick
+from skat_env.web.schemas import HeldCard, Play, RoundResult, ShownTrick
+
+
+def view_fields(view: SeatView) -> dict[str, Any]:
+    """The fields of a `TableState` that describe the current round."""
+    legal, hand, contract = view.legal_actions(), view.hand, view.contract
+    new_cards = view.skat if contract is None else ()
+    group_of = None if contract is None else GROUP_OF[parse_contract(contract)]
+    tricks = list(view.tricks)
+    unfinished = tricks.pop() if tricks and tricks[-1].winner is None else None
+    has_played = unfinished.seats if unfinished else ()
+    must_follow = None
+    if group_of is not None and unfinished and 0 < len(legal) < len(hand):
+        must_follow = GROUP_NAMES[group_of[unfinished.cards[0]]]
+    return {
+        "target": view.target,
+        "round": view.round_index + 1,
+        "phase": view.phase,
+        "declarer": view.declarer,
+        "contract": contract,
+        "to_move": view.to_move,
+        "hand": [
+            HeldCard(
+                card=CARD_NAMES[card],
+                legal=card in legal,
+                trump=group_of is not None and bool(group_of[card] == TRUMP_GROUP),
+                from_skat=card in new_cards,
+            )
+            for card in sort_for_display(hand, contract)
+        ],
+        "hand_sizes": [HAND_SIZE - len(tricks) - (seat in has_played) for seat in range(NUM_SEATS)],
+        "contracts": [ACTION_NAMES[action] for action in legal] if view.phase == "contract" else [],
+        "must_follow": must_follow,
+        "discards": card_names(view.discards),
+        "trick": _shown(unfinished) if unfinished else None,
+        "last_trick": _shown(tricks[-1]) if tricks else None,
+        "trick_points": view.trick_points,
+        "scores": view.scores,
+    }
+
+
+def round_result(game: Game) -> RoundResult:
+    """The result of a finished round, all of which is public."""
+    points = game.declarer_points
+    return RoundResult(
+        declarer=game.declarer,
+        contract=str(game.contract),
+        discards=card_names(game.discards),
+        declarer_points=points,
+        defender_points=TOTAL_POINTS - points,
+        declarer_won=bool(game.declarer_won),
+        gains=[points if seat == game.declarer else game.trick_points[seat] for seat in range(NUM_SEATS)],
+    )
+
+
+def _shown(trick: Trick) -> ShownTrick:
+    plays = [
+        Play(seat=seat, card=CARD_NAMES[card]) for seat, card in zip(trick.seats, trick.cards, strict=True)
+    ]
+    return ShownTrick(plays=plays, winner=trick.winner, points=trick.points)

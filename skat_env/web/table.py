@@ -1,0 +1,142 @@
+"""`Table`: one person's match against two bots."""
+
+from collections.abc import Sequence
+
+import anyio
+
+from skat_env.bots import choose_action
+from skat_env.engine.state import SKAT_SIZE
+from skat_env.errors import MalformedActionError, SkatError
+from skat_env.game import Match
+from skat_env.notation import ACTION_NAMES, parse_action
+from skat_env.records import record_line
+from skat_env.web.lineup import Lineup
+from skat_env.web.problems import ApiError
+from skat_env.web.review import review_in_time
+from skat_env.web.schemas import Hint, Review, RoundResult, TableState
+from skat_env.web.snapshot import round_result, view_fields
+from skat_env.web.workers import Workers
+
+PLAYER = 0
+
+
+class Table:
+    """A method that raises has changed nothing."""
+
+    def __init__(self, table_id: str, match: Match, opponents: Sequence[str], lineup: Lineup) -> None:
+        self.id = table_id
+        self.lock = anyio.Lock()
+        """Held for each change and each hint, so that no request finds the table in mid-move."""
+        self._match = match
+        self._names = ("player", *opponents)
+        self._lineup = lineup
+        # The match deals again as soon as a round ends, but the player stays with the old one until asking.
+        self._game = match.game
+        self._results: list[RoundResult] = []
+        self._step = 0
+        self._stand_in = False
+        self._hint: Hint | None = None
+        self._reviews: dict[int, Review] = {}
+        self._review_lock = anyio.Lock()
+
+    def state(self) -> TableState:
+        return TableState(
+            id=self.id,
+            step=self._step,
+            opponents=list(self._names[1:]),
+            results=self._results,
+            winners=list(self._match.winners),
+            stand_in=self._stand_in,
+            **view_fields(self._game.view(PLAYER)),
+        )
+
+    def move(self, step: int, actions: Sequence[str | int]) -> None:
+        """Make the player's move: both discards, the contract or a card."""
+        self._check_step(step)
+        self._check_turn(of_player=True)
+        if len(actions) != self._actions_in_move():
+            wanted = "two cards together" if self._game.phase == "discard" else "one action"
+            raise ApiError("illegal_move", f"the {self._game.phase} phase takes {wanted}, not {len(actions)}")
+        trial = self._game.copy()
+        try:
+            for action in actions:
+                trial.apply(action)
+        except SkatError as error:
+            code = "malformed_request" if isinstance(error, MalformedActionError) else "illegal_move"
+            raise ApiError(code, str(error)) from None
+        self._apply([parse_action(action) for action in actions])
+
+    async def bot_move(self, step: int) -> None:
+        """Let the bot whose turn it is take one action."""
+        self._check_step(step)
+        seat = self._check_turn(of_player=False)
+        try:
+            self._apply([await self._lineup.move(self._names[seat], self._game)])
+        except ApiError:
+            self._apply([choose_action(self._lineup.stand_in, self._game)], stand_in=True)
+
+    def next_round(self, step: int) -> None:
+        self._check_step(step)
+        self._check_match_goes_on()
+        if not self._game.is_over:
+            raise ApiError("round_not_over", "the round is still being played")
+        self._game = self._match.game
+        self._apply([])
+
+    async def hint(self) -> Hint:
+        self._check_turn(of_player=True)
+        if self._hint is None:
+            name, trial, advices = self._lineup.hint_name, self._game.copy(), []
+            for _ in range(self._actions_in_move()):
+                advices.append(await self._lineup.advice(name, trial.view(PLAYER)))
+                trial.apply(advices[-1].action)
+            self._hint = Hint(
+                bot=name,
+                actions=[ACTION_NAMES[advice.action] for advice in advices],
+                probabilities=advices[0].named_probabilities(),
+            )
+        return self._hint
+
+    async def review(self, number: int, workers: Workers) -> Review:
+        """The mistakes of round `number`, counting from 1. All of its cards have been shown."""
+        if not 1 <= number <= len(self._match.rounds):
+            raise ApiError("round_not_over", f"round {number} is not among the finished rounds")
+        async with self._review_lock:
+            if number not in self._reviews:
+                self._reviews[number] = await review_in_time(self._match.rounds[number - 1], PLAYER, workers)
+            return self._reviews[number]
+
+    def record(self) -> str:
+        """The finished rounds as JSON Lines."""
+        if not self._match.rounds:
+            raise ApiError("round_not_over", "a record holds finished rounds only, and there is none yet")
+        return "".join(record_line(game, players=self._names) + "\n" for game in self._match.rounds)
+
+    def _actions_in_move(self) -> int:
+        return SKAT_SIZE if self._game.phase == "discard" else 1
+
+    def _apply(self, actions: list[int], stand_in: bool = False) -> None:
+        for action in actions:
+            self._match.apply(action)
+        if self._game.is_over:
+            self._results.append(round_result(self._game))
+        self._step += 1
+        self._stand_in = stand_in
+        self._hint = None
+
+    def _check_step(self, step: int) -> None:
+        if step != self._step:
+            raise ApiError("stale_step", f"the table is at step {self._step}, not {step}; fetch it again")
+
+    def _check_match_goes_on(self) -> None:
+        if self._match.is_over:
+            raise ApiError("match_over", "the match is over")
+
+    def _check_turn(self, of_player: bool) -> int:
+        self._check_match_goes_on()
+        seat = self._game.to_move
+        if seat is None:
+            raise ApiError("out_of_turn", "the round is over; ask for the next round")
+        if (seat == PLAYER) != of_player:
+            raise ApiError("out_of_turn", f"it is seat {seat}'s turn, and the player has seat {PLAYER}")
+        return seat

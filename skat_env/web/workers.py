@@ -1,0 +1,44 @@
+"""Searches in worker processes, where they stall nobody and can be stopped."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
+import anyio
+from anyio import to_process
+
+from skat_env.web.limits import Limits
+from skat_env.web.problems import ApiError
+
+Arguments = TypeVarTuple("Arguments")
+Answer = TypeVar("Answer")
+
+
+class Workers:
+    """Each kind of job has a queue of its own, so that it waits only for its own kind."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._seconds = limits.search_seconds
+        self._queues: dict[str, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(limits.workers))
+
+    async def run(self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
+        """Wait for a place, and then for the answer, each at most for the search limit."""
+        queue = self._queues[kind]
+        try:
+            with anyio.fail_after(self._seconds):
+                await queue.acquire()
+            try:
+                return await run_in_worker(self._seconds, job, *arguments)
+            finally:
+                queue.release()
+        except TimeoutError:
+            raise ApiError("search_timeout", f"{kind} gave no answer in {self._seconds:g} s") from None
+
+
+async def run_in_worker(
+    seconds: float, job: Callable[[*Arguments], Answer], *arguments: *Arguments
+) -> Answer:
+    """Raise `TimeoutError`, and kill the process, if the job takes longer than `seconds`."""
+    with anyio.fail_after(seconds):
+        # The default limiter is shared by all jobs, so one slow bot could fill it.
+        return await to_process.run_sync(job, *arguments, cancellable=True, limiter=anyio.CapacityLimiter(1))
