@@ -2,14 +2,21 @@
 
 from skat_env.evaluation.batches import BotError
 from skat_env.evaluation.duels import evaluate_deals, evaluate_matches, evaluate_partnership
+from skat_env.evaluation.ladder import run_ladder
+from skat_env.evaluation.report import curve_svg, report_html
 from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult
+from skat_env.evaluation.standings import Ladder
 
 __all__ = [
     "BotError",
     "DealResult",
+    "Ladder",
     "MatchResult",
     "PartnerResult",
+    "curve_svg",
     "evaluate_deals",
     "evaluate_matches",
     "evaluate_partnership",
+    "report_html",
+    "run_ladder",
 ]

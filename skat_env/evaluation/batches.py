@@ -13,8 +13,10 @@ from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
 from skat_env.engine.state import ACTIONS_PER_ROUND, NUM_SEATS
 from skat_env.errors import SkatError
-from skat_env.evaluation.players import Player
+from skat_env.evaluation.players import Player, printable
+from skat_env.game import Game
 from skat_env.notation import action_id
+from skat_env.records import record_line
 from skat_env.settings import MatchLength, derive_seed
 from skat_env.tables import Tables, action_array, declarer_points, match_winners
 
@@ -50,23 +52,22 @@ class Batch(NamedTuple):
     seed: int
     first_deal: int
     streams: Streams  # One for each deal.
-    keep_tables: bool
+    is_recorded: bool = False
 
 
 class Outcome(NamedTuple):
     rounds: Records  # ROUND, ordered by deal, seating and round.
     win_shares: NDArray[np.float64]  # [deal, seating]: role 0's share of the match.
     scores: NDArray[np.int32]  # [deal, seating, place]: the final scores, from the first declarer on.
-    tables: Records | None  # The finished table of each round.
-    roles: Ints | None  # [round, seat]
+    records: list[str]  # A line for each round, if the batch is recorded.
 
 
 def play_batch(players: Sequence[Player], batch: Batch) -> Outcome:
     """The outcome depends on the batch alone, whichever process plays it, and whatever it played before."""
-    return _Tournament(players, batch).play()
+    return _Room(players, batch).play()
 
 
-class _Tournament:
+class _Room:
     """Table `deal * len(seatings) + seating` holds that deal under that seating."""
 
     def __init__(self, players: Sequence[Player], batch: Batch) -> None:
@@ -122,14 +123,17 @@ class _Tournament:
         return np.concatenate([self._ask(player, row) for row in rows[:, None]])
 
     def _blame(self, row: int, fault: str) -> BotError:
-        from skat_env.records import record_line
+        seat = self.tables.to_move[row]
+        culprit, deal = self.cast[self.roles[row, seat]], self.batch.first_deal + row // self.shape[1]
+        message = f"{culprit.label}, in seat {seat} of deal {deal}, {fault}; this record is for skat replay:"
+        return BotError(printable(" ".join(message.split())), self._record(self.tables.game(row), row))
 
-        names = [self.cast[role].label for role in self.roles[row]]
-        seat, deal = int(self.tables.to_move[row]), self.batch.first_deal + int(row) // self.shape[1]
-        record = record_line(self.tables.game(row), players=names, seed=self.batch.seed, deal=deal)
-        fault = " ".join(fault.split())
-        message = f"{names[seat]}, in seat {seat} of deal {deal}, {fault}. For skat replay, its record:"
-        return BotError(message, record.strip())
+    def _record(self, game: Game, row: int) -> str:
+        deal, seating = divmod(row, self.shape[1])
+        players = [self.cast[role].label for role in self.roles[row]]
+        return record_line(
+            game, players=players, seed=self.batch.seed, deal=self.batch.first_deal + deal, seating=seating
+        )
 
     def _outcome(self, rows: Ints, finished: Records) -> Outcome:
         rounds = np.empty(len(rows), ROUND)
@@ -141,5 +145,6 @@ class _Tournament:
         won = match_winners(self.tables.records)
         shares = (won & (self.roles == 0)).sum(axis=1) / won.sum(axis=1)
         scores = np.take_along_axis(self.tables.records["public"]["scores"], self.seat_at, axis=1)
-        kept = (finished, self.roles[rows]) if self.batch.keep_tables else (None, None)
-        return Outcome(rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS), *kept)
+        recorded = zip(finished, rows, strict=True) if self.batch.is_recorded else ()
+        records = [self._record(Game.from_record(table), row) for table, row in recorded]
+        return Outcome(rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS), records)

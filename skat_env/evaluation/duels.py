@@ -11,7 +11,7 @@ from skat_env.engine.record import Records
 from skat_env.engine.scoring import POINTS_TO_WIN
 from skat_env.errors import whole_number
 from skat_env.evaluation.batches import Batch, Outcome, Seating
-from skat_env.evaluation.intervals import Estimate, estimate_mean
+from skat_env.evaluation.intervals import estimate_difference, estimate_mean
 from skat_env.evaluation.players import Player
 from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, Rounds, by_contract
 from skat_env.evaluation.schedule import (
@@ -25,11 +25,11 @@ from skat_env.evaluation.schedule import (
     deal_streams,
     join,
     progress_bar,
-    recorded,
     split,
 )
 from skat_env.evaluation.workers import play_batches, worker_count
 from skat_env.notation import CONTRACT_NAMES
+from skat_env.records import RecordWriter
 from skat_env.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, SINGLE_ROUND, MatchLength, match_length
 
 MAX_DEALS = 10_000_000
@@ -50,14 +50,14 @@ def evaluate_deals(
     """Play each deal twice: the bot declares against two opponents, then the opponent against two bots.
 
     `workers=None` uses all cores, and changes no result. `sample` makes policies draw their actions, and
-    `record` names a file for all the games. A bot object is reseeded.
+    `record` names a file to add all rounds to. A bot object is reseeded.
     """
     deals = whole_number("deals", deals, 1, MAX_DEALS)
     duel = _Duel([bot, opponent], seed, workers, sample, record, progress)
     rounds = duel.play(DUPLICATE, deals).rounds
     declared, defended = rounds["points"].reshape(deals, len(DUPLICATE)).T
     won, lost = declared >= POINTS_TO_WIN, defended >= POINTS_TO_WIN
-    edge = percentage_points(won.astype(np.int8) - lost)
+    edge = estimate_difference(won, lost)
     points_edge = estimate_mean(declared - defended, -TOTAL_POINTS, TOTAL_POINTS)
     roles = _declaring_and_defending(rounds)
     return DealResult(
@@ -132,7 +132,7 @@ def evaluate_partnership(
     first, second, without = duel.play(WITH_PARTNER, deals).rounds.reshape(deals, len(WITH_PARTNER)).T
     with_bot = np.mean([rounds["points"] < POINTS_TO_WIN for rounds in (first, second)], axis=0)
     without_bot = without["points"] < POINTS_TO_WIN
-    gain = percentage_points(with_bot - without_bot)
+    gain = estimate_difference(with_bot, without_bot)
     roles = {"first_defender": first, "second_defender": second, "partners": without}
     return PartnerResult(
         **duel.settings(),
@@ -145,11 +145,6 @@ def evaluate_partnership(
         partners_win_rate=float(without_bot.mean()),
         roles={role: by_contract(rounds) for role, rounds in roles.items()},
     )
-
-
-def percentage_points(differences: Records) -> Estimate:
-    """The mean of each deal's difference between two win rates."""
-    return Estimate(*(100 * figure for figure in estimate_mean(differences, -1, 1)))
 
 
 def _declaring_and_defending(rounds: Records) -> dict[str, dict[str, Rounds]]:
@@ -172,8 +167,9 @@ class _Duel:
         self.players = [Player(spec, sample=sample) for spec in specs]
 
     def play(self, seatings: tuple[Seating, ...], count: int, length: MatchLength = SINGLE_ROUND) -> Outcome:
+        writer = None if self.record is None else RecordWriter(self.record)
         cast, streams = tuple(range(len(self.players))), deal_streams(self.seed, count, length)
-        whole = Batch(cast, seatings, length, self.seed, 0, streams, keep_tables=self.record is not None)
+        whole = Batch(cast, seatings, length, self.seed, 0, streams, is_recorded=writer is not None)
         unit = "deals" if length == SINGLE_ROUND else "matches"
         with (
             progress_bar(self.progress, unit, count) as advance,
@@ -181,10 +177,7 @@ class _Duel:
                 play_batches(self.players, split(self.players, whole), self.workers)
             ) as played,
         ):
-            if self.record is None:
-                return join(played, advance)
-            names = [player.label for player in self.players]
-            return join(recorded(played, self.record, names, self.seed), advance)
+            return join(played, advance, writer)
 
     def settings(self) -> dict[str, Any]:
         return {

@@ -20,13 +20,22 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def interval(self, decimals: int) -> str:
+        return f"{self.low:+.{decimals}f} to {self.high:+.{decimals}f}"
+
 
 def estimate_mean(samples: ArrayLike, lowest: float = 0, highest: float = 1) -> Estimate:
     """The mean of independent samples that must lie from `lowest` to `highest`, with its interval."""
     values, counts = np.unique(np.asarray(samples), return_counts=True)
     tally = list(zip(values.tolist(), counts.tolist(), strict=True))
-    mean = float(np.average(values, weights=counts))
+    mean = float(np.average(values.astype(float), weights=counts))
     return Estimate(mean, _limit(tally, mean, lowest), _limit(tally, mean, highest))
+
+
+def estimate_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
+    """The difference between two win rates on the same deals, in percentage points."""
+    differences = np.subtract(first, second, dtype=np.float32)
+    return Estimate(*(100 * figure for figure in estimate_mean(differences, -1, 1)))
 
 
 def _limit(tally: list[tuple[float, int]], mean: float, bound: float) -> float:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
@@ -57,7 +56,7 @@ def by_contract(rounds: Records) -> dict[str, Rounds]:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """`roles["declarer"]` holds the rounds that the bot declared and `roles["defender"]` those it defended."""
+    """`roles["declarer"]` holds the rounds that the bot declared, and `roles["defender"]` the others."""
 
     kind: ClassVar[str]
 
@@ -73,9 +72,6 @@ class Result:
         fields = asdict(self)
         fields["roles"] = fields.pop("roles")  # The long part goes last.
         return {**format_header("skat-eval"), "kind": self.kind, **fields}
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2) + "\n"
 
     def to_csv(self) -> str:
         """A header and one row, so that many results stack. Nested keys are joined with dots."""
@@ -142,7 +138,7 @@ def format_header(name: str) -> dict[str, Any]:
 
 def csv_text(rows: list[dict[str, Any]]) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n", quoting=csv.QUOTE_MINIMAL)
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
     return text.getvalue()

@@ -10,7 +10,7 @@ import numpy as np
 from skat_env.engine.chance import Streams
 from skat_env.evaluation.batches import Batch, Outcome, Seating
 from skat_env.evaluation.players import Player
-from skat_env.game import Game
+from skat_env.records import RecordWriter
 from skat_env.settings import SINGLE_ROUND, MatchLength, derive_seed, random_streams
 
 File: TypeAlias = str | os.PathLike[str]
@@ -49,28 +49,18 @@ def split(players: Sequence[Player], whole: Batch) -> list[Batch]:
     ]
 
 
-def join(outcomes: Iterable[Outcome], advance: Callable[[int], None]) -> Outcome:
-    """One outcome, without its tables. `advance` hears of each part's deals as it arrives."""
+def join(
+    outcomes: Iterable[Outcome], advance: Callable[[int], None], writer: RecordWriter | None = None
+) -> Outcome:
+    """Make one outcome of many. As each arrives, `advance` gets its deals and `writer` its records."""
     parts = []
     for outcome in outcomes:
         parts.append((outcome.rounds, outcome.win_shares, outcome.scores))
+        if writer is not None:
+            writer.write_lines(outcome.records)
         advance(len(outcome.win_shares))
     rounds, win_shares, scores = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return Outcome(rounds, win_shares, scores, None, None)
-
-
-def recorded(outcomes: Iterable[Outcome], path: File, names: list[str], seed: int) -> Iterator[Outcome]:
-    """Pass the outcomes on, and write each of their rounds to a file of records."""
-    from skat_env.records import RecordWriter
-
-    with RecordWriter(path) as writer:
-        for outcome in outcomes:
-            assert outcome.tables is not None
-            assert outcome.roles is not None
-            for played, table, roles in zip(outcome.rounds, outcome.tables, outcome.roles, strict=True):
-                where = {"seed": seed, "deal": int(played["deal"]), "seating": int(played["seating"])}
-                writer.write(Game.from_record(table), players=[names[role] for role in roles], **where)
-            yield outcome
+    return Outcome(rounds, win_shares, scores, records=[])
 
 
 @contextlib.contextmanager

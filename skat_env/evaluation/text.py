@@ -5,19 +5,20 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from skat_env.evaluation.players import CHEATS
+from skat_env.evaluation.players import label
 from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, Result, Rounds
+from skat_env.evaluation.standings import Ladder
 
 
 def print_result(result: Result) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = _console()
     bot, opponent = _label(result, result.bot), _label(result, result.opponent)
-    titles = {"declarer": f"{bot} declares", "defender": f"{opponent} declares"}
+    titles = {"declarer": f"Declaring: {bot}", "defender": f"Defending: {opponent} declares"}
     if isinstance(result, DealResult):
         lines = [
             f"{bot} against {opponent} on {result.deals:,} duplicate deals, seed {result.seed}",
             f"Edge {result.edge:+.1f} (95% interval {result.edge_low:+.1f} to {result.edge_high:+.1f})",
-            f"Wins {result.declarer_win_rate:.1%} as declarer and {result.defender_win_rate:.1%} as defenders",
+            f"Wins {result.declarer_win_rate:.1%} as declarer, {result.defender_win_rate:.1%} as defenders",
             f"Card points {result.points_edge:+.1f} a deal "
             f"({result.points_edge_low:+.1f} to {result.points_edge_high:+.1f})",
         ]
@@ -51,8 +52,27 @@ def print_result(result: Result) -> None:
         console.print(_contract_table(contracts))
 
 
+def print_ladder(ladder: Ladder) -> None:
+    console = _console()
+    console.print(ladder.summary(), soft_wrap=True)
+    table = _table("Bot", "Rating", "95% interval", "Edge", "95% interval")
+    for standing in ladder.standings:
+        edge = ladder.edge(standing.name, ladder.anchor)
+        rating_range, edge_range = standing.rating.interval(0), edge.interval(1)
+        if standing.name == ladder.anchor:
+            rating_range = edge_range = "anchor"
+        table.add_row(
+            standing.label, f"{standing.rating.value:+.0f}", rating_range, f"{edge.value:+.1f}", edge_range
+        )
+    console.print(table)
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
 def _label(result: Result, name: str) -> str:
-    return f"{name} {CHEATS}" if name in result.cheating else name
+    return label(name, name in result.cheating)
 
 
 def _contract_table(contracts: dict[str, Rounds]) -> Table:

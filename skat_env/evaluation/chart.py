@@ -1,0 +1,102 @@
+"""A line chart with interval bands, as SVG that needs no style sheet, script or font file."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
+from typing import TypeAlias
+
+from skat_env.evaluation.intervals import Estimate
+
+Series: TypeAlias = list[tuple[float, Estimate]]
+
+_WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 760, 64, 640, 48, 340
+_LEGEND_TOP, _LINE_HEIGHT = _BOTTOM + 66, 18
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's.
+_INK, _FAINT_INK, _GRID = "#1f2328", "#59636e", "#e4e7eb"
+
+
+class _Axis:
+    """Round ticks that span some values, and the place of a value between two pixels."""
+
+    def __init__(self, values: list[float], start: int, end: int) -> None:
+        low, high = min(values), max(*values, min(values) + 1)
+        power = 10.0 ** math.floor(math.log10((high - low) / 6))
+        step = next(power * factor for factor in (1, 2, 5, 10, 20) if 6 * power * factor >= high - low)
+        self.ticks = [step * index for index in range(math.floor(low / step), math.ceil(high / step) + 1)]
+        self.start, self.end = start, end
+
+    def __call__(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self.start + share * (self.end - self.start), 1)
+
+
+def line_chart(title: str, x_title: str, lines: Mapping[str, Series], levels: Mapping[str, float]) -> str:
+    """`levels` are drawn as named, dashed lines where they fall on the chart. Zero is always on it."""
+    points = [point for series in lines.values() for point in series]
+    x = _Axis([0, *(at for at, _ in points)], _LEFT, _RIGHT)
+    y = _Axis([0, *(figure for _, estimate in points for figure in estimate)], _BOTTOM, _TOP)
+    height = _LEGEND_TOP + _LINE_HEIGHT * len(lines) if len(lines) > 1 else _LEGEND_TOP - 10
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}" width="{_WIDTH}" '
+        f'height="{height}" role="img" font-family="system-ui, sans-serif" font-size="13">',
+        f"<title>{escape(title)}</title>",
+        '<rect width="100%" height="100%" fill="#fff"/>',
+        _text(_LEFT, 26, _shortened(title, 80), fill=_INK, more='font-size="15" font-weight="600"'),
+        _text((_LEFT + _RIGHT) / 2, _BOTTOM + 42, x_title, "middle"),
+    ]
+    for tick in y.ticks:
+        parts += [_level(y(tick), _GRID), _text(_LEFT - 8, y(tick) + 4, f"{tick:+g}" if tick else "0", "end")]
+    parts += [_text(x(tick), _BOTTOM + 20, _short_number(tick), "middle") for tick in x.ticks]
+    parts += _named_levels({name: y(at) for name, at in levels.items() if y.ticks[0] <= at <= y.ticks[-1]})
+    for row, ((name, series), colour) in enumerate(zip(lines.items(), itertools.cycle(_COLOURS))):
+        parts += _line(series, x, y, colour)
+        if len(lines) > 1:
+            parts.append(
+                _text(_LEFT, _LEGEND_TOP + _LINE_HEIGHT * row, f"● {_shortened(name, 80)}", fill=colour)
+            )
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def _line(series: Series, x: _Axis, y: _Axis, colour: str) -> Iterator[str]:
+    def path(points: Iterable[tuple[float, float]]) -> str:
+        return " ".join(f"{x(at)},{y(value)}" for at, value in points)
+
+    lows, highs = ([(at, estimate[end]) for at, estimate in series] for end in (1, 2))
+    # The band's outline shows the interval of a lone point, too.
+    yield f'<polygon points="{path(lows + highs[::-1])}" fill="{colour}" stroke="{colour}" opacity="0.2"/>'
+    middle = path((at, estimate.value) for at, estimate in series)
+    yield f'<polyline points="{middle}" fill="none" stroke="{colour}" stroke-width="2"/>'
+    for at, estimate in series:
+        tip = f"<title>{at:,.0f}: {estimate.value:+.1f} ({estimate.interval(1)})</title>"
+        yield f'<circle cx="{x(at)}" cy="{y(estimate.value)}" r="3.5" fill="{colour}">{tip}</circle>'
+
+
+def _named_levels(heights: Mapping[str, float]) -> Iterator[str]:
+    free = 0.0  # Names that would overlap move down.
+    for name, height in sorted(heights.items(), key=lambda level: level[1]):
+        free = max(height + 4, free + 14)
+        yield _level(height, _FAINT_INK, 'stroke-dasharray="5 4"')
+        yield _text(_RIGHT + 8, free, _shortened(name, 16))
+
+
+def _level(height: float, colour: str, more: str = "") -> str:
+    return f'<path d="M{_LEFT} {height}H{_RIGHT}" stroke="{colour}" {more}/>'
+
+
+def _text(
+    x: float, y: float, text: str, anchor: str = "start", fill: str = _FAINT_INK, more: str = ""
+) -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" fill="{fill}" {more}>{escape(text)}</text>'
+
+
+def _shortened(text: str, most: int) -> str:
+    """The end stays, as it holds a file's name or the mark of a bot that cheats."""
+    return text if len(text) <= most else f"…{text[1 - most :]}"
+
+
+def _short_number(number: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{number / size:g}{suffix}"
+    return f"{number:g}"

@@ -1,0 +1,99 @@
+"""Who plays in a ladder: the bots that were named, with each run folder replaced by its checkpoints."""
+
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skat_env.bots import BotSpec
+from skat_env.bots.loading import RUN_POLICY, bot_names
+from skat_env.errors import SkatError, whole_number
+from skat_env.evaluation.players import Player, printable
+
+MAX_ENTRANTS = 64
+BASELINE = "heuristic"
+AXES = ("deals", "iteration", "seconds")
+_POLICIES = "policies"
+_CHECKPOINT = re.compile(r"iteration-(\d+)\.onnx")
+
+
+class Checkpoint(NamedTuple):
+    """Where a policy stands in its training run."""
+
+    run: str
+    deals: float
+    iteration: float
+    seconds: float
+
+
+def load_entrants(specs: Sequence[BotSpec], checkpoints: int, sample: bool) -> list[Player]:
+    """A run folder on its own is joined by the baseline."""
+    checkpoints = whole_number("checkpoints", checkpoints, 1, MAX_ENTRANTS)
+    if isinstance(specs, str | os.PathLike):
+        specs = [specs]
+    _check_count(len(specs))
+    players: list[Player] = []
+    for spec in specs:
+        run = _run_folder(spec)
+        players += _run_players(run, checkpoints, sample) if run else [Player(spec, sample=sample)]
+        _check_count(len(players))
+    if len(specs) == 1 and _run_folder(specs[0]):
+        players.append(Player(BASELINE))
+    if len(players) < 2:
+        raise SkatError("a ladder needs two bots or more, or a run folder")
+    times_seen: Counter[str] = Counter()
+    for player in players:
+        times_seen[player.name] += 1
+        if times_seen[player.name] > 1:
+            player.name += f" #{times_seen[player.name]}"
+    return players
+
+
+def checkpoint_of(player: Player) -> Checkpoint | None:
+    """A policy is a checkpoint if it lies in a run folder and says how far it was trained."""
+    if player.policy is None or not isinstance(training := player.policy.metadata["training"], dict):
+        return None
+    figures = [training.get(axis) for axis in AXES]
+    numbers = [figure for figure in figures if isinstance(figure, int | float) and 0 <= figure < math.inf]
+    path = player.policy.path
+    run = path.parent.parent if path.parent.name == _POLICIES else path.parent
+    is_in_run = path.name == RUN_POLICY or _CHECKPOINT.fullmatch(path.name)
+    return Checkpoint(printable(str(run)), *numbers) if is_in_run and numbers == figures else None
+
+
+def thin_out(count: int, most: int) -> list[int]:
+    """At most `most` of `range(count)`, with both ends, closer together early on, where learning is fast."""
+    if count <= most:
+        return list(range(count))
+    if most == 1:
+        return [count - 1]
+    return [step + round((count - most) * (step / (most - 1)) ** 2) for step in range(most)]
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_ENTRANTS:
+        raise SkatError(f"a ladder holds at most {MAX_ENTRANTS} bots; name fewer, or take fewer checkpoints")
+
+
+def _run_folder(spec: BotSpec) -> Path | None:
+    if not isinstance(spec, str | os.PathLike) or str(spec).strip().lower() in ("", *bot_names()):
+        return None
+    path = Path(spec).expanduser()
+    return path if os.path.isdir(path) else None  # noqa: PTH112 - Path.is_dir raises for an overlong name.
+
+
+def _run_players(run: Path, most: int, sample: bool) -> list[Player]:
+    found = ((_CHECKPOINT.fullmatch(file.name), file) for file in (run / _POLICIES).glob("*.onnx"))
+    files = {int(match[1]): file for match, file in found if match}
+    if not files or (run / RUN_POLICY).is_file():
+        newest = Player(run, sample=sample)
+        if (checkpoint := checkpoint_of(newest)) is not None:
+            files.setdefault(int(checkpoint.iteration), run)
+        elif not files:
+            return [newest]
+    iterations = sorted(files)
+    kept = [iterations[index] for index in thin_out(len(iterations), most)]
+    return [Player(files[at], sample=sample, name=f"{run.resolve().name}@{at}") for at in kept]

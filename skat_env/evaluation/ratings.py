@@ -1,0 +1,62 @@
+"""Ratings on the Elo scale from a round robin in which every pairing played the same deals.
+
+The model is Bradley and Terry's, with a term for the declarer's advantage: the log odds that `i` wins as the
+declarer against two of `j` are `advantage + rating[i] - rating[j]`.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skat_env.evaluation.intervals import Estimate, Z
+
+Wins: TypeAlias = NDArray[np.bool_]
+"""[2, deal]: whether the declarer won; in the first row the pairing's first bot declares."""
+Floats: TypeAlias = NDArray[np.float64]
+
+ELO_PER_LOG_ODDS = 400 / math.log(10)
+_NEWTON_STEPS = 50
+
+
+def fit_ratings(pairings: Mapping[tuple[int, int], Wins], count: int, anchor: int) -> list[Estimate]:
+    """Each bot's rating above the anchor's, by maximum likelihood, with an interval over the deals."""
+    # The anchor's rating is zero, so its column holds the declarer's advantage.
+    design = np.zeros((len(pairings), 2, count))
+    for rows, (first, second) in zip(design, pairings, strict=True):
+        rows[:, first], rows[:, second] = (1, -1), (-1, 1)
+    design[:, :, anchor] = 1
+    deals = next(iter(pairings.values())).shape[1]
+
+    # Each bot gets two imaginary deals, one won in both roles and one lost in both, spread over its pairings.
+    # They keep a perfect score's rating finite, and every interval wider than zero.
+    imaginary = 1 / (count - 1)
+    won = np.array([wins.sum(axis=1) for wins in pairings.values()]) + imaginary
+    fitted, chances, information = _logistic_fit(
+        design.reshape(-1, count), won.ravel(), deals + 2 * imaginary
+    )
+
+    # The sandwich estimate: a deal is one sample, with all its games in all pairings.
+    pulls, spread = np.zeros((deals, count)), np.zeros((count, count))
+    for rows, expected, wins in zip(design, chances.reshape(-1, 2), pairings.values(), strict=True):
+        pulls += (wins.T - expected) @ rows
+        imaginary_pulls = (np.eye(2) - expected) @ rows
+        spread += imaginary * imaginary_pulls.T @ imaginary_pulls
+    inverse = np.linalg.inv(information)
+    errors = np.sqrt(np.diag(inverse @ (spread + pulls.T @ pulls) @ inverse).clip(0))
+    fitted[anchor] = errors[anchor] = 0
+    table = ELO_PER_LOG_ODDS * np.stack([fitted, fitted - Z * errors, fitted + Z * errors], axis=1)
+    return [Estimate(*row) for row in table.tolist()]
+
+
+def _logistic_fit(design: Floats, won: Floats, played: float) -> tuple[Floats, Floats, Floats]:
+    """Newton's method. Return the weights, each row's chance to win, and the Fisher information."""
+    weights = np.zeros(design.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        chances = 1 / (1 + np.exp(-design @ weights))
+        information = design.T * (played * chances * (1 - chances)) @ design
+        step = np.linalg.solve(information, design.T @ (won - played * chances))
+        weights += step / max(1, np.abs(step).max())  # A full step could overshoot.
+    return weights, chances, information

@@ -1,0 +1,82 @@
+"""What a ladder finds."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from skat_env.evaluation.entrants import Checkpoint
+from skat_env.evaluation.intervals import Estimate
+from skat_env.evaluation.players import label
+from skat_env.evaluation.results import csv_text, format_header
+
+
+class Standing(NamedTuple):
+    name: str
+    cheats: bool
+    rating: Estimate
+    checkpoint: Checkpoint | None
+
+    @property
+    def label(self) -> str:
+        return label(self.name, self.cheats)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    deals: int
+    seed: int
+    sample: bool
+    anchor: str
+    """The bot whose rating is zero."""
+    standings: list[Standing]
+    """The best first."""
+    pairings: dict[tuple[str, str], Estimate]
+    """The edge of the first bot over the second. Each pair is here once."""
+    reused: int
+    """How many pairings were kept from before, and not played again."""
+
+    def edge(self, bot: str, opponent: str) -> Estimate:
+        if bot == opponent:
+            return Estimate(0.0, 0.0, 0.0)
+        if (bot, opponent) in self.pairings:
+            return self.pairings[bot, opponent]
+        value, low, high = self.pairings[opponent, bot]
+        return Estimate(0 - value, -high, -low)
+
+    @property
+    def anchor_label(self) -> str:
+        return next(standing.label for standing in self.standings if standing.name == self.anchor)
+
+    def summary(self) -> str:
+        return (
+            f"{len(self.standings)} bots, {self.deals:,} duplicate deals for each pairing, seed {self.seed}. "
+            f"Ratings and edges are over {self.anchor_label}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        settings = {"deals": self.deals, "seed": self.seed, "sample": self.sample, "anchor": self.anchor}
+        pairings = [
+            {"bot": bot, "opponent": opponent, **_fields("edge", edge)}
+            for (bot, opponent), edge in self.pairings.items()
+        ]
+        return {**format_header("skat-ladder"), **settings, "bots": self._rows(), "pairings": pairings}
+
+    def to_csv(self) -> str:
+        """One row for each bot."""
+        shared = {key: value for key, value in self.to_dict().items() if not isinstance(value, list)}
+        return csv_text([row | shared for row in self._rows()])
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": name,
+                "cheats": cheats,
+                **_fields("rating", rating),
+                **_fields("edge", self.edge(name, self.anchor)),
+                **{f"training_{key}": getattr(checkpoint, key, None) for key in Checkpoint._fields},
+            }
+            for name, cheats, rating, checkpoint in self.standings
+        ]
+
+
+def _fields(name: str, estimate: Estimate) -> dict[str, float]:
+    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
