@@ -66,7 +66,10 @@ class Game(PublicFacts):
         return game
 
     def copy(self) -> Self:
-        return self.from_record(self.record)
+        game = type(self).__new__(type(self))
+        # NumPy copies a record field by field, which is several times slower.
+        game.record = np.frombuffer(bytearray(self.record.tobytes()), TABLE)
+        return game
 
     __copy__ = copy
 
