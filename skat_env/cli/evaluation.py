@@ -109,7 +109,15 @@ def ladder(
         with contextlib.redirect_stdout(sys.stderr):
             options: dict[str, Any] = {"anchor": anchor, "checkpoints": checkpoints, "sample": sample}
             result = evaluation.run_ladder(
-                bots, deals, seed, workers, keep=kept, fresh=fresh, progress=True, **options
+                bots,
+                deals,
+                seed,
+                workers,
+                keep=kept,
+                fresh=fresh,
+                needs_curve=bool(curve),
+                progress=True,
+                **options,
             )
     except KeyboardInterrupt:
         typer.echo(

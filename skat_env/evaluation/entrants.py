@@ -16,6 +16,7 @@ from skat_env.evaluation.players import Player, printable
 MAX_ENTRANTS = 64
 BASELINE = "heuristic"
 AXES = ("deals", "iteration", "seconds")
+NO_CURVE = "there is no learning curve, as no bot is a checkpoint of a run; name a run folder"
 _POLICIES = "policies"
 _CHECKPOINT = re.compile(r"iteration-(\d+)\.onnx")
 

@@ -2,8 +2,10 @@
 
 It holds each mean that a score test would not reject, the variance being that of the likeliest distribution
 with that mean. For wins and losses this is Wilson's interval, and for paired differences it is Tango's.
+Where nearly all samples lie on a bound, the normal approximation fails, and a binomial test must agree.
 """
 
+import math
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from numpy.typing import ArrayLike
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 _HALVINGS = 40
+_FEW = 3
 
 
 class Estimate(NamedTuple):
@@ -41,8 +44,13 @@ def estimate_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
 def _limit(tally: list[tuple[float, int]], mean: float, bound: float) -> float:
     """The end of the interval that lies between the mean and this bound."""
     total = sum(count for _, count in tally)
+    off_bound = sum(count for value, count in tally if value != bound)
 
     def is_rejected(guess: float) -> bool:
+        if off_bound <= _FEW:
+            chance = off_bound / total * (guess - bound) / (mean - bound)
+            if _chance_of_fewer(off_bound, total, chance) < CONFIDENCE:
+                return False
         # The likeliest distribution with this mean weighs a value by 1 / (1 + t * (value - guess)), for the t
         # that balances it or, if that comes first, the t at which the bound takes the remaining weight. The
         # test's statistic is total * t * (mean - guess), so it rejects when t lies beyond this one.
@@ -59,3 +67,7 @@ def _limit(tally: list[tuple[float, int]], mean: float, bound: float) -> float:
             break
         inside, outside = (inside, guess) if is_rejected(guess) else (guess, outside)
     return outside
+
+
+def _chance_of_fewer(successes: int, trials: int, chance: float) -> float:
+    return sum(math.comb(trials, k) * chance**k * (1 - chance) ** (trials - k) for k in range(successes))

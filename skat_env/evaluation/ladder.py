@@ -9,7 +9,7 @@ from skat_env.bots import BotSpec
 from skat_env.engine.scoring import POINTS_TO_WIN
 from skat_env.errors import SkatError, one_of, whole_number
 from skat_env.evaluation.batches import Batch
-from skat_env.evaluation.entrants import BASELINE, checkpoint_of, load_entrants
+from skat_env.evaluation.entrants import BASELINE, NO_CURVE, checkpoint_of, load_entrants
 from skat_env.evaluation.intervals import estimate_difference
 from skat_env.evaluation.pairings import PairingStore
 from skat_env.evaluation.players import Player
@@ -33,6 +33,7 @@ def run_ladder(
     checkpoints: int = 8,
     keep: File | None = None,
     fresh: bool = False,
+    needs_curve: bool = False,
     sample: bool = False,
     progress: bool = False,
 ) -> Ladder:
@@ -40,10 +41,13 @@ def run_ladder(
 
     A run folder stands for at most `checkpoints` of its policies. Each finished pairing is saved in the
     folder `keep`, and is not played again unless `fresh` is set, or a setting or one of its bots has changed.
+    With `needs_curve`, a ladder without checkpoints is refused before it plays.
     """
     deals, seed = whole_number("deals", deals, 1, MAX_DEALS), whole_number("seed", seed, 0)
     workers = worker_count(workers)
     players = load_entrants(bots, checkpoints, sample)
+    if needs_curve and not any(map(checkpoint_of, players)):
+        raise SkatError(NO_CURVE)
     names = [player.name for player in players]
     if anchor is None:
         anchor = next((name for name in names if name.strip().lower() == BASELINE), names[0])

@@ -47,7 +47,8 @@ def fit_ratings(pairings: Mapping[tuple[int, int], Wins], count: int, anchor: in
     inverse = np.linalg.inv(information)
     errors = np.sqrt(np.diag(inverse @ (spread + pulls.T @ pulls) @ inverse).clip(0))
     fitted[anchor] = errors[anchor] = 0
-    table = ELO_PER_LOG_ODDS * np.stack([fitted, fitted - Z * errors, fitted + Z * errors], axis=1)
+    reach = errors * Z * (1 + (Z**2 + 1) / (4 * deals))  # Student's t to first order, for few deals.
+    table = ELO_PER_LOG_ODDS * np.stack([fitted, fitted - reach, fitted + reach], axis=1)
     return [Estimate(*row) for row in table.tolist()]
 
 

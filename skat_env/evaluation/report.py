@@ -7,7 +7,7 @@ from string import Template
 
 from skat_env.errors import SkatError, one_of
 from skat_env.evaluation.chart import Series, line_chart
-from skat_env.evaluation.entrants import AXES
+from skat_env.evaluation.entrants import AXES, NO_CURVE
 from skat_env.evaluation.intervals import Estimate
 from skat_env.evaluation.results import format_header
 from skat_env.evaluation.standings import Ladder, Standing
@@ -52,7 +52,7 @@ def _chart(ladder: Ladder, x_axis: str, what: str, measure: Callable[[Standing],
         else:
             levels[standing.label] = measure(standing).value
     if not runs:
-        raise SkatError("there is no learning curve, as no bot is a checkpoint of a run; name a run folder")
+        raise SkatError(NO_CURVE)
     title = f"{what} over {ladder.anchor_label}, with 95% intervals"
     return line_chart(title, _AXIS_TITLES[x_axis], {run: sorted(runs[run]) for run in sorted(runs)}, levels)
 

@@ -42,8 +42,7 @@ def play_batches(
         seconds, left = time.perf_counter() - start, len(batches) - index - 1
         yield outcome
         # The first batch also pays for loading the kernels, which says nothing of the others.
-        is_telling = index > 0 or seconds > WORTH_WORKERS
-        if workers > 1 and left > 1 and is_telling and seconds * left > WORTH_WORKERS:
+        if workers > 1 and index > 0 and left > 1 and seconds * left > WORTH_WORKERS:
             with _started_workers(min(workers, left)) as pipes:
                 yield from _share_out(pipes, packed, batches[index + 1 :])
             return
