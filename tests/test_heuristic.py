@@ -67,7 +67,7 @@ def declare(twelve_cards, *discards):
     [
         pytest.param("CJ SJ HA HK H9 H8 H7 CA C7 C8 ST DT", "ST DT", "hearts", id="banks bare tens"),
         pytest.param("CJ DJ DA DT D9 D8 CA CT C7 SA H7 H8", "H7 H8", "diamonds", id="makes a void"),
-        pytest.param("CJ SJ CA CT SA ST HA HT DA DT D7 H7", "D7 H7", "grand", id="plays Grand on aces"),
+        pytest.param("CJ SJ CA CT CK SA ST SK H8 H7 D8 D7", "H7 H8", "grand", id="plays Grand on top cards"),
     ],
 )
 def test_discards_and_contract(cards, discards, contract):

@@ -9,8 +9,19 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from skat_env.encoding.layout import Field, Layout
-from skat_env.engine.bits import write_32_flags
-from skat_env.engine.cards import NUM_CARDS, NUM_CONTRACTS, NUM_GROUPS, TOTAL_POINTS, group_cards
+from skat_env.engine.bits import contains, write_32_flags
+from skat_env.engine.cards import (
+    JACKS,
+    NUM_CARDS,
+    NUM_CONTRACTS,
+    NUM_GROUPS,
+    NUM_RANKS,
+    NUM_SUITS,
+    SEVEN,
+    TOTAL_POINTS,
+    TRUMP_GROUP,
+    trumps,
+)
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import write_mask
 from skat_env.engine.record import Records
@@ -82,6 +93,7 @@ _PROGRESS, _SCORES, _TARGET, _ROUND_INDEX, _MAX_ROUNDS = map(
 )
 _OTHER_HANDS = STATE.start("other_hands")
 _SCALE = OBSERVATION.scale
+_TRICK_OF_PLAY = np.arange(NUM_PLAYS, dtype=np.int8) // NUM_SEATS + 1
 
 
 def encode_observations(views: Records, dtype: DTypeLike = np.float32) -> NDArray[Any]:
@@ -139,22 +151,27 @@ def _flags(view: View) -> int:
         flags |= 1 << _TO_MOVE + steps_between(seat, public.to_move)
     if public.contract != NO_CONTRACT:
         flags |= 1 << _CONTRACT + public.contract
-        for other in range(2):
-            voids = public.voids[seat_after(seat, other + 1)]
-            for group in range(NUM_GROUPS):
-                is_void = voids & group_cards(group, public.contract) != 0
-                flags |= is_void << _VOIDS + other * NUM_GROUPS + group
+        flags |= _void_groups(public.voids[seat_after(seat, 1)], public.contract) << _VOIDS
+        flags |= _void_groups(public.voids[seat_after(seat, 2)], public.contract) << _VOIDS + NUM_GROUPS
     return flags
 
 
 @inner
-def _in_form_of(row: NDArray[Any], index: int, value: int) -> Any:
-    return np.float32(value) * _SCALE[index] if row.itemsize > 1 else np.float32(value)
+def _void_groups(voids: int, contract: int) -> int:
+    """A flag for each group in `voids`. It holds whole groups, so one card answers for each."""
+    groups = (voids & JACKS != 0) << TRUMP_GROUP
+    plain = voids & ~trumps(contract)
+    for suit in range(NUM_SUITS):
+        groups |= contains(plain, NUM_RANKS * suit + SEVEN) << suit
+    return groups
 
 
 @inner
 def _put(row: NDArray[Any], index: int, value: int) -> None:
-    row[index] = _in_form_of(row, index, value)
+    if isinstance(row[index], np.float32):  # Settled when the kernel is compiled.
+        row[index] = np.float32(value) * _SCALE[index]
+    else:
+        row[index] = value
 
 
 @inner
@@ -168,7 +185,8 @@ def _write_round_numbers(view: View, row: NDArray[Any]) -> None:
     public = view.public
     write_32_flags(row, _TRICK_NUMBER, 0)
     for index in range(public.num_plays):
-        row[_TRICK_NUMBER + public.plays[index]] = _in_form_of(row, _TRICK_NUMBER, index // NUM_SEATS + 1)
+        # An unsigned index spares Numba's test for a negative one.
+        _put(row, _TRICK_NUMBER + int(np.uint8(public.plays[index])), _TRICK_OF_PLAY[index])
     _put(row, _NUM_PLAYS, public.num_plays)
     for steps in range(NUM_SEATS):
         _put(row, _TRICK_POINTS + steps, public.trick_points[seat_after(view.seat, steps)])

@@ -1,23 +1,21 @@
 """`BatchEnv`: thousands of tables a step, for self-play."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+import os
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from skat_env.encoding.observation import OBSERVATION, encode_states, observation_dtype, write_observation
-from skat_env.engine.chance import Streams, deal_match
-from skat_env.engine.jit import kernel
-from skat_env.engine.many import Ints, finish_round, sample_table_actions, write_mask
+from skat_env.encoding.observation import OBSERVATION, encode_states, observation_dtype
+from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
-from skat_env.engine.rules import apply_action
-from skat_env.engine.scoring import RewardWeights, write_rewards
-from skat_env.engine.state import NOBODY, NUM_ACTIONS, NUM_SEATS, ROUND_OVER, VIEW
-from skat_env.engine.view import view_actions, write_view
+from skat_env.engine.state import DISCARDING, NUM_ACTIONS, NUM_SEATS, TABLE, VIEW
+from skat_env.envs.batch_kernels import are_legal, sample_actions, step_rows, write_legal_sets
+from skat_env.envs.crew import Crew
+from skat_env.envs.memory import RECYCLED_ARRAYS, ArrayRecycler, check_memory
 from skat_env.errors import SkatError, whole_number
+from skat_env.game import Game
+from skat_env.records import RecordWriter, record_line
 from skat_env.settings import (
     DEFAULT_MAX_ROUNDS,
     DEFAULT_TARGET,
@@ -29,7 +27,7 @@ from skat_env.settings import (
     reward_weights,
     seed_sequence,
 )
-from skat_env.tables import MAX_TABLES, Tables
+from skat_env.tables import MAX_TABLES, Tables, action_array
 
 MAX_THREADS = 256
 _NO_ACTIONS = np.empty(0, np.int64)
@@ -61,6 +59,7 @@ class BatchEnv:
     True
 
     Each step returns new arrays. With `reuse_buffers=True`, each step overwrites those of the last.
+    With `record`, each finished round is added to that file.
     """
 
     def __init__(
@@ -75,6 +74,7 @@ class BatchEnv:
         target: int = DEFAULT_TARGET,
         max_rounds: int = DEFAULT_MAX_ROUNDS,
         reuse_buffers: bool = False,
+        record: str | os.PathLike[str] | None = None,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
         self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.num_envs)
@@ -82,18 +82,23 @@ class BatchEnv:
         self._length = match_length(mode, target, max_rounds)
         self._weights = (*reward_weights(reward),)
         self._seed = seed_sequence(seed)
+        check_memory(self.num_envs, bytes_per_table(self.dtype, reuse_buffers))
+        self._writer = None if record is None else RecordWriter(record)
+        self._unwritten_lines: list[str] = []
+
+        self._crew = Crew(self.threads, self.num_envs)
+        self._observations = ArrayRecycler((self.num_envs, OBSERVATION.size), self.dtype)
         self._buffers = self._new_step() if reuse_buffers else None
-        bounds = [self.num_envs * share // self.threads for share in range(self.threads + 1)]
-        self._shares = list(pairwise(bounds))
         self._tables: Tables | None = None
-        self._pool: ThreadPoolExecutor | None = None
+        self._tables_are_shared = False
+        # Each step notes the legal actions, so that checking and sampling need not visit the tables again.
+        self._legal = np.zeros(self.num_envs, np.int64)
 
     @property
     def tables(self) -> Tables:
         """The tables behind the rows, with all cards."""
-        if self._tables is None:
-            raise SkatError("call reset() first")
-        return self._tables
+        self._tables_are_shared = True
+        return self._dealt_tables()
 
     def reset(self, seed: Seed = None) -> BatchStep:
         """Deal anew at every table. Without a seed, each goes on with its own sequence of deals."""
@@ -101,33 +106,37 @@ class BatchEnv:
             self._tables.deal()
         else:
             seed = self._seed if seed is None else seed
-            self._tables = Tables(self.num_envs, seed, self._length)
+            self._tables, self._tables_are_shared = Tables(self.num_envs, seed, self._length), False
             self._action_streams = random_streams(derive_seed(seed, "actions"), self.num_envs)
         return self._advance(_NO_ACTIONS)
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Take one action in each row. If any is illegal, raise an error that names its row and take none."""
-        return self._advance(self.tables.checked_actions(actions, self.tables.all_rows))
+        legal, actions = self._legal_sets(), action_array(actions, self.num_envs)
+        if not are_legal(legal, actions):
+            self._dealt_tables().checked_actions(actions)
+        step = self._advance(actions)
+        if self._writer is not None:
+            self._record_finished_rounds(self._writer)
+        return step
 
     def sample_actions(self) -> Ints:
         """A uniform legal action for each row. Sampling has no effect on the deals."""
-        records, actions = self.tables.records, np.empty(self.num_envs, np.int64)
-        sample_table_actions(records, self._action_streams, actions)
+        legal, actions = self._legal_sets(), np.empty(self.num_envs, np.int64)
+        sample_actions(legal, self._action_streams, actions)
         return actions
 
     def views(self) -> Records:
         """The view of each row's seat to move, as `Bot.act_batch` takes them."""
-        return self.tables.views()
+        return self._dealt_tables().views()
 
     def state(self) -> NDArray[np.float32]:
         """The all-cards state of each row, for a central critic."""
-        return encode_states(self.tables.records)
+        return encode_states(self._dealt_tables().records)
 
     def close(self) -> None:
         """Stop the worker threads."""
-        if self._pool is not None:
-            self._pool.shutdown()
-            self._pool = None
+        self._crew.close()
 
     def __enter__(self) -> Self:
         return self
@@ -135,12 +144,20 @@ class BatchEnv:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_pool": None}
+    def _dealt_tables(self) -> Tables:
+        if self._tables is None:
+            raise SkatError("call reset() first")
+        return self._tables
+
+    def _legal_sets(self) -> Ints:
+        tables = self._dealt_tables()
+        if self._tables_are_shared:  # Their holder may have changed them since the last step.
+            write_legal_sets(tables.records, self._legal)
+        return self._legal
 
     def _new_step(self) -> BatchStep:
         return BatchStep(
-            np.empty((self.num_envs, OBSERVATION.size), self.dtype),
+            self._observations.take(),
             np.empty((self.num_envs, NUM_ACTIONS), np.int8),
             np.empty(self.num_envs, np.int64),
             np.empty((self.num_envs, NUM_SEATS), np.float32),
@@ -148,50 +165,26 @@ class BatchEnv:
         )
 
     def _advance(self, actions: Ints) -> BatchStep:
-        tables, step = self.tables, self._buffers or self._new_step()
-        state = (tables.records, tables.streams, tables.last_rounds)
-        self._share_out(
-            lambda rows: _step_rows(rows, *state, actions, self._weights, np.zeros(1, VIEW), *step)
-        )
+        tables, step = self._dealt_tables(), self._buffers or self._new_step()
+        state = (tables.records, tables.streams, tables.last_rounds, self._legal)
+        self._crew.run(lambda rows: step_rows(rows, *state, actions, self._weights, np.zeros(1, VIEW), *step))
         return step
 
-    def _share_out(self, work: Callable[[tuple[int, int]], None]) -> None:
-        own, *others = self._shares
-        if others and self._pool is None:
-            self._pool = ThreadPoolExecutor(len(others), "skat-batch")
-        started = [self._pool.submit(work, rows) for rows in others] if self._pool else []
-        work(own)
-        for future in started:
-            future.result()
+    def _record_finished_rounds(self, writer: RecordWriter) -> None:
+        tables = self._dealt_tables()
+        # After an action, only a round that has just been dealt is in this phase with nothing discarded.
+        is_fresh = (tables.records["public"]["phase"] == DISCARDING) & (tables.records["discards"] == 0)
+        for row in np.flatnonzero(is_fresh).tolist():
+            self._unwritten_lines.append(record_line(Game.from_record(tables.last_rounds[row]), row=row))
+        if self._unwritten_lines:  # They stay for the next step if the disk is full.
+            writer.write_lines(self._unwritten_lines)
+            self._unwritten_lines.clear()
 
 
-@kernel
-def _step_rows(
-    rows: tuple[int, int],
-    tables: Records,
-    streams: Streams,
-    last_rounds: Records,
-    actions: Ints,
-    weights: tuple[float, float, float],
-    scratch: Records,
-    observations: NDArray[Any],
-    masks: NDArray[np.int8],
-    seats: Ints,
-    rewards: NDArray[np.float32],
-    terminated: NDArray[np.bool_],
-) -> None:
-    """Act, replace finished episodes and observe, in one pass. With no actions, only observe."""
-    view = scratch[0]
-    for row in range(rows[0], rows[1]):
-        table = tables[row]
-        public = table.public
-        if len(actions):
-            apply_action(table, actions[row])
-        write_rewards(table, RewardWeights(*weights), rewards[row])
-        terminated[row] = public.phase == ROUND_OVER and finish_round(table, streams, row, last_rounds)
-        if terminated[row]:
-            deal_match(table, streams, row, NOBODY, public.target, public.max_rounds)
-        write_view(table, public.to_move, view)
-        write_observation(view, observations[row])
-        write_mask(view_actions(view), masks[row])
-        seats[row] = public.to_move
+def bytes_per_table(dtype: np.dtype[Any], reuse_buffers: bool = False) -> int:
+    """The memory that one row takes in a loop that keeps only the newest step."""
+    word, reward, flag = (np.dtype(kind).itemsize for kind in (np.int64, np.float32, np.bool_))
+    # The round and the last one; two streams, the row's number, its legal actions and its action.
+    state = 2 * TABLE.itemsize + 5 * word
+    step = OBSERVATION.size * dtype.itemsize + NUM_ACTIONS * flag + word + NUM_SEATS * reward + flag
+    return state + step * (1 if reuse_buffers else RECYCLED_ARRAYS)
