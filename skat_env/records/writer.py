@@ -18,7 +18,7 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Record | Game]
     """Replace `path` with these records, all or nothing. A name that ends in .gz or .bz2 is compressed."""
     path = Path(path).expanduser()
     compression = COMPRESSIONS.get(path.suffix.lower())
-    with atomic_writer(path) as raw, compression.open(raw, "wb") if compression else nullcontext(raw) as file:
+    with atomic_writer(path) as raw, compression.writer(raw) if compression else nullcontext(raw) as file:
         for record in records:
             line = record.to_line() if isinstance(record, Record) else record_line(record)
             file.write(f"{line}\n".encode())
