@@ -1,7 +1,10 @@
 """`Seating`: who sits with the learner, and who declares. Both Gymnasium environments use it."""
 
+import inspect
 import math
 import os
+import pkgutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
@@ -10,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots import Bot, BotSpec, load_bot
+from skat_env.bots.base import ForeignBot
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, one_of
-from skat_env.settings import Seed, derive_seed, seed_sequence
+from skat_env.settings import Seed, derive_seed
 
 LEARNER = 0
 """The learner's seat. Observations are relative to the observer, so a fixed seat costs no variety."""
@@ -26,9 +30,19 @@ Opponents: TypeAlias = Pool | Sequence[Pool]
 """One pool for both seats, or one for each."""
 
 
-class Opponent(NamedTuple):
-    name: str
-    bot: Bot
+class Opponent:
+    def __init__(self, spec: BotSpec) -> None:
+        self.bot = load_bot(spec)
+        self.name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else type(spec).__name__
+        self._is_made_from_seed = isinstance(spec, str) and _is_factory_with_seed(spec)
+
+    def seed(self, seed: int) -> None:
+        """Call the bot's own `seed` method or, failing that, have its factory make it again."""
+        player = self.bot.player if isinstance(self.bot, ForeignBot) else self.bot
+        if callable(getattr(player, "seed", None)) and getattr(type(player), "seed", None) is not Bot.seed:
+            player.seed(seed)
+        elif self._is_made_from_seed:
+            self.bot = load_bot(self.name, seed)
 
     def blame(self, error: IllegalActionError) -> SkatError:
         """The error for this bot's illegal action, which must not pass for one of the learner's."""
@@ -53,7 +67,7 @@ class Seating:
 
     def seed(self, seed: Seed) -> None:
         """Restart the draws and the bots' own generators."""
-        self._bot_seeds = derive_seed(seed := seed_sequence(seed), "opponents")
+        self._bot_generator = np.random.default_rng(derive_seed(seed, "opponents"))
         self._generator = np.random.default_rng(derive_seed(seed, "seating"))
         self._seed_bots()
 
@@ -63,7 +77,7 @@ class Seating:
         specs = {_identity(spec): spec for pool in pools for spec, _ in pool}
         first_key = max(self._opponents, default=NOBODY) + 1
         keys = {identity: key for key, identity in enumerate(specs, first_key)}
-        loaded = {keys[identity]: Opponent(_name(spec), load_bot(spec)) for identity, spec in specs.items()}
+        loaded = {keys[identity]: Opponent(spec) for identity, spec in specs.items()}
         still_seated = {key: opponent for key, opponent in self._opponents.items() if key in self._seated}
         self._opponents = still_seated | loaded
         self._draws = [
@@ -100,7 +114,7 @@ class Seating:
 
     def _seed_bots(self) -> None:
         for key in sorted({key for draw in self._draws for key in draw.keys.tolist()}):
-            self._opponents[key].bot.seed(self._bot_seeds.spawn(1)[0])
+            self._opponents[key].seed(int(self._bot_generator.integers(2**32)))
 
 
 def _pools(opponents: Any) -> list[list[tuple[BotSpec, float]]]:
@@ -139,5 +153,14 @@ def _identity(spec: BotSpec) -> str | int:
     return os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec)
 
 
-def _name(spec: BotSpec) -> str:
-    return os.fspath(spec) if isinstance(spec, str | os.PathLike) else type(spec).__name__
+def _is_factory_with_seed(spec: str) -> bool:
+    if spec.partition(":")[0] not in sys.modules:  # Loading the bot has imported a factory's module.
+        return False
+    try:
+        return "seed" in inspect.signature(pkgutil.resolve_name(spec)).parameters
+    except (
+        AttributeError,
+        TypeError,
+        ValueError,
+    ):  # The name of a bot, such as random, can be a module's too.
+        return False

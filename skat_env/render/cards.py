@@ -1,4 +1,4 @@
-"""Pictures of cards. Suits and figures are shapes, and the font is Pillow's own, so no system font is needed."""
+"""Pictures of cards. Suits and figures are shapes and the font ships with Pillow: no system font is used."""
 
 import math
 from functools import cache
@@ -114,7 +114,7 @@ def _draw_face(pen: _Pen, suit: int, rank: str) -> None:
     elif rank in _HEADGEAR:
         _draw_figure(pen, suit, rank)
     else:
-        pen.suit(suit, (_MIDDLE - 2, 60), 20, colour)
+        pen.suit(suit, (_MIDDLE, 58), 17, colour)
 
 
 def _draw_figure(pen: _Pen, suit: int, rank: str) -> None:

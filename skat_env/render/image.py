@@ -46,8 +46,8 @@ class _Place(NamedTuple):
 
 _PLACES = (
     _Place(_CENTRE, 640, 552, 62, (_CENTRE, _MIDDLE_Y + 32)),
-    _Place(232, 92, 174, 27, (_CENTRE - 64, _MIDDLE_Y - 24)),
-    _Place(WIDTH - 232, 92, 174, 27, (_CENTRE + 64, _MIDDLE_Y - 24)),
+    _Place(232, 92, 174, 27, (_CENTRE - 82, _MIDDLE_Y - 24)),
+    _Place(WIDTH - 232, 92, 174, 27, (_CENTRE + 82, _MIDDLE_Y - 24)),
 )
 
 
