@@ -1,10 +1,13 @@
-"""What a bot would do in a person's place."""
+"""Bots at a table with a person: their names, their moves and their hints."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from skat_env.bots.base import Bot, OpenCardBot
+from skat_env.bots.base import Bot, OpenCardBot, choose_action
 from skat_env.bots.loading import bot_names
 from skat_env.errors import SkatError
+from skat_env.game import Game
 from skat_env.notation import ACTION_NAMES, parse_action
 from skat_env.seat_view import SeatView
 
@@ -23,18 +26,38 @@ def default_bot() -> str:
     return "ppo" if "ppo" in bot_names() else "heuristic"
 
 
-def check_adviser(name: str, bot: Bot) -> Bot:
+def bot_label(spec: str) -> str:
+    """A name to show, which never gives away a folder."""
+    with suppress(OSError, RuntimeError):  # An overlong name, or an unknown user's home.
+        if spec.strip() and spec not in bot_names() and (path := Path(spec).expanduser()).exists():
+            return path.resolve().name if path.is_dir() else path.stem
+    return spec
+
+
+def legal_move(bot: Bot, game: Game) -> int:
+    action = choose_action(bot, game)
+    if action not in game.legal_actions():
+        try:
+            game.refuse(action)
+        except SkatError as error:
+            raise SkatError(f"the bot in seat {game.to_move} chose badly: {error}") from None
+    return action
+
+
+def has_distribution(bot: Bot) -> bool:
+    return type(bot).probabilities is not Bot.probabilities
+
+
+def check_adviser(name: str, bot: Bot) -> None:
     if isinstance(bot, OpenCardBot):
         raise SkatError(f"{name} sees all cards, so it cannot give hints; use {default_bot()}")
-    return bot
 
 
 def advise(bot: Bot, view: SeatView) -> Advice:
     """The bot's action for the seat to move, and its probabilities."""
     shares = bot.probabilities(view)
     # A bot without a distribution has just made its choice. Asking again would search twice, and may differ.
-    has_chosen = type(bot).probabilities is Bot.probabilities
-    action = int(shares.argmax()) if has_chosen else parse_action(bot.act(view))
+    action = parse_action(bot.act(view)) if has_distribution(bot) else int(shares.argmax())
     if reason := view.why_illegal(action):
         raise SkatError(f"the bot chose {ACTION_NAMES[action]}, which is illegal: {reason}")
     ranked = sorted(view.legal_actions(), key=lambda legal: -shares[legal])

@@ -20,12 +20,10 @@ def serve(
         list[str] | None,
         typer.Option(
             metavar="[NAME=]BOT",
-            help="A bot to offer; repeat it for more. [default: all shipped bots that do not cheat]",
+            help="A bot to offer; repeat it for more. By default, all shipped bots but oracle.",
         ),
     ] = None,
-    hint_bot: Annotated[
-        str | None, typer.Option(metavar="BOT", help="The bot that gives hints. [default: ppo]")
-    ] = None,
+    hint_bot: Annotated[str | None, typer.Option(metavar="BOT", help="Gives hints. By default ppo.")] = None,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets a phone on your network join.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     max_tables: Annotated[int, typer.Option(help="How many tables may be open.")] = Limits.max_tables,

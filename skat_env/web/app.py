@@ -12,12 +12,13 @@ from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from skat_env.bots import Bot
+from skat_env.bots.advice import legal_move
 from skat_env.game import Game
 from skat_env.settings import Seed
 from skat_env.web.api_docs import docs_page
 from skat_env.web.guard import Guard
 from skat_env.web.limits import Limits
-from skat_env.web.lineup import Lineup, ask_by_spec, legal_move
+from skat_env.web.lineup import Lineup, ask_by_spec
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import handle_errors
 from skat_env.web.review import review
@@ -55,7 +56,8 @@ def create_app(
 
     # The stock docs pages load their scripts from another site.
     app = FastAPI(title="Skat bot API", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.lobby = lobby = Lobby(lineup, limits, seed)
+    lobby = Lobby(lineup, limits, seed)
+    app.state.lobby, app.state.workers = lobby, workers
     app.add_middleware(Guard, request_bytes=limits.request_bytes)
     handle_errors(app)
     app.include_router(bot_routes(lineup))

@@ -4,11 +4,10 @@ import logging
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from skat_env.bots import Bot, OpenCardBot, choose_action, load_bot
-from skat_env.bots.advice import Advice, advise, check_adviser, default_bot
+from skat_env.bots import Bot, OpenCardBot, load_bot
+from skat_env.bots.advice import Advice, advise, bot_label, check_adviser, default_bot, legal_move
 from skat_env.bots.loading import bot_names, shipped_policies
 from skat_env.errors import SkatError
 from skat_env.game import Game
@@ -52,6 +51,10 @@ class Lineup:
             self.entries = {name: entry for name, entry in shipped.items() if not entry.cheats}
         self.hint_name, hint_spec = _name_and_spec(default_bot() if hint_bot is None else hint_bot)
         self._hint_entry = self.entries.get(self.hint_name) or _load(hint_spec, seed)
+        if hint_spec not in (self.hint_name, self._hint_entry.spec):
+            raise SkatError(
+                f"two bots are called {self.hint_name!r}; give the hint bot a name, as in NAME=BOT"
+            )
         check_adviser(self.hint_name, self._hint_entry.bot)
         self.stand_in = load_bot("heuristic")
 
@@ -89,13 +92,6 @@ class Lineup:
         return answer
 
 
-def legal_move(bot: Bot, game: Game) -> int:
-    action = choose_action(bot, game)
-    if action not in game.legal_actions():
-        game.refuse(action)
-    return action
-
-
 _kept_bot = cache(load_bot)
 
 
@@ -110,9 +106,5 @@ def _load(spec: str, seed: Seed) -> Entry:
 
 
 def _name_and_spec(text: str) -> tuple[str, str]:
-    """Clients see the name, so it never holds a folder of the server."""
-    path = Path(text).expanduser()
-    if text.strip() and text not in bot_names() and path.exists():
-        return path.resolve().stem, text
     named = _NAMED.fullmatch(text)
-    return (named[1], named[2]) if named else (text, text)
+    return (named[1], named[2]) if named else (bot_label(text), text)

@@ -63,6 +63,8 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> JSONResponse:
+        if error.status_code == HTTPStatus.BAD_REQUEST:  # Not UTF-8, or nested too deeply for the parser.
+            return ApiError("malformed_request", "the body is not valid JSON").response()
         code = HTTPStatus(error.status_code).name.lower()
         response = _response(error.status_code, code, f"{request.method} {request.url.path}: {error.detail}")
         response.headers.update(error.headers or {})

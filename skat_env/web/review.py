@@ -11,7 +11,6 @@ from skat_env.web.schemas import Mistake, Review
 from skat_env.web.workers import Workers
 
 _JOB = "the review"
-_FIRST_PLAY = SKAT_SIZE + 1
 
 
 async def review_in_time(game: Game, seat: int, workers: Workers) -> Review:
@@ -24,7 +23,7 @@ async def review_in_time(game: Game, seat: int, workers: Workers) -> Review:
 
 def review(game: Game, seat: int, cards_only: bool) -> Review:
     """`cards_only` takes the discards and the contract as given, which saves most of the search."""
-    found = analysis.analyze(game, _FIRST_PLAY if cards_only else 0)
+    found = analysis.analyze(game, analysis.FIRST_PLAY if cards_only else 0)
     return Review(
         round=game.round_index + 1,
         cards_only=cards_only,
@@ -38,7 +37,7 @@ def _shown(game: Game, mistake: analysis.Mistake) -> Mistake:
     if mistake.trick is None:
         phase, lying = "discard" if mistake.index < SKAT_SIZE else "contract", []
     else:
-        place = (mistake.index - _FIRST_PLAY) % NUM_SEATS
+        place = (mistake.index - analysis.FIRST_PLAY) % NUM_SEATS
         phase, lying = "play", card_names(game.tricks[mistake.trick - 1].cards[:place])
     return Mistake(
         seat=mistake.seat,

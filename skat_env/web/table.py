@@ -27,7 +27,7 @@ class Table:
         self.id = table_id
         self.lock = anyio.Lock()
         """Held for each change and each hint, so that no request finds the table in mid-move."""
-        self._match = match
+        self.match = match
         self._names = ("player", *opponents)
         self._lineup = lineup
         # The match deals again as soon as a round ends, but the player stays with the old one until asking.
@@ -45,7 +45,7 @@ class Table:
             step=self._step,
             opponents=list(self._names[1:]),
             results=self._results,
-            winners=list(self._match.winners),
+            winners=list(self.match.winners),
             stand_in=self._stand_in,
             **view_fields(self._game.view(PLAYER)),
         )
@@ -80,7 +80,7 @@ class Table:
         self._check_match_goes_on()
         if not self._game.is_over:
             raise ApiError("round_not_over", "the round is still being played")
-        self._game = self._match.game
+        self._game = self.match.game
         self._apply([])
 
     async def hint(self) -> Hint:
@@ -99,25 +99,25 @@ class Table:
 
     async def review(self, number: int, workers: Workers) -> Review:
         """The mistakes of round `number`, counting from 1. All of its cards have been shown."""
-        if not 1 <= number <= len(self._match.rounds):
+        if not 1 <= number <= len(self.match.rounds):
             raise ApiError("round_not_over", f"round {number} is not among the finished rounds")
         async with self._review_lock:
             if number not in self._reviews:
-                self._reviews[number] = await review_in_time(self._match.rounds[number - 1], PLAYER, workers)
+                self._reviews[number] = await review_in_time(self.match.rounds[number - 1], PLAYER, workers)
             return self._reviews[number]
 
     def record(self) -> str:
         """The finished rounds as JSON Lines."""
-        if not self._match.rounds:
+        if not self.match.rounds:
             raise ApiError("round_not_over", "a record holds finished rounds only, and there is none yet")
-        return "".join(record_line(game, players=self._names) + "\n" for game in self._match.rounds)
+        return "".join(record_line(game, players=self._names) + "\n" for game in self.match.rounds)
 
     def _actions_in_move(self) -> int:
         return SKAT_SIZE if self._game.phase == "discard" else 1
 
     def _apply(self, actions: list[int], stand_in: bool = False) -> None:
         for action in actions:
-            self._match.apply(action)
+            self.match.apply(action)
         if self._game.is_over:
             self._results.append(round_result(self._game))
         self._step += 1
@@ -129,7 +129,7 @@ class Table:
             raise ApiError("stale_step", f"the table is at step {self._step}, not {step}; fetch it again")
 
     def _check_match_goes_on(self) -> None:
-        if self._match.is_over:
+        if self.match.is_over:
             raise ApiError("match_over", "the match is over")
 
     def _check_turn(self, of_player: bool) -> int:

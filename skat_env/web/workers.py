@@ -18,21 +18,21 @@ class Workers:
     """Each kind of job has a queue of its own, so that it waits only for its own kind."""
 
     def __init__(self, limits: Limits) -> None:
-        self._seconds = limits.search_seconds
+        self.seconds = limits.search_seconds
         self._queues: dict[str, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(limits.workers))
 
     async def run(self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
         """Wait for a place, and then for the answer, each at most for the search limit."""
         queue = self._queues[kind]
         try:
-            with anyio.fail_after(self._seconds):
+            with anyio.fail_after(self.seconds):
                 await queue.acquire()
             try:
-                return await run_in_worker(self._seconds, job, *arguments)
+                return await run_in_worker(self.seconds, job, *arguments)
             finally:
                 queue.release()
         except TimeoutError:
-            raise ApiError("search_timeout", f"{kind} gave no answer in {self._seconds:g} s") from None
+            raise ApiError("search_timeout", f"{kind} gave no answer in {self.seconds:g} s") from None
 
 
 async def run_in_worker(

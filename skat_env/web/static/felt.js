@@ -145,7 +145,7 @@ function drawHand({ table, chosen, hint }, myTurn, on) {
   });
   for (const old of [...hand.children]) if (!buttons.includes(old)) old.remove();
   buttons.forEach((button, place) => hand.children[place] === button || hand.insertBefore(button, hand.children[place] ?? null));
-  hand.style.setProperty("--columns", buttons.length > 10 ? 6 : 5);
+  hand.style.setProperty("--columns", buttons.length > 6 ? Math.ceil(buttons.length / 2) : 6);
 }
 
 function drawPrompt(scene, myTurn) {

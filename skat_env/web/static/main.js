@@ -70,6 +70,7 @@ async function run(task) {
   if (scene.busy) return;
   scene.busy = true;
   byId("trouble").hidden = true;
+  draw();
   try {
     await withResync(task);
     while (!scene.inLobby && ![ME, null].includes(scene.table.to_move)) await withResync(botMove);
@@ -198,7 +199,7 @@ async function connect() {
 
 const CLICKS = {
   start: () => run(startMatch),
-  resume: () => run(() => (scene.inLobby = false, draw())),
+  resume: () => run(() => (scene.inLobby = false)),
   retry: () => run(connect),
   "ask-hint": on.hint,
   "open-last-trick": () => showLastTrick(scene.table),

@@ -14,7 +14,7 @@ export default {
     ["ppo", "hat selbst spielen gelernt"],
     ["ppo-match", "spielt auf Partiesieg"],
     ["pimc", "rechnet voraus"],
-    ["heuristic", "spielt nach Faustregeln"],
+    ["heuristic", "folgt Faustregeln"],
     ["random", "spielt zufällig"],
   ],
 

@@ -14,7 +14,7 @@ export default {
     ["ppo", "trained by self-play"],
     ["ppo-match", "trained to win matches"],
     ["pimc", "thinks ahead"],
-    ["heuristic", "plays by rules of thumb"],
+    ["heuristic", "rules of thumb"],
     ["random", "plays at random"],
   ],
 

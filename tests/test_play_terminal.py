@@ -1,0 +1,133 @@
+"""`skat play`, driven through its standard input."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from skat_env import Match, SkatError, load_bot
+from skat_env.cli import app
+from skat_env.notation import ACTION_NAMES, card_names, card_symbol, parse_cards, sort_for_display
+from skat_env.records import read_records
+
+SEED = 2
+CARD = re.compile(r"[♣♠♥♦](?:10|[789JQKA])")
+
+
+def rehearse(declarer=0, **options):
+    """The match in which the player takes the first legal action against two heuristics, and its lines."""
+    match, bot, lines = Match(SEED, declarer=declarer, **options), load_bot("heuristic"), []
+    while not match.is_over:
+        action = match.legal_actions()[0] if match.to_move == 0 else bot.act(match.view(match.to_move))
+        if match.to_move == 0:
+            lines.append(ACTION_NAMES[action])
+        match.apply(action)
+    return match, lines
+
+
+def play(lines, *options, role="declarer"):
+    arguments = ["play", "heuristic", "--hint-bot", "heuristic", "--seed", str(SEED), "--role", role]
+    result = CliRunner().invoke(app, [*arguments, *map(str, options)], input="".join(f"{x}\n" for x in lines))
+    assert result.exit_code == 0, result.exception
+    return result.output
+
+
+def test_a_match_is_played_to_the_end_through_standard_input(tmp_path):
+    match, lines = rehearse()
+    options = ["heuristic", "--match", "--seed", str(SEED), "--role", "declarer", "--record", "games.jsonl"]
+    result = subprocess.run(
+        [sys.executable, "-m", "skat_env", "play", *options],
+        # As a Windows editor saves it, with a stray byte, for a console that has no suit symbols.
+        input=("\ufeff" + "\r\n\r\n".join(lines).lower()).encode().replace(b"\r\n", b"\r\n\xff\r\n", 1),
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        cwd=tmp_path,
+        capture_output=True,
+    )
+    output = result.stdout.decode("cp1252")
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert "Scores: You {}, heuristic-1 {}, heuristic-2 {}".format(*match.scores) in output
+    assert f"The match goes to: {['You', 'heuristic-1', 'heuristic-2'][match.winners[0]]}." in output
+    records = list(read_records(tmp_path / "games.jsonl"))
+    assert [record.game.actions for record in records] == [game.actions for game in match.rounds]
+
+
+def test_cards_are_taken_as_people_type_them():
+    match, (first, second, contract, *cards) = rehearse(max_rounds=1)
+    spellings = [
+        lambda name: name[::-1].lower(),
+        lambda name: card_symbol(parse_cards(name)[0]),
+        lambda name: f"{name[1].replace('T', '10')} {name[0]}",
+        lambda name: str(parse_cards(name)[0]),
+    ]
+    typed = [spellings[place % 4](card) for place, card in enumerate(cards)]
+    output = play([f"{first}, {second} {contract.upper()}", *typed])
+    assert f"You {match.game.declarer_points}, defenders {120 - match.game.declarer_points}." in output
+    assert "illegal" not in output
+    hand = sort_for_display(parse_cards(cards), contract)
+    assert parse_cards(CARD.findall(re.findall("Hand: .*", output)[1])) == hand
+
+
+def test_a_refused_line_is_explained_and_changes_nothing():
+    match, lines = rehearse(max_rounds=1)
+    foreign = card_names(match.game.dealt.hands[1])[0]
+    everything = card_names(range(32))
+    wrong = [f"{lines[0]} {foreign}", "grand", "hnit", "x" * 10_000, "\x1b[2J", ",", "save /no/such/folder/x"]
+    output = play([*wrong, *lines[:3], " ".join(lines[3:5]), *lines[3:]])
+    for cause in (
+        "not in your hand",
+        "discarded first",
+        "did you mean 'hint'",
+        "one card at a time",
+        "No such",
+    ):
+        assert cause in output
+    assert "\x1b" not in output
+    assert f"You {match.game.declarer_points}, defenders" in output
+    assert "were led and must be followed" in play(everything * 10, role="defender")
+
+
+def test_a_defender_sees_no_card_before_it_is_played():
+    match, lines = rehearse(declarer=1, max_rounds=1)
+    game = match.game
+    screens = play([typed for line in lines for typed in ("hint", "last", line)], role="defender").split("> ")
+    turns = [place for place, card in enumerate(game.plays) if card in game.dealt.hands[0]]
+    assert len(screens) > 3 * len(turns)
+    output = "> ".join(screens)
+    prompts = [found.end() for found in re.finditer("Your (card|lead)> ", output)]
+    for turn, end in zip(turns, prompts[2::3], strict=True):
+        assert set(parse_cards(CARD.findall(output[:end]))) == {*game.dealt.hands[0], *game.plays[:turn]}
+    assert f"Discards: {' '.join(map(card_symbol, game.discards))}" in output
+
+
+def test_a_hint_can_be_typed_back():
+    hint = re.search("Hint from heuristic: (.*)", play(["?"]))[1]
+    assert f"Contract: {hint.split()[-1]}." in play([hint])
+
+
+def test_stopping_keeps_the_record_so_far(tmp_path):
+    _, lines = rehearse()
+    path = tmp_path / "my games.jsonl"
+    output = play([*lines[:14], f"save {path}", f'save "{path}"', lines[14], "quit"], "--match")
+    assert "Stopped before the end." in output
+    assert [record.game.is_over for record in read_records(path)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["random", "random", "random"], "two seats"),
+        (["--hint-bot", "oracle"], "sees all cards"),
+        (["--role", "dealer"], "unknown role"),
+        (["--target", "0"], "target"),
+        (["--seed", "-1"], "seed"),
+        (["heuristc"], "did you mean"),
+    ],
+)
+def test_bad_options_are_refused_before_the_deal(options, cause):
+    result = CliRunner().invoke(app, ["play", *options])
+    assert isinstance(result.exception, SkatError)
+    assert cause in str(result.exception)
+    assert result.output == ""
