@@ -54,6 +54,7 @@ class Config(BaseModel):
     final_learning_rate: Amount = 2e-5
     entropy: Amount = 0.03
     final_entropy: Amount = 0.003
+    contract_balance: Amount = 0.15  # A bonus for keeping all five contracts in use. It falls to 0.
     clip: Annotated[float, Field(gt=0)] = 0.2
     gae_lambda: Share = 0.8
     max_grad_norm: Annotated[float, Field(gt=0)] = 1.0

@@ -11,7 +11,7 @@ from skat_env.encoding.options import encode_options
 from skat_env.engine import many
 from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
-from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_SEATS, VIEW
 from skat_training.advantages import seat_advantages
 from skat_training.config import Config
 from skat_training.critic_features import encode_positions
@@ -51,15 +51,16 @@ class Learner:
         config = self._config
         learning_rate = float(np.interp(progress, [0, 1], [config.learning_rate, config.final_learning_rate]))
         entropy_bonus = float(np.interp(progress, [0, 1], [config.entropy, config.final_entropy]))
+        balance_bonus = config.contract_balance * (1 - progress)
         self.optimizer.param_groups[0]["lr"] = learning_rate
 
         targets = self._targets(rollout)
         diagnostics = []
         for _ in range(config.epochs):
             for rows in np.array_split(generator.permutation(len(rollout.actions)), config.minibatches):
-                policy_loss, entropy, approx_kl, clip_fraction = self._policy_terms(rollout, targets, rows)
+                policy_loss, entropy, balance, approx_kl, clip_fraction = self._policy_terms(rollout, targets, rows)
                 value_loss = self._value_loss(targets, rows)
-                actor_loss = policy_loss - entropy_bonus * entropy
+                actor_loss = policy_loss - entropy_bonus * entropy - balance_bonus * balance
                 self._descend(value_loss + actor_loss if train_actor else value_loss, team)
                 diagnostics.append(torch.stack([policy_loss, value_loss, entropy, approx_kl, clip_fraction]).detach())
 
@@ -98,8 +99,9 @@ class Learner:
         log_ratio = log_probs.gather(1, send(rollout.actions[rows, None])).squeeze(1) - send(rollout.log_probs[rows])
         ratio, advantages = log_ratio.exp(), send(targets.advantages[rows])
         loss = -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages).mean()
-        entropy = -(log_probs.softmax(1) * log_probs).sum(dim=1).mean()
-        return loss, entropy, (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip).float().mean()
+        probabilities = log_probs.softmax(1)
+        entropy = -(probabilities * log_probs).sum(dim=1).mean()
+        return loss, entropy, _contract_balance(probabilities), (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip).float().mean()
 
     def _value_loss(self, targets: _Targets, rows: Ints) -> Tensor:
         values = self._device.run(self.critic, targets.positions[rows])
@@ -112,6 +114,16 @@ class Learner:
         for network in (self.actor, self.critic):
             torch.nn.utils.clip_grad_norm_(network.parameters(), self._config.max_grad_norm, foreach=True)
         self.optimizer.step()
+
+
+def _contract_balance(probabilities: Tensor) -> Tensor:
+    """Highest when the contracts are named equally often over the batch, whatever happens on one hand.
+
+    Grand takes longer to learn than a suit. Without this it is dropped early, and then never practised.
+    """
+    weights = probabilities[:, FIRST_CONTRACT_ACTION:].mean(dim=0)
+    total = weights.sum().detach()
+    return total * (weights + 1e-3 * total + 1e-12).log().sum()
 
 
 def _mover_views(tables: Records, rows: Ints) -> Records:

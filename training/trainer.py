@@ -54,6 +54,12 @@ class Trainer:
         return self.iteration / self.config.iterations
 
     @property
+    def seconds_left(self) -> float:
+        by_iterations = (self.config.iterations - self.iteration) * self.seconds / max(1, self.iteration)
+        by_minutes = 60 * self.config.max_minutes - self.seconds if self.config.max_minutes else math.inf
+        return max(0, min(by_iterations, by_minutes))
+
+    @property
     def is_finished(self) -> bool:
         return self.iteration >= self.config.iterations or 0 < 60 * self.config.max_minutes <= self.seconds
 

@@ -1,5 +1,118 @@
+"""`skat train` and `skat export`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+
+from skat_env.cli.extras import require_extra
+from skat_env.errors import SkatError
+from skat_env.files import write_atomically
+
+if TYPE_CHECKING:
+    from skat_training.run import Outcome
+
+RUNS = Path("runs")
+
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: under runs/]")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR, with its own settings.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the run in DIR.")]
+Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
+DeviceName = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 
 
 def register(app: typer.Typer) -> None:
-    """Add this module's commands."""
+    app.command()(train)
+    app.command()(export)
+
+
+def train(
+    config: Annotated[str, typer.Argument(help="A TOML file, or a shipped name such as smoke or match.")] = "default",
+    out: Out = None,
+    resume: Resume = False,
+    changes: Changes = None,
+    device: DeviceName = "auto",
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a policy by PPO self-play."""
+    require_extra("train")
+    out = out or RUNS / Path(config).stem
+    outcome = run_training(config, {}, changes, out, resume, overwrite, device)
+    if outcome and outcome.checkpoint.config.final_eval_deals:
+        _print_strength(out, outcome)
+
+
+def run_training(
+    config: str,
+    presets: dict[str, object],
+    assignments: list[str] | None,
+    out: Path,
+    resume: bool,
+    overwrite: bool,
+    device: str,
+) -> "Outcome | None":
+    """Train, and say how it ended. Only the leader of a finished run gets an outcome."""
+    from skat_training.config import load_config, parse_changes
+
+    if resume and overwrite:
+        raise SkatError("--resume and --overwrite contradict each other; leave one out")
+    changes = presets | parse_changes(assignments or [])
+    settings = None if resume else load_config(config, changes)
+
+    from skat_training import distributed, run  # These load torch, so a mistyped setting is refused first.
+
+    if distributed.launched_rank() > 0:
+        run.follow(device)
+        return None
+    if settings is None:
+        outcome = run.resume(out, changes, device=device)
+    else:
+        outcome = run.train(settings, out, device=device, overwrite=overwrite)
+    state = outcome.checkpoint
+    totals = f"iteration {state.iteration}, after {state.deals:,} deals and {state.seconds:.0f} s of training"
+    if not outcome.is_finished:
+        typer.echo(f"Stopped and saved at {totals}. To go on, use: --out {out} --resume", err=True)
+        return None
+    typer.echo(f"Finished at {totals}. The policy is {out / 'policy.onnx'}", err=True)
+    return outcome
+
+
+def _print_strength(out: Path, outcome: "Outcome") -> None:
+    from skat_env.evaluation import evaluate_deals, evaluate_matches
+    from skat_training.run import BASELINES
+
+    config = outcome.checkpoint.config
+    results = [evaluate_deals(out, name, config.final_eval_deals, progress=True) for name in BASELINES]
+    shares = results[-1].contract_shares
+    typer.echo("Contracts named: " + ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
+    for result in results:
+        typer.echo(
+            f"Edge over {result.opponent}: {result.edge:+.1f} "
+            f"(95% interval {result.edge_low:+.1f} to {result.edge_high:+.1f}, {result.deals:,} unseen deals)"
+        )
+    if config.mode == "match":
+        count = 1 + config.final_eval_deals // 10
+        won = evaluate_matches(
+            out, "heuristic", count, target=config.target, max_rounds=config.max_rounds, progress=True
+        )
+        typer.echo(
+            f"Matches won against two of heuristic: {won.match_win_rate:.1%} "
+            f"(95% interval {won.match_win_low:.1%} to {won.match_win_high:.1%}; par is 33.3%)"
+        )
+
+
+def export(
+    source: Annotated[Path, typer.Argument(metavar="RUN_OR_CHECKPOINT", help="A run's folder or a checkpoint.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The policy file to write.")],
+) -> None:
+    """Write a checkpoint's policy as one ONNX file, which plays without torch."""
+    require_extra("train")
+    if out.suffix.lower() != ".onnx" or out.is_dir():
+        raise SkatError(f"--out must name a file that ends in .onnx, not {out}")
+    from skat_training.export import policy_bytes
+    from skat_training.folder import read_checkpoint
+
+    policy = policy_bytes(read_checkpoint(source))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, policy)
+    typer.echo(f"Wrote {out}")

@@ -1,0 +1,56 @@
+"""Where a run starts: from nothing, from another run's weights, or from its own checkpoint."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from skat_env.bots import load_bot
+from skat_env.bots.loading import shipped_policies
+from skat_env.errors import SkatError
+from skat_training.checkpoint import Checkpoint
+from skat_training.config import RESUMABLE_KEYS, Config
+from skat_training.export import weights_in_policy
+from skat_training.folder import RunFolder, read_checkpoint
+from skat_training.model import Actor
+
+
+def fresh_start(config: Config) -> Checkpoint:
+    _check_bots(config)
+    if not config.init_from:
+        return Checkpoint(config)
+    source = shipped_policies().get(config.init_from.lower(), Path(config.init_from).expanduser())
+    if source.suffix.lower() == ".onnx":
+        stored = getattr(load_bot(source), "metadata", {})["training"].get("config", {})
+        _check_layers(config, stored, ("frame_layers", "option_layers"))
+        return Checkpoint(config, actor=weights_in_policy(source, Actor(config.frame_layers, config.option_layers)))
+    earlier = read_checkpoint(source)
+    _check_layers(config, earlier.config.model_dump(), ("frame_layers", "option_layers", "critic_layers"))
+    return Checkpoint(config, actor=earlier.actor, critic=earlier.critic)
+
+
+def resumed_start(folder: RunFolder, changes: Mapping[str, Any]) -> Checkpoint:
+    """A run that was cut off before its first checkpoint starts again, with the settings that it noted."""
+    start = read_checkpoint(folder.path) if folder.checkpoint.exists() else fresh_start(folder.stored_config())
+    config = start.config.changed(changes)
+    for key in changes.keys() - set(RESUMABLE_KEYS):
+        if getattr(config, key) != getattr(start.config, key):
+            raise SkatError(
+                f"a resumed run keeps its own settings, and this one has {key} = {getattr(start.config, key)!r}; "
+                f"only these can change: {', '.join(RESUMABLE_KEYS)}"
+            )
+    _check_bots(config)
+    return replace(start, config=config)
+
+
+def _check_bots(config: Config) -> None:
+    for spec in config.league_bots if config.league_share else ():
+        load_bot(spec)
+
+
+def _check_layers(config: Config, stored: Mapping[str, Any], keys: tuple[str, ...]) -> None:
+    for key in keys:
+        if key not in stored:
+            raise SkatError(f"init_from: {config.init_from} was not made by this trainer")
+        if stored[key] != getattr(config, key):
+            raise SkatError(f"init_from: {config.init_from} has {key} = {stored[key]}; give the config the same")
