@@ -3,7 +3,7 @@
 Seats are relative to the observer: 0 is the observer, 1 the next seat, 2 the one after.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -42,6 +42,9 @@ from skat_env.engine.view import view_actions, write_view
 from skat_env.errors import SkatError
 
 OBSERVATION_VERSION = 1
+
+Seats: TypeAlias = tuple[np.uint8, np.uint8, np.uint8]
+"""The observer's seat and the two after it. An unsigned index spares Numba's test for a negative one."""
 
 BYTE = 255
 LARGEST_TARGET = 0xFFFF
@@ -120,27 +123,28 @@ def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 @inner
 def write_observation(view: View, row: NDArray[Any]) -> None:
     """Overwrite every entry of a float32 or uint8 row."""
-    _write_cards(view, row)
-    write_32_flags(row, _FLAGS, _flags(view))
-    _write_round_numbers(view, row)
-    _write_match_numbers(view, row)
+    seats = (np.uint8(view.seat), np.uint8(seat_after(view.seat, 1)), np.uint8(seat_after(view.seat, 2)))
+    _write_cards(view, seats, row)
+    write_32_flags(row, _FLAGS, _flags(view, seats))
+    _write_round_numbers(view, seats, row)
+    _write_match_numbers(view, seats, row)
 
 
 @inner
-def _write_cards(view: View, row: NDArray[Any]) -> None:
+def _write_cards(view: View, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     write_32_flags(row, _HAND, view.hand)
     write_32_flags(row, _SKAT, view.skat)
     write_32_flags(row, _DISCARDS, view.discards)
     for steps in range(NUM_SEATS):
-        write_32_flags(row, _PLAYED + steps * NUM_CARDS, public.played[seat_after(view.seat, steps)])
+        write_32_flags(row, _PLAYED + steps * NUM_CARDS, public.played[seats[steps]])
     for place in range(2):
         card = 1 << trick_card(public, place) if place < cards_in_trick(public) else 0
         write_32_flags(row, _TRICK + place * NUM_CARDS, card)
 
 
 @inner
-def _flags(view: View) -> int:
+def _flags(view: View, seats: Seats) -> int:
     public, seat = view.public, view.seat
     flags = 1 << public.phase
     flags |= 1 << _DECLARER + steps_between(seat, public.declarer)
@@ -151,8 +155,8 @@ def _flags(view: View) -> int:
         flags |= 1 << _TO_MOVE + steps_between(seat, public.to_move)
     if public.contract != NO_CONTRACT:
         flags |= 1 << _CONTRACT + public.contract
-        flags |= _void_groups(public.voids[seat_after(seat, 1)], public.contract) << _VOIDS
-        flags |= _void_groups(public.voids[seat_after(seat, 2)], public.contract) << _VOIDS + NUM_GROUPS
+        flags |= _void_groups(public.voids[seats[1]], public.contract) << _VOIDS
+        flags |= _void_groups(public.voids[seats[2]], public.contract) << _VOIDS + NUM_GROUPS
     return flags
 
 
@@ -181,25 +185,25 @@ def _put_two_bytes(row: NDArray[Any], index: int, value: int) -> None:
 
 
 @inner
-def _write_round_numbers(view: View, row: NDArray[Any]) -> None:
+def _write_round_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     write_32_flags(row, _TRICK_NUMBER, 0)
     for index in range(public.num_plays):
-        # An unsigned index spares Numba's test for a negative one.
-        _put(row, _TRICK_NUMBER + int(np.uint8(public.plays[index])), _TRICK_OF_PLAY[index])
+        card = int(np.uint8(public.plays[index]))
+        _put(row, _TRICK_NUMBER + card, _TRICK_OF_PLAY[index])
     _put(row, _NUM_PLAYS, public.num_plays)
     for steps in range(NUM_SEATS):
-        _put(row, _TRICK_POINTS + steps, public.trick_points[seat_after(view.seat, steps)])
+        _put(row, _TRICK_POINTS + steps, public.trick_points[seats[steps]])
     _put(row, _DECLARER_POINTS, declarer_points(public, view.discards))
     _put(row, _DEFENDER_POINTS, defender_points(public))
 
 
 @inner
-def _write_match_numbers(view: View, row: NDArray[Any]) -> None:
+def _write_match_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     target = min(public.target, LARGEST_TARGET)
     for steps in range(NUM_SEATS):
-        score = public.scores[seat_after(view.seat, steps)]
+        score = public.scores[seats[steps]]
         _put(row, _PROGRESS + steps, 0 if target == NO_TARGET else min(BYTE, BYTE * score // target))
         _put_two_bytes(row, _SCORES + 2 * steps, score)
     _put_two_bytes(row, _TARGET, target)

@@ -30,6 +30,7 @@ from skat_env.settings import (
 from skat_env.tables import MAX_TABLES, Tables, action_array
 
 MAX_THREADS = 256
+_BLOCK_ROWS = 32
 _NO_ACTIONS = np.empty(0, np.int64)
 
 
@@ -167,7 +168,9 @@ class BatchEnv:
     def _advance(self, actions: Ints) -> BatchStep:
         tables, step = self._dealt_tables(), self._buffers or self._new_step()
         state = (tables.records, tables.streams, tables.last_rounds, self._legal)
-        self._crew.run(lambda rows: step_rows(rows, *state, actions, self._weights, np.zeros(1, VIEW), *step))
+        self._crew.run(
+            lambda rows: step_rows(rows, *state, actions, self._weights, np.zeros(_BLOCK_ROWS, VIEW), *step)
+        )
         return step
 
     def _record_finished_rounds(self, writer: RecordWriter) -> None:

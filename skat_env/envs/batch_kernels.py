@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skat_env.encoding.observation import write_observation
 from skat_env.engine.bits import contains
 from skat_env.engine.chance import Streams, deal_match, random_member
-from skat_env.engine.jit import kernel
+from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints, finish_round, write_mask
 from skat_env.engine.record import Records
 from skat_env.engine.rules import apply_action, legal_actions
@@ -55,19 +55,49 @@ def step_rows(
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
 ) -> None:
-    """Act, replace finished episodes and observe, in one pass. With no actions, only observe."""
-    view = scratch[0]
-    for row in range(rows[0], rows[1]):
-        table = tables[row]
-        public = table.public
+    """Act, replace finished episodes and observe. With no actions, only observe.
+
+    Each stage runs over a block of rows, as many as `scratch` has views. A block stays in the cache, and no
+    stage has to wait for what the last has just stored.
+    """
+    for start in range(rows[0], rows[1], len(scratch)):
+        block = slice(start, min(start + len(scratch), rows[1]))
+        _act(tables[block], actions[block], RewardWeights(*weights), rewards[block])
+        _redeal(tables[block], streams[block], last_rounds[block], terminated[block])
+        _look(tables[block], scratch)
+        _observe(scratch, observations[block], masks[block], seats[block], legal[block])
+
+
+@inner
+def _act(tables: Records, actions: Ints, weights: RewardWeights, rewards: NDArray[np.float32]) -> None:
+    for row in range(len(tables)):
         if len(actions):
-            apply_action(table, actions[row])
-        write_rewards(table, RewardWeights(*weights), rewards[row])
+            apply_action(tables[row], actions[row])
+        write_rewards(tables[row], weights, rewards[row])
+
+
+@inner
+def _redeal(tables: Records, streams: Streams, last_rounds: Records, terminated: NDArray[np.bool_]) -> None:
+    for row in range(len(tables)):
+        table, public = tables[row], tables[row].public
         terminated[row] = public.phase == ROUND_OVER and finish_round(table, streams, row, last_rounds)
         if terminated[row]:
             deal_match(table, streams, row, NOBODY, public.target, public.max_rounds)
-        write_view(table, public.to_move, view)
+
+
+@inner
+def _look(tables: Records, views: Records) -> None:
+    for row in range(len(tables)):
+        write_view(tables[row], tables[row].public.to_move, views[row])
+
+
+@inner
+def _observe(
+    views: Records, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
+) -> None:
+    for row in range(len(observations)):
+        view = views[row]
+        seats[row] = view.seat
+        legal[row] = actions = view_actions(view)
+        write_mask(actions, masks[row])
         write_observation(view, observations[row])
-        legal[row] = view_actions(view)
-        write_mask(legal[row], masks[row])
-        seats[row] = public.to_move
