@@ -21,7 +21,7 @@ def report_html(ladder: Ladder, x_axis: str = "deals") -> str:
     one_of("x_axis", x_axis, AXES)
     curves = ""
     if any(standing.checkpoint for standing in ladder.standings):
-        ratings = _chart(ladder, x_axis, "Rating", lambda standing: standing.rating)
+        ratings = _chart(ladder, x_axis, "Rating", "on the Elo scale", lambda standing: standing.rating)
         curves = f"<h2>Learning curve</h2>\n{curve_svg(ladder, x_axis)}{ratings}"
     page = resources.files("skat_env.evaluation").joinpath("report.html").read_text(encoding="utf-8")
     return Template(page).substitute(
@@ -40,10 +40,16 @@ def report_html(ladder: Ladder, x_axis: str = "deals") -> str:
 def curve_svg(ladder: Ladder, x_axis: str = "deals") -> str:
     """Each checkpoint's edge over the anchor, against its training `deals`, `iteration` or `seconds`."""
     one_of("x_axis", x_axis, AXES)
-    return _chart(ladder, x_axis, "Edge", lambda standing: ladder.edge(standing.name, ladder.anchor))
+    return _chart(
+        ladder,
+        x_axis,
+        "Edge",
+        "in percentage points",
+        lambda standing: ladder.edge(standing.name, ladder.anchor),
+    )
 
 
-def _chart(ladder: Ladder, x_axis: str, what: str, measure: Callable[[Standing], Estimate]) -> str:
+def _chart(ladder: Ladder, x_axis: str, what: str, unit: str, measure: Callable[[Standing], Estimate]) -> str:
     runs: dict[str, Series] = {}
     levels = {}
     for standing in ladder.standings:
@@ -53,7 +59,7 @@ def _chart(ladder: Ladder, x_axis: str, what: str, measure: Callable[[Standing],
             levels[standing.label] = measure(standing).value
     if not runs:
         raise SkatError(NO_CURVE)
-    title = f"{what} over {ladder.anchor_label}, with 95% intervals"
+    title = f"{what} over {ladder.anchor_label} {unit}, with 95% intervals"
     return line_chart(title, _AXIS_TITLES[x_axis], {run: sorted(runs[run]) for run in sorted(runs)}, levels)
 
 

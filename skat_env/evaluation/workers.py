@@ -119,7 +119,8 @@ def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr  # What a bot prints must not end up among the results.
     with contextlib.suppress(EOFError, ConnectionError):  # The parent has gone.
-        packed, players = pipe.recv(), []
+        packed = pipe.recv()
+        players: list[Player] = []
         while True:
             batch = pipe.recv()
             try:
