@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len, set_cell_size
+
 from skat_env.analysis import FIRST_PLAY, Analysis, Mistake
 from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
@@ -141,8 +143,8 @@ def _numbers(numbers: Iterable[int]) -> str:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
 
 
 def _paragraphs(*paragraphs: list[str]) -> str:

@@ -94,10 +94,10 @@ def ask(bot: Bot, view: SeatView) -> Hint:
     actions = [_legal_action(bot, view)]
     later = view
     while later.phase == "discard":
-        hand = [card for card in later.hand if card != actions[-1]]
-        later = view_from_history(
-            **history_of(later) | {"hand": hand, "discards": [*later.discards, actions[-1]]}
-        )
+        history = history_of(later)
+        history["hand"] = set(later.hand) - {actions[-1]}
+        history["discards"] = [*later.discards, actions[-1]]
+        later = view_from_history(**history)
         actions.append(_legal_action(bot, later))
     return Hint(view, tuple(actions))
 

@@ -70,6 +70,14 @@ def test_replay_shows_any_position_and_keeps_names_as_text(skat, tmp_path):
     assert all(f"({name})" in out for name in ("[red]a", r"\x1b[2J", r"two\nlines"))
 
 
+def test_names_are_padded_by_their_width_on_screen(skat, tmp_path):
+    (tmp_path / "games").write_text(
+        record_line(random_game(0), players=["abcd", "花敢", "Zoe\u0308y"]), "utf-8"
+    )
+    hands = skat("replay", tmp_path / "games").out.splitlines()[1:4]
+    assert [len(line.split(")")[1]) for line in hands] == [31] * 3
+
+
 def test_analyze_marks_cards_and_gives_a_verdict(skat):
     out = skat("analyze", OURS, "--game", 2, "--play-only").out
     assert "      7   D7??    SK?    >C8 " in out

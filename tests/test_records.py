@@ -154,7 +154,7 @@ def test_files_as_people_save_them(tmp_path, pack, separator):
 
 @pytest.mark.parametrize(
     "damaged",
-    [LINES[0][:99].encode(), b"\xff\x00", b"x" * (3 * MAX_LINE_LENGTH + 3), b'{"a":' * 9999],
+    [LINES[0][:99].encode(), b"{\xff\x00", b"x" * (3 * MAX_LINE_LENGTH + 3), b'{"a":' * 9999],
     ids=["torn", "binary", "overlong", "nested"],
 )
 def test_a_damaged_line_is_reported_and_the_rest_load(tmp_path, damaged):
@@ -164,6 +164,14 @@ def test_a_damaged_line_is_reported_and_the_rest_load(tmp_path, damaged):
     with pytest.warns(DamagedRecordWarning, match="games.jsonl, line 3: damaged"):
         assert [record.number for record in records] == [1, 3]
     assert (records.loaded, records.skipped) == (2, {"damaged": 1})
+
+
+def test_a_comment_shifts_no_games_number(tmp_path):
+    path, skips = tmp_path / "games.jsonl", []
+    path.write_text("\n".join(["# my games", *LINES, "the end"]), encoding="utf-8")
+    assert [record.number for record in read_records(path, skips.append)] == [1, 2, 3]
+    assert [skip.line for skip in skips] == [1, 5]
+    assert [read_record(path, number).to_line() for number in (1, -1)] == [LINES[0], LINES[-1]]
 
 
 def test_a_line_of_just_the_limit_loads(tmp_path):

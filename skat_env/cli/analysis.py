@@ -197,7 +197,7 @@ class _Scan:
                 self.loaded += 1
                 yield record
         if not self.loaded and not (may_be_empty and set(self.skipped) - {DAMAGED}):
-            skipped = f" (skipped: {self.skip_summary})" if self.skipped else ""
+            skipped = f" (skipped: {self.skip_summary})" if self.skipped else " (empty)"
             raise SkatError(f"no game could be loaded from {', '.join(map(str, self.files))}{skipped}")
 
     @property

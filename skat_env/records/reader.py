@@ -15,6 +15,7 @@ from skat_env.records.record import Record, parse_record
 DAMAGED = "damaged"
 LAST = -1
 _MAX_DETAIL_LENGTH = 300
+_PARSERS = {"{": parse_record, "(": parse_iss}
 
 
 class DamagedRecordWarning(UserWarning):
@@ -42,7 +43,7 @@ class RecordReader(Iterator[Record]):
         self.skipped: Counter[str] = Counter()
         """How many lines were left out, by reason."""
         self._path, self._on_skip = path, on_skip
-        self._lines = enumerate(read_lines(path), 1)
+        self._lines = _numbered_lines(path)
 
     def __next__(self) -> Record:
         for number, line in self._lines:
@@ -71,8 +72,9 @@ def read_record(path: str | os.PathLike[str], number: int) -> Record:
     if number != LAST:
         whole_number("a game's number (or -1 for the last)", number, 1)
     latest: deque[tuple[int, Line]] = deque(maxlen=1)
-    for count, line in enumerate(read_lines(path), 1):
-        latest.append((count, line))
+    for count, line in _numbered_lines(path):
+        if _is_game(line):
+            latest.append((count, line))
         if count == number:
             break
     if not latest:
@@ -93,12 +95,22 @@ def _existing(path: str | os.PathLike[str]) -> Path:
     return path
 
 
+def _numbered_lines(path: Path) -> Iterator[tuple[int, Line]]:
+    """Each line with the number of games up to it, so that a comment or a title shifts no game's number."""
+    count = 0
+    for line in read_lines(path):
+        count += _is_game(line)
+        yield count, line
+
+
+def _is_game(line: Line) -> bool:
+    return line.fault is not None or line.text[0] in _PARSERS
+
+
 def _parse(path: Path, line: Line, number: int) -> Record | Skip:
     try:
-        if line.text.startswith("("):
-            return parse_iss(line.text, number)
-        if line.text.startswith("{"):
-            return parse_record(line.text, number)
+        if parser := _PARSERS.get(line.text[:1]):
+            return parser(line.text, number)
         detail = line.fault or "it is neither a JSON record nor an ISS record in UTF-8"
     except UnsupportedGameError as error:
         return Skip(path, line.number, error.reason, str(error))

@@ -40,7 +40,7 @@ class Record:
     info: dict[str, Any] = field(default_factory=dict)
     """Whatever else the writer wanted to keep."""
     number: int | None = None
-    """Which game of its file this is, from 1. Skipped games count, and blank lines do not."""
+    """Which game of its file this is, from 1. Skipped games count; blank lines and other text do not."""
 
     @property
     def first_choice(self) -> int:

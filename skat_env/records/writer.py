@@ -39,6 +39,8 @@ class RecordWriter:
         if self.path.suffix.lower() in COMPRESSIONS:
             raise SkatError(f"cannot add to {path} line by line; write a .jsonl file, and compress it later")
         with FileIO(self.path, "a+") as file:
+            if not file.seekable():
+                raise SkatError(f"{path} is a pipe or a terminal, but records are added to a file")
             file.seek(0)
             start = file.read(MAX_LINE_LENGTH).decode("utf-8-sig", "replace").strip()
         if start and not (start.startswith("{") and f'"{FORMAT}"' in start):
