@@ -99,7 +99,7 @@ def hint(
 ) -> None:
     """Give a bot's move for a hand that you type.
 
-    Your seat follows from whose turn it is. Write cards as CJ, jc, H10 or 10♥.
+    Your seat follows from whose turn it is. Write cards as CJ, jc, H10, 10h or with suit symbols.
 
     \b
     Discards and contract:
