@@ -44,7 +44,7 @@ def make_advantage(critic):
     return advantage
 
 
-def main(steps: int = 60_000, out: Path = Path("runs/torchrl.onnx"), seed: int = 0):
+def main(steps: int = 30_000, out: Path = Path("runs/torchrl.onnx"), seed: int = 0):
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     logits = Logits()

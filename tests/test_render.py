@@ -9,7 +9,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from scripted import HANDS, SCRIPT, SKAT, play
+from scripted import HANDS, SCRIPT, SKAT, play, scripted_deals
 
 import skat_env
 from skat_env import Game, SkatError
@@ -50,6 +50,19 @@ def test_the_text_of_a_defenders_view():
 def test_each_phase_says_what_happens(steps, status):
     game = scripted(steps)
     assert {render_text(table).splitlines()[-1] for table in (game, *map(game.view, range(3)))} == {status}
+
+
+@pytest.mark.parametrize(
+    ("settings", "rounds", "ending"),
+    [
+        ({"target": 60}, 1, "66 to 54; player_0 wins the match"),
+        ({"max_rounds": 3}, 3, "66 to 54; player_0 and player_1 and player_2 share the match"),
+        ({}, 1, "66 to 54"),
+    ],
+)
+def test_the_last_round_of_a_match_names_its_winners(settings, rounds, ending):
+    match = play(skat_env.Match(declarer=0, deals=scripted_deals(rounds), **settings), SCRIPT * rounds)
+    assert render_text(match.rounds[-1].view(1)).endswith(ending)
 
 
 def test_the_result_agrees_with_the_engine_even_at_sixty_all():

@@ -228,3 +228,13 @@ def test_the_sb3_adapter_passes_calls_on_to_all_rows_or_says_why_not(sb3_env):
         envs.env_method("set_opponents", "random", indices=0)
     assert not envs.has_attr("no_such_thing")
     assert envs.render().shape == (2 * 688, 2 * 960, 3)
+
+
+def test_maskable_ppos_evaluation_plays_whole_legal_episodes(sb3_env):
+    from sb3_contrib import MaskablePPO
+    from sb3_contrib.common.maskable.evaluation import evaluate_policy
+    from stable_baselines3.common.vec_env import VecMonitor
+
+    envs = VecMonitor(sb3_env(4, role="declarer", illegal_action="raise"))
+    returns, lengths = evaluate_policy(MaskablePPO("MlpPolicy", envs), envs, 8, return_episode_rewards=True)
+    assert (np.abs(returns).tolist(), lengths) == ([1] * 8, [13] * 8)

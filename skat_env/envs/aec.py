@@ -72,7 +72,9 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
         self.observation_spaces = {agent: observation_space() for agent in AGENTS}
-        self.action_spaces = {agent: spaces.Discrete(NUM_ACTIONS) for agent in AGENTS}
+        self.action_spaces: dict[str, spaces.Space[Any]] = {
+            agent: spaces.Discrete(NUM_ACTIONS) for agent in AGENTS
+        }
         self.state_space = spaces.Box(0.0, 1.0, (STATE.size,), np.float32)
 
         self._stream = random_streams(None)

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self, TypeAlias
 
+import numpy as np
+
+from skat_env.engine import single
+from skat_env.engine.bits import members_of
 from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.scoring import POINTS_TO_WIN
-from skat_env.engine.state import HAND_SIZE, NUM_SEATS, NUM_TRICKS, SKAT_SIZE
+from skat_env.engine.state import HAND_SIZE, NUM_SEATS, NUM_TRICKS, SKAT_SIZE, TABLE
 from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.notation import sort_for_display
@@ -70,7 +74,7 @@ class Scene(NamedTuple):
         """What happens next, or how the round ended."""
         facts = self.facts
         if facts.to_move is None:
-            return self._result()
+            return self._round_result() + self._match_result()
         mover = self.names[facts.to_move]
         if facts.phase == "discard":
             return f"{mover} discards two cards"
@@ -79,12 +83,20 @@ class Scene(NamedTuple):
         verb = "plays" if facts.current_trick else "leads"
         return f"Trick {len(facts.plays) // NUM_SEATS + 1} of {NUM_TRICKS}: {mover} {verb}"
 
-    def _result(self) -> str:
+    def _round_result(self) -> str:
         facts = self.facts
         lost = sum(facts.trick_points) - facts.trick_points[facts.declarer]
         points = TOTAL_POINTS - lost
         verb = "wins" if points >= POINTS_TO_WIN else "loses"
         return f"{self.names[facts.declarer]} {verb} the round, {points} to {lost}"
+
+    def _match_result(self) -> str:
+        table = np.zeros(1, TABLE)  # The engine judges tables, but needs no cards for it.
+        table["public"] = self.facts.record["public"]
+        winners = [self.names[seat] for seat in members_of(single.match_winners(table))]
+        if self.facts.target is None or not winners:
+            return ""
+        return f"; {' and '.join(winners)} {'wins' if len(winners) == 1 else 'share'} the match"
 
 
 def _hand_size(facts: PublicFacts, seat: int) -> int:
