@@ -118,7 +118,7 @@ def test_a_broken_bot_is_stood_in_for_and_its_error_stays_on_the_server(client, 
     response = act(client, bot=bot)
     assert refusal(response) == (502, "bot_failed")
     assert not re.search(r"\b[CSHD][789TJQKA]\b", response.text)
-    assert f"the bot {bot} failed" in caplog.text
+    assert f"{bot} failed" in caplog.text
 
 
 @pytest.fixture

@@ -177,7 +177,6 @@ def test_the_review_is_the_analysis_of_that_round(client):
     seat = declaring(client).until(lambda state: state["phase"] == "over")
     number, game = seat.state["round"], seat.match.rounds[-1]
     review, expected = seat.get(f"rounds/{number}/review").json(), analyze(game)
-    assert not review["cards_only"]
     assert review["could_have_won"] == expected.could_have_won(0)
     assert [(found["seat"], found["action"], found["cost"]) for found in review["mistakes"]] == [
         (found.seat, ACTION_NAMES[found.action], found.cost) for found in expected.mistakes

@@ -1,9 +1,8 @@
 """`create_app`: the page, the API and its docs as one ASGI application."""
 
-import logging
 import mimetypes
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import anyio
@@ -20,7 +19,7 @@ from skat_env.web.guard import Guard
 from skat_env.web.limits import Limits
 from skat_env.web.lineup import Lineup, ask_by_spec
 from skat_env.web.lobby import Lobby
-from skat_env.web.problems import handle_errors
+from skat_env.web.problems import ApiError, failure_kept_private, handle_errors
 from skat_env.web.review import review
 from skat_env.web.routes import bot_routes, table_routes
 from skat_env.web.table import PLAYER
@@ -28,7 +27,6 @@ from skat_env.web.workers import Workers, run_in_worker
 
 STATIC = Path(__file__).with_name("static")
 _WARM_UP_SECONDS = 300
-_log = logging.getLogger(__name__)
 
 
 def create_app(
@@ -93,10 +91,8 @@ def _warm_up_instant_bots(lineup: Lineup) -> Game:
 
 async def _warm_up_searches(lineup: Lineup, finished: Game) -> None:
     """After an installation the searches must be compiled, which takes longer than a request may."""
-    try:
-        await run_in_worker(_WARM_UP_SECONDS, review, finished, PLAYER, False)
+    with suppress(ApiError), failure_kept_private("warming up"):
+        await run_in_worker(_WARM_UP_SECONDS, review, finished, PLAYER)
         for entry in lineup.all_entries():
             if not entry.is_instant:
                 await run_in_worker(_WARM_UP_SECONDS, ask_by_spec, entry.spec, _play_round, Game.deal(seed=0))
-    except (Exception, SystemExit) as error:
-        _log.warning("warming up failed: %s: %s", type(error).__name__, error)

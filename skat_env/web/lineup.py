@@ -1,6 +1,5 @@
 """`Lineup`: the bots that a server offers, under the only names that a client may use."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -13,14 +12,13 @@ from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.seat_view import SeatView
 from skat_env.settings import Seed
-from skat_env.web.problems import ApiError
+from skat_env.web.problems import ApiError, failure_kept_private
 from skat_env.web.workers import Workers
 
 Position = TypeVar("Position", Game, SeatView)
 Answer = TypeVar("Answer")
 
 _NAMED = re.compile(r"([\w.:-]+)=(.+)")
-_log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
@@ -79,17 +77,11 @@ class Lineup:
     async def _ask(
         self, name: str, entry: Entry, question: Callable[[Bot, Position], Answer], position: Position
     ) -> Answer:
-        try:
+        with failure_kept_private(name):
             if entry.is_instant:
                 return question(entry.bot, position)
             answer: Answer = await self._workers.run(name, ask_by_spec, entry.spec, question, position)
-        except ApiError:
-            raise
-        except (Exception, SystemExit) as error:
-            # The cause can name the bot's cards or the server's files, so it goes to the log alone.
-            _log.warning("the bot %s failed: %s: %s", name, type(error).__name__, error)
-            raise ApiError("bot_failed", f"{name} failed; the server's log says why") from None
-        return answer
+            return answer
 
 
 _kept_bot = cache(load_bot)

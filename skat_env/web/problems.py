@@ -1,5 +1,8 @@
 """Errors as the API sends them: a status, a code for programs and a message for people."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -24,6 +27,7 @@ STATUS_OF = {
     "search_timeout": 503,
 }
 _MAX_MESSAGE = 400
+_log = logging.getLogger(__name__)
 
 
 class ApiError(Exception):
@@ -35,6 +39,18 @@ class ApiError(Exception):
 
     def response(self) -> JSONResponse:
         return _response(STATUS_OF[self.code], self.code, str(self))
+
+
+@contextmanager
+def failure_kept_private(name: str) -> Iterator[None]:
+    """A bot's error can name its cards or the server's files, so it goes to the log alone."""
+    try:
+        yield
+    except ApiError:
+        raise
+    except (Exception, SystemExit) as error:
+        _log.warning("%s failed: %s: %s", name, type(error).__name__, error)
+        raise ApiError("bot_failed", f"{name} failed; the server's log says why") from None
 
 
 def _response(status: int, code: str, message: str) -> JSONResponse:

@@ -174,7 +174,6 @@ class Mistake(BaseModel):
 
 class Review(BaseModel):
     round: int
-    cards_only: bool = Field(description="The discards and the contract were taken as given.")
     won: bool
     could_have_won: bool = Field(description="At some time the player's side could force a win.")
     mistakes: list[Mistake] = Field(description="Of all three seats, in order.")

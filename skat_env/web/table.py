@@ -11,13 +11,14 @@ from skat_env.game import Match
 from skat_env.notation import ACTION_NAMES, parse_action
 from skat_env.records import record_line
 from skat_env.web.lineup import Lineup
-from skat_env.web.problems import ApiError
-from skat_env.web.review import review_in_time
+from skat_env.web.problems import ApiError, failure_kept_private
+from skat_env.web.review import review
 from skat_env.web.schemas import Hint, Review, RoundResult, TableState
 from skat_env.web.snapshot import round_result, view_fields
 from skat_env.web.workers import Workers
 
 PLAYER = 0
+_REVIEW = "the review"
 
 
 class Table:
@@ -103,7 +104,9 @@ class Table:
             raise ApiError("round_not_over", f"round {number} is not among the finished rounds")
         async with self._review_lock:
             if number not in self._reviews:
-                self._reviews[number] = await review_in_time(self.match.rounds[number - 1], PLAYER, workers)
+                with failure_kept_private(_REVIEW):
+                    game = self.match.rounds[number - 1]
+                    self._reviews[number] = await workers.run(_REVIEW, review, game, PLAYER)
             return self._reviews[number]
 
     def record(self) -> str:

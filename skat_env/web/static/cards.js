@@ -22,4 +22,8 @@ export const emblem = (contract) =>
   h(`span.emblem.${contract}`, { role: "img", "aria-label": actionName(contract) }, icon(contract));
 
 export const pictures = (actions) =>
-  h("div.cards", {}, actions.map((action) => (isCard(action) ? cardPicture(action) : emblem(action))));
+  h(
+    "div.cards",
+    {},
+    actions.map((action) => (isCard(action) ? cardPicture(action) : emblem(action))),
+  );

@@ -37,6 +37,10 @@ export function keepingFocus(redraw) {
 /** A row of buttons of which one is chosen. `options` are `[value, label]` pairs. */
 export function choices(group, options, chosen, choose) {
   return options.map(([value, label]) =>
-    h("button", { id: `${group}-${value}`, "aria-pressed": value === chosen, onclick: () => choose(value) }, label),
+    h(
+      "button",
+      { id: `${group}-${value}`, "aria-pressed": value === chosen, onclick: () => choose(value) },
+      label,
+    ),
   );
 }

@@ -17,7 +17,13 @@ export function drawTable(scene, on) {
     Object.assign(byId("table").dataset, { phase: table.phase, step: table.step });
     byId("table").dataset.waiting = scene.busy ? "server" : "player";
     table.scores.forEach((_, seat) => drawSeat(scene, seat));
-    fill(byId("contract"), table.contract && [emblem(table.contract), h("span", { "aria-hidden": true }, actionName(table.contract))]);
+    fill(
+      byId("contract"),
+      table.contract && [
+        emblem(table.contract),
+        h("span", { "aria-hidden": true }, actionName(table.contract)),
+      ],
+    );
     fill(byId("centre"), centre(scene, on));
     drawHand(scene, myTurn, on);
     drawPrompt(scene, myTurn);
@@ -33,7 +39,12 @@ function drawSeat({ table, lying }, seat) {
   const gain = table.phase === "over" ? table.results.at(-1).gains[seat] : table.trick_points[seat];
   const element = fill(
     byId(`seat-${seat}`),
-    h("div.line", {}, h("span.name", {}, seatName(table, seat)), h("strong.score", {}, h("span.unseen", {}, t("score")), score)),
+    h(
+      "div.line",
+      {},
+      h("span.name", {}, seatName(table, seat)),
+      h("strong.score", {}, h("span.unseen", {}, t("score")), score),
+    ),
     h("div.race", {}, race),
     h(
       "div.line.detail",
@@ -41,7 +52,12 @@ function drawSeat({ table, lying }, seat) {
       h(declares ? "span.declarer" : "span", {}, t(declares ? "declarer" : "defender")),
       h("span", {}, h("span.unseen", {}, t("this_round")), isolated(`+${gain}`)),
     ),
-    seat !== ME && h("div.backs", {}, Array.from({ length: table.hand_sizes[seat] }, () => h("i"))),
+    seat !== ME &&
+      h(
+        "div.backs",
+        {},
+        Array.from({ length: table.hand_sizes[seat] }, () => h("i")),
+      ),
   );
   element.setAttribute("aria-label", seatName(table, seat));
   element.classList.toggle("to-move", seat === table.to_move && !lying);
@@ -67,7 +83,11 @@ function trick(table, shown) {
 
 function discardStage({ chosen }, on) {
   const slots = [0, 1].map((place) => (chosen[place] ? cardPicture(chosen[place]) : h("i.slot")));
-  const attributes = { id: "discard", disabled: slots.length > chosen.length ? "" : null, onclick: () => on.move(chosen) };
+  const attributes = {
+    id: "discard",
+    disabled: slots.length > chosen.length ? "" : null,
+    onclick: () => on.move(chosen),
+  };
   return h("div.stage", {}, h("div.cards", {}, slots), h("button.primary", attributes, t("discard")));
 }
 
@@ -78,7 +98,8 @@ function contractStage({ table, hint }, on) {
       { id: `bid-${contract}`, onclick: () => on.move([contract]) },
       icon(contract),
       actionName(contract),
-      hint?.probabilities[contract] > 0 && h("span.share", {}, isolated(percent(hint.probabilities[contract]))),
+      hint?.probabilities[contract] > 0 &&
+        h("span.share", {}, isolated(percent(hint.probabilities[contract]))),
     ),
   );
   return h("div.stage", {}, h("div.bids", { role: "group", "aria-label": t("name_contract") }, bids));
@@ -92,7 +113,9 @@ export function verdict(table) {
 
 export function matchVerdict(table) {
   const names = table.winners.map((seat) => seatName(table, seat)).join(t("comma"));
-  return table.winners.length > 1 ? t("match_shared", { names }) : about(table, table.winners[0], "match_won");
+  return table.winners.length > 1
+    ? t("match_shared", { names })
+    : about(table, table.winners[0], "match_won");
 }
 
 function result(table, on) {
@@ -131,20 +154,34 @@ function result(table, on) {
 function drawHand({ table, chosen, hint }, myTurn, on) {
   const hand = byId("hand");
   const buttons = table.hand.map(({ card, legal, trump, from_skat: fromSkat }) => {
-    const button = byId(`card-${card}`) ?? h(`button.card.${suitOf(card)}`, { id: `card-${card}`, onclick: (event) => on.card(card, event) });
+    const button =
+      byId(`card-${card}`) ??
+      h(`button.card.${suitOf(card)}`, { id: `card-${card}`, onclick: (event) => on.card(card, event) });
     const share = hint?.probabilities[card] ?? 0;
-    const tag = share >= 0.005 ? h("span.tag.share", {}, percent(share)) : fromSkat && h("span.tag", {}, t("skat"));
+    const tag =
+      share >= 0.005 ? h("span.tag.share", {}, percent(share)) : fromSkat && h("span.tag", {}, t("skat"));
     const isPlaying = myTurn && table.phase === "play";
-    const marks = { trump, playable: isPlaying && legal, barred: isPlaying && !legal, advised: hint?.actions.includes(card) };
+    const marks = {
+      trump,
+      playable: isPlaying && legal,
+      barred: isPlaying && !legal,
+      advised: hint?.actions.includes(card),
+    };
     for (const [mark, isSet] of Object.entries(marks)) button.classList.toggle(mark, Boolean(isSet));
-    button.setAttribute("aria-label", [actionName(card), trump && t("trump"), tag.textContent].filter(Boolean).join(t("comma")));
+    button.setAttribute(
+      "aria-label",
+      [actionName(card), trump && t("trump"), tag.textContent].filter(Boolean).join(t("comma")),
+    );
     button.setAttribute("aria-disabled", !(myTurn && legal));
     if (table.phase === "discard" && legal) button.setAttribute("aria-pressed", chosen.includes(card));
     else button.removeAttribute("aria-pressed");
     return fill(button, cardFace(card), tag);
   });
   for (const old of [...hand.children]) if (!buttons.includes(old)) old.remove();
-  buttons.forEach((button, place) => hand.children[place] === button || hand.insertBefore(button, hand.children[place] ?? null));
+  buttons.forEach(
+    (button, place) =>
+      hand.children[place] === button || hand.insertBefore(button, hand.children[place] ?? null),
+  );
   hand.style.setProperty("--columns", buttons.length > 6 ? Math.ceil(buttons.length / 2) : 6);
 }
 
@@ -161,16 +198,24 @@ function withSuit(key, group) {
   return [before, t(`groups.${group}`), group !== "trumps" && icon(group), after];
 }
 
+function briefName(action) {
+  if (!isCard(action)) return [actionName(action), icon(action)];
+  const seen = h("span", { "aria-hidden": true }, t(`ranks.${action[1]}`), icon(suitOf(action)));
+  return [seen, h("span.unseen", {}, actionName(action))];
+}
+
 function promptText({ table, lying, notice, hint }, myTurn) {
   if (lying) return about(table, lying.winner, "takes", lying);
   if (notice) return notice === "must_follow" ? withSuit(notice, table.must_follow) : t(notice);
   if (table.phase === "over") return "";
   if (hint) {
-    const names = hint.actions.map((action, place) => [place > 0 && t("comma"), actionName(action), icon(isCard(action) ? suitOf(action) : action)]);
+    const names = hint.actions.map((action, place) => [place > 0 && t("comma"), briefName(action)]);
     return [t("advice", { name: isolated(hint.bot) }), " ", names];
   }
   if (table.to_move !== ME) return t(`waiting.${table.phase}`, { name: seatName(table, table.to_move) });
   if (!myTurn) return "";
   if (table.phase !== "play") return t(table.phase === "discard" ? "choose_discards" : "name_contract");
-  return table.must_follow ? withSuit("follow", table.must_follow) : t(table.trick ? "your_turn" : "your_lead");
+  return table.must_follow
+    ? withSuit("follow", table.must_follow)
+    : t(table.trick ? "your_turn" : "your_lead");
 }

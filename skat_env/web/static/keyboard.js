@@ -10,6 +10,7 @@ export function listenToKeys() {
   addEventListener("pointerdown", () => (usesKeyboard = false));
   addEventListener("keydown", (event) => {
     usesKeyboard = true;
+    if (event.repeat && event.key === "Enter") event.preventDefault(); // Or holding it would play card after card.
     if (event.ctrlKey || event.metaKey || event.altKey || byId("sheet").open || byId("table").hidden) return;
     const towardsRight = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (towardsRight) walk(document.dir === "rtl" ? -towardsRight : towardsRight);

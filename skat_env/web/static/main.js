@@ -6,7 +6,15 @@ import { byId, fill, h, keepingFocus } from "./dom.js";
 import { drawTable, matchVerdict, verdict } from "./felt.js";
 import { focusNextMove, listenToKeys } from "./keyboard.js";
 import { PACES, pace, pause, recall, remember } from "./settings.js";
-import { closeSheet, languageChoices, showLastTrick, showMenu, showReview, showRules, showScores } from "./sheets.js";
+import {
+  closeSheet,
+  languageChoices,
+  showLastTrick,
+  showMenu,
+  showReview,
+  showRules,
+  showScores,
+} from "./sheets.js";
 import { ME, about, actionName, isolated, t, translatePage } from "./words.js";
 
 const THINKING_MS = 750;
@@ -29,7 +37,9 @@ const on = {
     if (!table.hand.find((held) => held.card === card).legal) {
       scene.notice = table.must_follow && "must_follow";
     } else if (table.phase === "discard") {
-      scene.chosen = chosen.includes(card) ? chosen.filter((other) => other !== card) : [...chosen.slice(-1), card];
+      scene.chosen = chosen.includes(card)
+        ? chosen.filter((other) => other !== card)
+        : [...chosen.slice(-1), card];
     } else {
       return on.move([card]);
     }
@@ -63,7 +73,8 @@ const on = {
   },
 };
 
-const send = (route, body = {}) => request("POST", `tables/${scene.table.id}/${route}`, { step: scene.table.step, ...body });
+const send = (route, body = {}) =>
+  request("POST", `tables/${scene.table.id}/${route}`, { step: scene.table.step, ...body });
 
 /** Do one thing at a time, and then let the bots move until it is the player's turn. */
 async function run(task) {
@@ -110,7 +121,13 @@ async function botMove() {
 }
 
 function sitAt(table) {
-  Object.assign(scene, { table, chosen: [], hint: null, lying: null, notice: table.stand_in ? "stand_in" : null });
+  Object.assign(scene, {
+    table,
+    chosen: [],
+    hint: null,
+    lying: null,
+    notice: table.stand_in ? "stand_in" : null,
+  });
 }
 
 async function load(id) {
@@ -125,7 +142,10 @@ async function present(table) {
   sitAt(table);
   scene.lying = shown?.winner == null ? null : shown;
   draw();
-  if (table.contract && !before.contract) comment(about(table, table.declarer, "declares", { contract: actionName(table.contract) }));
+  if (table.contract && !before.contract)
+    comment(about(table, table.declarer, "declares", { contract: actionName(table.contract) }));
+  // The contracts appear where the discard button was, so a double tap must not reach them.
+  if (table.contracts.length > 0) await pause(SWEEPING_MS);
   if (!shown) return;
   const { seat, card } = shown.plays.at(-1);
   document.querySelector(`.trick .from-${seat}`).classList.add("arriving");
@@ -157,13 +177,21 @@ function draw() {
 }
 
 function drawLobby() {
-  fill(byId("fan"), ["CJ", "HJ", "SJ", "DJ"].map((card) => cardPicture(card)));
+  fill(
+    byId("fan"),
+    ["CJ", "HJ", "SJ", "DJ"].map((card) => cardPicture(card)),
+  );
   keepingFocus(() => fill(byId("lobby-languages"), languageChoices("lobby-lang", on.setting)));
   for (const select of document.querySelectorAll("#lobby select")) {
     const chosen = select.value || recall(select.id);
     const options = bots.map(({ name, cheats }) => {
       const note = cheats ? t("cheats") : t("bots").find(([bot]) => bot === name.split(":")[0])?.[1];
-      return h("option", { value: name, selected: name === chosen ? "" : null }, isolated(name), note ? ` · ${note}` : null);
+      return h(
+        "option",
+        { value: name, selected: name === chosen ? "" : null },
+        isolated(name),
+        note ? ` · ${note}` : null,
+      );
     });
     fill(select, options);
   }

@@ -18,7 +18,10 @@ function show(title, ...content) {
 export const closeSheet = () => byId("sheet").close();
 
 export function languageChoices(group, choose) {
-  const names = Object.entries(LANGUAGES).map(([code, words]) => [code, h("span", { lang: code }, words.own_name)]);
+  const names = Object.entries(LANGUAGES).map(([code, words]) => [
+    code,
+    h("span", { lang: code }, words.own_name),
+  ]);
   return choices(group, names, language(), (code) => choose("lang", code));
 }
 
@@ -27,12 +30,20 @@ export function showMenu(table, on) {
     on.setting(name, value);
     showMenu(table, on);
   };
-  const paces = Object.keys(PACES).filter((name) => PACES[name] > 0).map((name) => [name, t(`paces.${name}`)]);
-  const group = (key, buttons) => [h("h3", {}, t(key)), h("div.choices", { role: "group", "aria-label": t(key) }, buttons)];
+  const paces = Object.keys(PACES)
+    .filter((name) => PACES[name] > 0)
+    .map((name) => [name, t(`paces.${name}`)]);
+  const group = (key, buttons) => [
+    h("h3", {}, t(key)),
+    h("div.choices", { role: "group", "aria-label": t(key) }, buttons),
+  ];
   show(
     t("menu"),
     group("language", languageChoices("lang", change)),
-    group("pace", choices("pace", paces, pace(), (name) => change("pace", name))),
+    group(
+      "pace",
+      choices("pace", paces, pace(), (name) => change("pace", name)),
+    ),
     table && [
       h("h3", {}, t("match")),
       h("button", { id: "menu-scores", onclick: on.scores }, t("scores")),
@@ -43,7 +54,10 @@ export function showMenu(table, on) {
 }
 
 export function showRules() {
-  show(t("rules"), t("rules_page").map(([heading, text]) => [h("h3", {}, heading), h("p", {}, text)]));
+  show(
+    t("rules"),
+    t("rules_page").map(([heading, text]) => [h("h3", {}, heading), h("p", {}, text)]),
+  );
 }
 
 export function showLastTrick(table) {
@@ -53,11 +67,16 @@ export function showLastTrick(table) {
     picture.classList.toggle("winning", seat === trick.winner);
     return h("div", {}, picture, h("span.soft", {}, seatName(table, seat)));
   });
-  show(t("last_trick"), h("div.plays", {}, plays), h("p.centred", {}, about(table, trick.winner, "takes", trick)));
+  show(
+    t("last_trick"),
+    h("div.plays", {}, plays),
+    h("p.centred", {}, about(table, trick.winner, "takes", trick)),
+  );
 }
 
 const recordLink = (table) =>
-  table.results.length > 0 && h("a.button", { id: "record", href: recordAddress(table), download: "" }, t("download"));
+  table.results.length > 0 &&
+  h("a.button", { id: "record", href: recordAddress(table), download: "" }, t("download"));
 
 export function showScores(table) {
   const rows = table.results.map((round, index) => {
@@ -66,7 +85,12 @@ export function showScores(table) {
       if (seat !== round.declarer) return h("td", {}, gain);
       return h(round.declarer_won ? "td.won" : "td.lost", {}, gain, round.declarer_won ? " ✓" : " ✗");
     });
-    const open = h("button", { "aria-label": label, onclick: () => showReview(table, index + 1) }, `${index + 1} `, emblem(round.contract));
+    const open = h(
+      "button",
+      { "aria-label": label, onclick: () => showReview(table, index + 1) },
+      `${index + 1} `,
+      emblem(round.contract),
+    );
     return h("tr", {}, h("th", { scope: "row" }, open), gains);
   });
   const heads = [t("round"), ...table.scores.map((_, seat) => seatName(table, seat))];
@@ -75,9 +99,26 @@ export function showScores(table) {
     h(
       "table.scores",
       {},
-      h("thead", {}, h("tr", {}, heads.map((head) => h("th", { scope: "col" }, head)))),
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          heads.map((head) => h("th", { scope: "col" }, head)),
+        ),
+      ),
       h("tbody", {}, rows),
-      h("tfoot", {}, h("tr", {}, h("th", { scope: "row" }, t("score")), table.scores.map((score) => h("td", {}, score)))),
+      h(
+        "tfoot",
+        {},
+        h(
+          "tr",
+          {},
+          h("th", { scope: "row" }, t("score")),
+          table.scores.map((score) => h("td", {}, score)),
+        ),
+      ),
     ),
     rows.length > 0 && h("p.soft", {}, t("scores_key")),
     recordLink(table),
@@ -96,19 +137,22 @@ export async function showReview(table, round) {
 }
 
 function reviewContent(table, review) {
-  const entries = (isMine) => review.mistakes.filter(({ seat }) => (seat === ME) === isMine).map((found) => mistake(table, found));
+  const entries = (isMine) =>
+    review.mistakes.filter(({ seat }) => (seat === ME) === isMine).map((found) => mistake(table, found));
   const [mine, others] = [entries(true), entries(false)];
   const outcome = review.won ? "review_won" : review.could_have_won ? "review_missed" : "review_hopeless";
   return [
     h("p", { id: "review-outcome", role: "status" }, h("strong", {}, t(outcome))),
-    h("p.soft", {}, t("review_note"), review.cards_only && ` ${t("review_cards_only")}`),
+    h("p.soft", {}, t("review_note")),
     mine.length > 0 ? mine : h("p", {}, t("no_mistakes")),
-    others.length > 0 && h("details", {}, h("summary", {}, t("others_mistakes", { count: others.length })), others),
+    others.length > 0 &&
+      h("details", {}, h("summary", {}, t("others_mistakes", { count: others.length })), others),
   ];
 }
 
 function mistake(table, found) {
-  const part = (label, actions) => actions.length > 0 && h("div", {}, h("span.soft", {}, t(label)), pictures(actions));
+  const part = (label, actions) =>
+    actions.length > 0 && h("div", {}, h("span.soft", {}, t(label)), pictures(actions));
   return h(
     found.decisive ? "div.mistake.decisive" : "div.mistake",
     {},
@@ -118,7 +162,13 @@ function mistake(table, found) {
       h("strong", {}, t(`moments.${found.phase}`, found), " · ", seatName(table, found.seat)),
       h("span.cost", {}, t("cost", { points: isolated(`−${found.cost}`) })),
     ),
-    h("div.moves", {}, part("on_table", found.lying), part("chosen", [found.action]), part("better", found.best)),
+    h(
+      "div.moves",
+      {},
+      part("on_table", found.lying),
+      part("chosen", [found.action]),
+      part("better", found.best),
+    ),
     found.decisive && h("p.soft", {}, t("decisive")),
   );
 }

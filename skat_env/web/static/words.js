@@ -24,7 +24,8 @@ export function t(key, values = {}) {
 export function translatePage() {
   Object.assign(document.documentElement, { lang: language(), dir: t("direction") });
   document.title = t("title");
-  for (const element of document.querySelectorAll("[data-text]")) element.textContent = t(element.dataset.text);
+  for (const element of document.querySelectorAll("[data-text]"))
+    element.textContent = t(element.dataset.text);
   for (const element of document.querySelectorAll("[data-label]")) {
     element.setAttribute("aria-label", t(element.dataset.label));
   }
@@ -47,6 +48,8 @@ export const suitOf = (card) => SUITS[card[0]];
 export const isCard = (action) => action.length === 2;
 
 export const actionName = (action) =>
-  isCard(action) ? t("card", { rank: t(`ranks.${action[1]}`), suit: t(`groups.${suitOf(action)}`) }) : t(`groups.${action}`);
+  isCard(action)
+    ? t("card", { rank: t(`ranks.${action[1]}`), suit: t(`groups.${suitOf(action)}`) })
+    : t(`groups.${action}`);
 
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);

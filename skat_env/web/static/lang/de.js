@@ -31,7 +31,14 @@ export default {
   card: "{suit}-{rank}",
   ranks: { 7: "Sieben", 8: "Acht", 9: "Neun", T: "Zehn", J: "Bube", Q: "Dame", K: "König", A: "Ass" },
   indices: { T: "10", J: "B", Q: "D", K: "K" },
-  groups: { clubs: "Kreuz", spades: "Pik", hearts: "Herz", diamonds: "Karo", grand: "Grand", trumps: "Trumpf" },
+  groups: {
+    clubs: "Kreuz",
+    spades: "Pik",
+    hearts: "Herz",
+    diamonds: "Karo",
+    grand: "Grand",
+    trumps: "Trumpf",
+  },
   trump: "Trumpf",
   skat: "Skat",
 
@@ -85,7 +92,6 @@ export default {
   review_missed: "Deine Partei hätte dieses Spiel gewinnen können.",
   review_hopeless: "Gegen fehlerfreies Spiel war hier nichts zu holen.",
   review_note: "Bewertet wird mit offenen Karten. Der bessere Zug war also nicht immer zu erkennen.",
-  review_cards_only: "Drücken und Ansage werden nicht bewertet.",
   no_mistakes: "Du hast kein Auge verschenkt.",
   others_mistakes: "Fehler der Bots ({count})",
   moments: { discard: "Drücken", contract: "Ansage", play: "{trick}. Stich" },
@@ -106,12 +112,30 @@ export default {
   },
 
   rules_page: [
-    ["Das Ziel", "Wer gibt, ist Alleinspieler und spielt gegen die beiden anderen. Zum Sieg braucht er 61 der 120 Augen. Bei 60 zu 60 gewinnen die Gegenspieler."],
+    [
+      "Das Ziel",
+      "Wer gibt, ist Alleinspieler und spielt gegen die beiden anderen. Zum Sieg braucht er 61 der 120 Augen. Bei 60 zu 60 gewinnen die Gegenspieler.",
+    ],
     ["Die Augen", "Ass 11, Zehn 10, König 4, Dame 3, Bube 2. Neun, Acht und Sieben zählen nichts."],
-    ["Vor dem Spiel", "Jeder bekommt zehn Karten. Der Alleinspieler nimmt den Skat auf und drückt zwei beliebige Karten, die für ihn zählen. Dann sagt er ein Farbspiel oder Grand an. Gereizt wird nicht, und es gibt weder Null noch Hand."],
-    ["Trumpf", "Die vier Buben sind immer die höchsten Trümpfe, in der Folge ♣ ♠ ♥ ♦. Im Farbspiel kommt danach die Trumpffarbe, im Grand sind nur die Buben Trumpf. In jeder Farbe gilt: Ass, Zehn, König, Dame, Neun, Acht, Sieben. Deine Trümpfe sind golden getönt."],
-    ["Die Stiche", "Der Alleinspieler spielt zum ersten Stich aus. Wer bedienen kann, muss bedienen; sonst ist jede Karte erlaubt. Ein Bube ist Trumpf und gehört nie zu seiner Farbe. Es gewinnt der höchste Trumpf, sonst die höchste Karte der ausgespielten Farbe. Wer den Stich macht, spielt aus."],
-    ["Die Partie", "Jeder schreibt sich die Augen seiner eigenen Stiche gut. Die Gegenspieler sind also im Spiel Partner und in der Partie Rivalen. Wer zuerst 301 erreicht, gewinnt; das laufende Spiel wird noch beendet."],
-    ["Tastatur", "← und → wählen eine Karte, die Eingabetaste spielt sie. H gibt einen Tipp, L zeigt den letzten Stich, R öffnet diese Regeln."],
+    [
+      "Vor dem Spiel",
+      "Jeder bekommt zehn Karten. Der Alleinspieler nimmt den Skat auf und drückt zwei beliebige Karten, die für ihn zählen. Dann sagt er ein Farbspiel oder Grand an. Gereizt wird nicht, und es gibt weder Null noch Hand.",
+    ],
+    [
+      "Trumpf",
+      "Die vier Buben sind immer die höchsten Trümpfe, in der Folge ♣ ♠ ♥ ♦. Im Farbspiel kommt danach die Trumpffarbe, im Grand sind nur die Buben Trumpf. In jeder Farbe gilt: Ass, Zehn, König, Dame, Neun, Acht, Sieben. Deine Trümpfe sind golden getönt.",
+    ],
+    [
+      "Die Stiche",
+      "Der Alleinspieler spielt zum ersten Stich aus. Wer bedienen kann, muss bedienen; sonst ist jede Karte erlaubt. Ein Bube ist Trumpf und gehört nie zu seiner Farbe. Es gewinnt der höchste Trumpf, sonst die höchste Karte der ausgespielten Farbe. Wer den Stich macht, spielt aus.",
+    ],
+    [
+      "Die Partie",
+      "Jeder schreibt sich die Augen seiner eigenen Stiche gut. Die Gegenspieler sind also im Spiel Partner und in der Partie Rivalen. Wer zuerst 301 erreicht, gewinnt; das laufende Spiel wird noch beendet.",
+    ],
+    [
+      "Tastatur",
+      "← und → wählen eine Karte, die Eingabetaste spielt sie. H gibt einen Tipp, L zeigt den letzten Stich, R öffnet diese Regeln.",
+    ],
   ],
 };

@@ -31,7 +31,14 @@ export default {
   card: "{rank} of {suit}",
   ranks: { 7: "Seven", 8: "Eight", 9: "Nine", T: "Ten", J: "Jack", Q: "Queen", K: "King", A: "Ace" },
   indices: { T: "10", J: "J", Q: "Q", K: "K" },
-  groups: { clubs: "Clubs", spades: "Spades", hearts: "Hearts", diamonds: "Diamonds", grand: "Grand", trumps: "trumps" },
+  groups: {
+    clubs: "Clubs",
+    spades: "Spades",
+    hearts: "Hearts",
+    diamonds: "Diamonds",
+    grand: "Grand",
+    trumps: "trumps",
+  },
   trump: "trump",
   skat: "Skat",
 
@@ -58,7 +65,11 @@ export default {
   your_turn: "Your turn.",
   follow: "Your turn: follow {suit}",
   must_follow: "Not that card: you must follow {suit} while you can.",
-  waiting: { discard: "{name} is discarding…", contract: "{name} is naming the contract…", play: "{name} to play…" },
+  waiting: {
+    discard: "{name} is discarding…",
+    contract: "{name} is naming the contract…",
+    play: "{name} to play…",
+  },
   declares: "{name} names {contract}.",
   declares_you: "You name {contract}.",
   plays: "{name} plays the {card}.",
@@ -85,7 +96,6 @@ export default {
   review_missed: "Your side could have won this round.",
   review_hopeless: "Against perfect play, this round could not be won.",
   review_note: "Judged with all cards open, so a better move was not always there to be seen.",
-  review_cards_only: "The discards and the contract are taken as given.",
   no_mistakes: "None of your moves cost a point.",
   others_mistakes: "The bots' mistakes ({count})",
   moments: { discard: "Discard", contract: "Contract", play: "Trick {trick}" },
@@ -106,12 +116,30 @@ export default {
   },
 
   rules_page: [
-    ["The aim", "Each round the dealer is the declarer, and plays alone against the other two. The declarer wins with 61 of the 120 card points. At 60 each, the defenders win."],
+    [
+      "The aim",
+      "Each round the dealer is the declarer, and plays alone against the other two. The declarer wins with 61 of the 120 card points. At 60 each, the defenders win.",
+    ],
     ["Card points", "Ace 11, ten 10, king 4, queen 3, jack 2. Nines, eights and sevens count nothing."],
-    ["Before play", "Everyone gets ten cards. The declarer picks up the two that are left, the skat, and discards any two, which count for the declarer. Then the declarer names the contract: a suit, or Grand. There is no bidding."],
-    ["Trumps", "The four jacks are always the highest trumps, in the order ♣ ♠ ♥ ♦. In a suit contract that suit comes next. In Grand only the jacks are trumps. Each suit runs ace, ten, king, queen, nine, eight, seven. Your trumps are tinted gold."],
-    ["Tricks", "The declarer leads first. Follow the suit that was led if you can; otherwise play any card. A jack counts as a trump, never as its printed suit. The highest trump wins, or else the highest card of the led suit. The winner leads next."],
-    ["The match", "Everyone adds the points of their own tricks to their own score, so the defenders are partners in a round and rivals in the match. The first to reach 301 wins, and that round is played out."],
-    ["Keyboard", "← and → choose a card and Enter plays it. H asks for a hint, L shows the last trick and R opens these rules."],
+    [
+      "Before play",
+      "Everyone gets ten cards. The declarer picks up the two that are left, the skat, and discards any two, which count for the declarer. Then the declarer names the contract: a suit, or Grand. There is no bidding.",
+    ],
+    [
+      "Trumps",
+      "The four jacks are always the highest trumps, in the order ♣ ♠ ♥ ♦. In a suit contract that suit comes next. In Grand only the jacks are trumps. Each suit runs ace, ten, king, queen, nine, eight, seven. Your trumps are tinted gold.",
+    ],
+    [
+      "Tricks",
+      "The declarer leads first. Follow the suit that was led if you can; otherwise play any card. A jack counts as a trump, never as its printed suit. The highest trump wins, or else the highest card of the led suit. The winner leads next.",
+    ],
+    [
+      "The match",
+      "Everyone adds the points of their own tricks to their own score, so the defenders are partners in a round and rivals in the match. The first to reach 301 wins, and that round is played out.",
+    ],
+    [
+      "Keyboard",
+      "← and → choose a card and Enter plays it. H asks for a hint, L shows the last trick and R opens these rules.",
+    ],
   ],
 };
