@@ -7,7 +7,6 @@ It starts its own server and stops it. Each table has one connection, and plays 
 """
 
 import argparse
-import asyncio
 import json
 import random
 import re
@@ -17,33 +16,38 @@ import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from http.client import HTTPConnection, HTTPException
 from typing import Any
 
-import httpx
-
+HOST = "127.0.0.1"
+JSON_HEADERS = {"content-type": "application/json"}
+START_SECONDS = 300
+SETTLING_SECONDS = 3  # The server loads the solver in the background when it starts.
 TIMEOUT_SECONDS = 30
 PERCENTILES = (50, 95, 99)
 
 
 @dataclass
 class Tally:
-    milliseconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    errors: Counter[str] = field(default_factory=Counter)
+    samples: list[tuple[str, float]] = field(default_factory=list)
+    """Each request's kind and milliseconds."""
+    error: str | None = None
     rounds: int = 0
 
 
 @contextmanager
-def running_server(bot: str, tables: int) -> Iterator[str]:
+def running_server(bot: str, tables: int) -> Iterator[int]:
     options = ["--port", "0", "--bot", f"bot={bot}", "--hint-bot", "heuristic", "--max-tables", str(tables)]
     command = [sys.executable, "-m", "skat_env", "serve", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None
-            if not (address := re.search(r"http://\S+/", server.stdout.readline())):
+            if not (address := re.search(r":(\d+)/", server.stdout.readline())):
                 sys.exit("the server did not start")
-            yield address[0]
+            yield int(address[1])
         finally:
             server.terminate()
 
@@ -56,60 +60,63 @@ def next_request(table: dict[str, Any], chance: random.Random) -> tuple[str, dic
     return "move", step | {"actions": chance.sample(options, 2 if table["phase"] == "discard" else 1)}
 
 
-async def play(client: httpx.AsyncClient, seed: int, pause: float, end: float, tally: Tally) -> None:
+def play(port: int, seed: int, pause: float, end: float) -> Tally:
     """Keep one table going until `end`, or until its first error."""
-    chance = random.Random(seed)
+    chance, tally = random.Random(seed), Tally()
+    connection = HTTPConnection(HOST, port, timeout=TIMEOUT_SECONDS)
 
-    async def post(kind: str, path: str, body: dict[str, Any]) -> dict[str, Any]:
+    def send(kind: str, method: str, path: str, body: dict[str, Any]) -> Any:
         start = time.perf_counter()
-        response = await client.post(path, json=body)
-        tally.milliseconds[kind].append(1000 * (time.perf_counter() - start))
-        answer: dict[str, Any] = response.raise_for_status().json()
-        return answer
+        connection.request(method, f"/api/v1/tables{path}", json.dumps(body).encode(), JSON_HEADERS)
+        response = connection.getresponse()
+        content = response.read()
+        tally.samples.append((kind, 1000 * (time.perf_counter() - start)))
+        if response.status >= 300:
+            raise HTTPException(f"status {response.status}")
+        return json.loads(content or "null")
 
-    await asyncio.sleep(chance.uniform(0, pause))
+    time.sleep(chance.uniform(0, pause))
     try:
-        table = await post("new table", "tables", {})
+        table = send("open", "POST", "", {})
         while time.perf_counter() < end:
-            await asyncio.sleep(pause)
+            time.sleep(pause)
             if table["winners"]:
-                (await client.delete(f"tables/{table['id']}")).raise_for_status()
-                table = await post("new table", "tables", {})
+                send("close", "DELETE", f"/{table['id']}", {})
+                table = send("open", "POST", "", {})
             route, body = next_request(table, chance)
-            table = await post(route, f"tables/{table['id']}/{route}", body)
+            table = send(route, "POST", f"/{table['id']}/{route}", body)
             tally.rounds += table["phase"] == "over"
             if table["stand_in"]:
-                tally.errors["the bot did not answer"] += 1
-    except httpx.HTTPStatusError as error:
-        tally.errors[f"status {error.response.status_code}"] += 1
-    except httpx.HTTPError as error:
-        tally.errors[type(error).__name__] += 1
+                raise HTTPException("the bot did not answer")
+    except (OSError, HTTPException) as error:
+        tally.error = str(error)
+    finally:
+        connection.close()
+    return tally
 
 
-async def measure(address: str, tables: int, seconds: float, pause: float) -> dict[str, Any]:
-    # One pool of 200 connections costs httpx more time than the server needs, so each table has its own.
-    clients = [
-        httpx.AsyncClient(
-            base_url=f"{address}api/v1/", timeout=TIMEOUT_SECONDS, trust_env=False, verify=False
-        )
-        for _ in range(tables)
-    ]
-    await clients[0].get("bots", timeout=300)  # Answered once the server has loaded its kernels.
-    tally, start = Tally(), time.perf_counter()
-    await asyncio.gather(
-        *(play(each, seed, pause, start + seconds, tally) for seed, each in enumerate(clients))
-    )
+def measure(port: int, tables: int, seconds: float, pause: float) -> dict[str, Any]:
+    with closing(HTTPConnection(HOST, port, timeout=START_SECONDS)) as probe:
+        probe.request("GET", "/api/v1/bots")
+        probe.getresponse().read()  # Answered once the server has loaded its kernels.
+    time.sleep(min(seconds, SETTLING_SECONDS))
+    start = time.perf_counter()
+    with ThreadPoolExecutor(tables) as pool:
+        tallies = list(pool.map(lambda seed: play(port, seed, pause, start + seconds), range(tables)))
     elapsed = time.perf_counter() - start
-    await asyncio.gather(*(client.aclose() for client in clients))
-    everything = [sample for samples in tally.milliseconds.values() for sample in samples]
+    by_kind = defaultdict(list)
+    for tally in tallies:
+        for kind, milliseconds in tally.samples:
+            by_kind[kind].append(milliseconds)
+    everything = [sample for samples in by_kind.values() for sample in samples]
     return {
         "tables": tables,
-        "rounds": tally.rounds,
+        "rounds": sum(tally.rounds for tally in tallies),
         "requests_per_second": round(len(everything) / elapsed),
-        "errors": dict(tally.errors),
+        "errors": dict(Counter(tally.error for tally in tallies if tally.error is not None)),
         "milliseconds": {
             kind: summary(samples)
-            for kind, samples in {**tally.milliseconds, "all": everything}.items()
+            for kind, samples in {**by_kind, "all": everything}.items()
             if len(samples) > 1
         },
     }
@@ -131,8 +138,8 @@ def main() -> None:
     parser.add_argument("--pause", type=float, default=0.75, help="seconds between a table's requests")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    with running_server(options.bot, options.tables) as address:
-        result = asyncio.run(measure(address, options.tables, options.seconds, options.pause))
+    with running_server(options.bot, options.tables) as port:
+        result = measure(port, options.tables, options.seconds, options.pause)
     if options.json:
         print(json.dumps(result))
     else:

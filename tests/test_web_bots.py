@@ -11,12 +11,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from served import Seat, client_for, refusal
 
 from skat_env import Bot, Game, Match, SkatError, load_bot
 from skat_env.bots.advice import advise, bot_label, default_bot
-from skat_env.history import history_of
+from skat_env.encoding.observation import encode_observations
+from skat_env.history import history_of, view_from_history
 from skat_env.notation import ACTION_NAMES
 from skat_env.web.app import STATIC
 from skat_env.web.lineup import Lineup
@@ -50,6 +52,25 @@ def test_act_gives_the_bots_own_move_throughout_a_match(client):
         assert answer["action"] == ACTION_NAMES[answer["action_id"]]
         assert set(answer["probabilities"]) == {ACTION_NAMES[action] for action in view.legal_actions()}
         match.apply(answer["action"])
+
+
+def test_a_policy_file_is_served_with_its_own_probabilities(tmp_path):
+    onnx = pytest.importorskip("onnx")
+    view, path = view_from_history(**VIEW), tmp_path / "mine.onnx"
+    width = encode_observations(view.record).shape[1]
+    signature = f"(float[N, {width}] observation) => (float[N, 37] logits)"
+    header = '<ir_version: 8, opset_import: ["": 17]>'
+    model = onnx.parser.parse_model(f"{header} net {signature} {{ logits = MatMul(observation, weights) }}")
+    weights = np.random.default_rng(0).normal(0, 0.1, (width, 37)).astype(np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
+    onnx.save(model, path)
+    with client_for(str(path), hint_bot="mine", search_seconds=300) as client:
+        answer = act(client).json()
+    bot = load_bot(path)
+    expected = {ACTION_NAMES[action]: bot.probabilities(view)[action] for action in view.legal_actions()}
+    assert (answer["bot"], answer["action_id"]) == ("mine", bot.act(view))
+    assert answer["probabilities"] == pytest.approx(expected, abs=1e-5)
+    assert max(expected.values()) < 0.99
 
 
 def test_advice_keeps_a_bots_own_distribution_and_choice():
@@ -199,4 +220,4 @@ def test_the_benchmark_runs():
     options = ["--bot", "heuristic", "--tables", "5", "--seconds", "1", "--pause", "0", "--json"]
     result = json.loads(subprocess.check_output([sys.executable, ROOT / "benchmarks/serve.py", *options]))
     assert result["errors"] == {}
-    assert result["milliseconds"]["new table"]["count"] >= 5
+    assert result["milliseconds"]["open"]["count"] >= 5

@@ -1,6 +1,7 @@
 """`Lineup`: the bots that a server offers, under the only names that a client may use."""
 
 import re
+import timeit
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +19,7 @@ from skat_env.web.workers import Workers
 Position = TypeVar("Position", Game, SeatView)
 Answer = TypeVar("Answer")
 
+_INSTANT_SECONDS = 0.002
 _NAMED = re.compile(r"([\w.:-]+)=(.+)")
 
 
@@ -93,8 +95,19 @@ def ask_by_spec(spec: str, question: Callable[[Bot, Any], Any], position: Game |
 
 
 def _load(spec: str, seed: Seed) -> Entry:
-    is_instant = spec.strip().lower() in ("random", "heuristic", *shipped_policies())
-    return Entry(spec, load_bot(spec, seed), is_instant)
+    bot = load_bot(spec, seed)
+    is_known = spec.strip().lower() in ("random", "heuristic", *shipped_policies())
+    return Entry(spec, bot, is_known or _is_quick_policy(bot))
+
+
+def _is_quick_policy(bot: Bot) -> bool:
+    """A network costs about the same in every position, so a trial at the start tells."""
+    from skat_env.bots.policy import PolicyBot  # Workers import this module, and most need no onnxruntime.
+
+    if type(bot) is not PolicyBot:
+        return False
+    view = Game.deal(seed=0, declarer=0).view(0)
+    return min(timeit.repeat(lambda: bot.act(view), repeat=5, number=1)) < _INSTANT_SECONDS
 
 
 def _name_and_spec(text: str) -> tuple[str, str]:
