@@ -1,7 +1,7 @@
 """Nodes and time of the exact solver, each position with an empty table.
 
-    python benchmarks/solver.py                   # seeded random deals
-    python benchmarks/solver.py positions.jsonl   # lines of hands, contract, declarer, leader and value
+python benchmarks/solver.py                   # seeded random deals
+python benchmarks/solver.py positions.jsonl   # lines of hands, contract, declarer, leader and value
 """
 
 import argparse
@@ -68,7 +68,9 @@ def main() -> None:
             f"{tricks:6} {len(rows):10} {statistics.mean(counts):11,.0f} {max(counts):11,}"
             f" {statistics.mean(times):8.2f} {statistics.median(times):10.2f}"
         )
-    checks = [row["value"] == found[0] for row, found in zip(positions, results, strict=True) if "value" in row]
+    checks = [
+        row["value"] == found[0] for row, found in zip(positions, results, strict=True) if "value" in row
+    ]
     if checks:
         print(f"{sum(checks):,} of {len(checks):,} values match the file")
     raise SystemExit(not all(checks))

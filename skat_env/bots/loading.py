@@ -17,6 +17,7 @@ from skat_env.settings import Seed, seed_sequence
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
 
 RUN_POLICY = "policy.onnx"
+_SHORT_NUMBER = re.compile(r"\s*[0-9]{1,18}")
 _FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
@@ -33,7 +34,28 @@ def _heuristic(seed: Seed) -> Bot:
     return HeuristicBot()
 
 
-_BUILT_IN: dict[str, Callable[[Seed], Bot]] = {"random": _random, "heuristic": _heuristic}
+def _pimc(seed: Seed, worlds: str | None = None) -> Bot:
+    from skat_env.bots.pimc import PimcBot
+
+    if worlds is None:
+        return PimcBot(seed)
+    number: Any = int(worlds) if _SHORT_NUMBER.fullmatch(worlds) else worlds
+    return PimcBot(seed, number)
+
+
+def _oracle(seed: Seed) -> Bot:
+    from skat_env.bots.oracle import OracleBot
+
+    return OracleBot()
+
+
+_BUILT_IN: dict[str, Callable[[Seed], Bot]] = {
+    "random": _random,
+    "heuristic": _heuristic,
+    "pimc": _pimc,
+    "oracle": _oracle,
+}
+_LISTED_AS = {"pimc": "pimc[:worlds]", "oracle": "oracle (it cheats)"}
 
 
 def shipped_policies() -> dict[str, Path]:
@@ -43,6 +65,7 @@ def shipped_policies() -> dict[str, Path]:
 
 
 def bot_names() -> list[str]:
+    """Every name that `load_bot` knows. `oracle` is among them, and it cheats."""
     return [*_BUILT_IN, *shipped_policies()]
 
 
@@ -59,6 +82,8 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
         name = spec.strip().lower()
         if name in _BUILT_IN:
             return _BUILT_IN[name](seed)
+        if name.startswith("pimc:") and not _FACTORY.fullmatch(name):
+            return _pimc(seed, name.removeprefix("pimc:"))
         if name in shipped_policies():
             return _load_policy(shipped_policies()[name], seed, sample)
     path = Path(spec).expanduser()
@@ -68,9 +93,10 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
         return _call_factory(spec, seed)
     if path.suffix or len(path.parts) > 1:
         raise SkatError(f"there is no policy file or run folder at {path}")
+    listed = ", ".join(_LISTED_AS.get(name, name) for name in bot_names())
     raise SkatError(
         f"unknown bot {str(spec)!r}{suggestion(spec, bot_names())}; "
-        f"use {', '.join(bot_names())}, a policy file, a run folder or module:factory"
+        f"use {listed}, a policy file, a run folder or module:factory"
     )
 
 

@@ -42,11 +42,18 @@ class Solver:
 
     def action_values(self, game: Game) -> dict[int, int]:
         """For each legal action, `solve` of the game after it."""
-        table, actions = _table_of(game), game.legal_actions()
-        outcomes = after_each(table, np.array(actions).reshape(-1, 1))
-        return {
-            action: self._best(outcomes[row : row + 1], 0, TOTAL_POINTS) for row, action in enumerate(actions)
-        }
+        return {action: self._best(table, 0, TOTAL_POINTS) for action, table in _outcomes(game)}
+
+    def best_action(self, game: Game) -> int:
+        """The lowest of the actions that are best for the side to move. It is faster than `action_values`."""
+        outcomes = _outcomes(game)
+        if not outcomes:
+            raise SkatError("the round is over, so there is no action to choose")
+        if len(outcomes) == 1:
+            return outcomes[0][0]
+        value = self.solve(game)
+        window = (value - 1, value) if game.to_move == game.declarer else (value, value + 1)
+        return next(action for action, table in outcomes if self._best(table, *window) == value)
 
     def solve_position(
         self, hands: Iterable[Cards], contract: str, *, declarer: int = 0, leader: int | None = None
@@ -64,12 +71,13 @@ class Solver:
     def _best(self, table: Records, low: int, high: int) -> int:
         """The clipped value of one table in any phase."""
         public = table["public"][0]
-        if public["phase"] < PLAYING:
-            table = after_each(table, openings(table["hands"][0, public["declarer"]], table["discards"][0]))
-        for row in range(len(table)):
-            # An opening is solved in full only if it beats the best so far.
-            if len(table) == 1 or self.clipped_values(table[row : row + 1], low, min(low + 1, high))[0] > low:
-                low = int(self.clipped_values(table[row : row + 1], low, high)[0])
+        if public["phase"] >= PLAYING:
+            return int(self.clipped_values(table, low, high)[0])
+        lines = openings(table["hands"][0, public["declarer"]], table["discards"][0])
+        for outcome in after_each(table, lines).reshape(-1, 1):
+            # One probe shows that most openings do not beat the best so far.
+            if low < high and self._best(outcome, low, low + 1) > low:
+                low = self._best(outcome, low, high)
         return low
 
 
@@ -101,6 +109,11 @@ def action_values(game: Game) -> dict[int, int]:
     return thread_solver().action_values(game)
 
 
+def best_action(game: Game) -> int:
+    """A best action under open-card play for the side to move."""
+    return thread_solver().best_action(game)
+
+
 def solve_position(
     hands: Iterable[Cards], contract: str, *, declarer: int = 0, leader: int | None = None
 ) -> int:
@@ -112,6 +125,12 @@ def _table_of(game: Any) -> Records:
     if not isinstance(game, Game):
         raise SkatError(f"the solver needs all cards, so it takes a Game, not {type(game).__name__}")
     return game.record.copy()
+
+
+def _outcomes(game: Game) -> list[tuple[int, Records]]:
+    """Each legal action, with the table after it."""
+    table, actions = _table_of(game), game.legal_actions()
+    return list(zip(actions, after_each(table, np.reshape(actions, (-1, 1))).reshape(-1, 1), strict=True))
 
 
 def _lay_position(hands: Any, contract: str, declarer: int, leader: int | None) -> Records:
