@@ -1,0 +1,1 @@
+"""Speed measurements beside their peers: `python -m benchmarks`."""
