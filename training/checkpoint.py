@@ -8,7 +8,7 @@ import io
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import torch
 from torch import Tensor
@@ -34,7 +34,7 @@ class Checkpoint:
     cpu_seconds: float = 0.0
     actor: Weights = field(default_factory=dict)
     critic: Weights = field(default_factory=dict)
-    optimizer: dict[str, Any] = field(default_factory=dict)
+    optimizer: list[Weights] = field(default_factory=list)
     snapshots: list[Weights] = field(default_factory=list)
 
     def to_bytes(self) -> bytes:
@@ -53,7 +53,9 @@ class Checkpoint:
             version, ruleset = fields.pop("version"), fields.pop("ruleset")
             checkpoint = cls(**fields) if version == CHECKPOINT_VERSION else None
         except Exception:  # Damage surfaces as almost any error.
-            raise SkatError(f"{origin} is truncated, damaged or no checkpoint; restore it from a copy") from None
+            raise SkatError(
+                f"{origin} is truncated, damaged or no checkpoint; restore it from a copy"
+            ) from None
         if checkpoint is None:
             raise SkatError(f"{origin} is a checkpoint of version {version!r}; upgrade skat-env to read it")
         if ruleset != RULESET:

@@ -8,9 +8,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from skat_env.engine.cards import TOTAL_POINTS
+from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import SkatError, suggestion
 
 MAX_CONFIG_BYTES = 2**16
+MAX_ROUNDS_PER_ITERATION = 2**18
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -36,8 +39,8 @@ class Config(BaseModel):
     score_reward: Amount = 0.0
 
     # The run's length. An iteration plays one episode at each table, then learns from them.
-    iterations: Count = 1000
-    tables: Annotated[int, Field(ge=1, le=2**18)] = 512  # Over all processes.
+    iterations: Count = 300
+    tables: Annotated[int, Field(ge=1, le=MAX_ROUNDS_PER_ITERATION)] = 1024  # Over all processes.
     max_minutes: Amount = 0  # Training ends after this long, if it is not 0.
     schedule: Literal["iterations", "minutes"] = "iterations"  # What the falling rates follow.
 
@@ -50,7 +53,8 @@ class Config(BaseModel):
     # PPO. The learning rate and the entropy bonus fall linearly to their final values.
     epochs: Count = 1
     minibatches: Count = 8
-    learning_rate: Annotated[float, Field(gt=0)] = 1.5e-3
+    optimizer: Literal["soap", "adam"] = "soap"
+    learning_rate: Annotated[float, Field(gt=0)] = 7e-3
     final_learning_rate: Amount = 2e-5
     entropy: Amount = 0.03
     final_entropy: Amount = 0.003
@@ -68,8 +72,8 @@ class Config(BaseModel):
     snapshot_every: Count = 100
 
     # Output.
-    checkpoint_every: Count = 100
-    eval_every: Annotated[int, Field(ge=0)] = 100  # 0: never.
+    checkpoint_every: Count = 25
+    eval_every: Annotated[int, Field(ge=0)] = 50  # 0: never.
     eval_deals: Annotated[int, Field(ge=2, le=10**6)] = 1000
     final_eval_deals: Annotated[int, Field(ge=0, le=10**6)] = 10_000  # 0: no closing evaluation.
 
@@ -81,18 +85,27 @@ class Config(BaseModel):
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
         if not (self.win_reward or self.points_reward or self.score_reward):
-            raise ValueError("win_reward, points_reward and score_reward are all 0, so nothing can be learned")
+            raise ValueError(
+                "win_reward, points_reward and score_reward are all 0, so nothing can be learned"
+            )
         if self.schedule == "minutes" and not self.max_minutes:
             raise ValueError('schedule = "minutes" needs max_minutes')
         if self.league_share and not (self.league_bots or self.snapshots):
             raise ValueError("league_share needs league_bots or snapshots")
+        rounds = (
+            1 if self.mode == "round" else min(self.max_rounds, 1 + NUM_SEATS * self.target // TOTAL_POINTS)
+        )
+        if self.tables * rounds > MAX_ROUNDS_PER_ITERATION:
+            raise ValueError(
+                f"{self.tables} tables of {rounds} rounds are too many for one iteration's memory"
+            )
         self.check_team_size(self.processes)
         return self
 
     def check_team_size(self, size: int) -> None:
         if self.tables // size < self.minibatches:
             raise SkatError(
-                f"{self.tables} tables are too few for {size} process(es) with {self.minibatches} minibatches each"
+                f"{self.tables} tables are too few for {size} process(es) with {self.minibatches} minibatches"
             )
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
@@ -135,7 +148,11 @@ def load_config(source: str | Path, changes: Mapping[str, Any] | None = None) ->
 
 
 def parse_config(values: Mapping[str, Any], origin: str) -> Config:
-    words = {key: _lowered(values[key]) for key in ("mode", "schedule", "league_roles") if key in values}
+    words = {
+        key: _lowered(values[key])
+        for key in ("mode", "schedule", "optimizer", "league_roles")
+        if key in values
+    }
     try:
         return Config.model_validate({**values, **words})
     except ValidationError as error:

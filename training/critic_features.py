@@ -43,7 +43,7 @@ PerSeatAndGroup: TypeAlias = Annotated[list[int], "u1", NUM_SEATS * NUM_GROUPS]
 
 class Position:
     hands: Annotated[list[int], "u1", NUM_SEATS * _CARD_SLOTS]
-    top_cards: Annotated[list[int], "u1", NUM_SEATS * NUM_GROUPS * _TOP_CARDS]  # Who holds the best cards left.
+    top_cards: Annotated[list[int], "u1", NUM_SEATS * NUM_GROUPS * _TOP_CARDS]  # Who holds the best left.
     held: PerSeatAndGroup
     held_points: PerSeatAndGroup
     is_blank: PerSeatAndGroup
@@ -104,7 +104,8 @@ def _write_positions(tables: Records, players: NDArray[np.int8], positions: Reco
             _describe_match(public, position)
         for role in range(NUM_SEATS):
             player = players[row, seat_after(public.declarer, role)]
-            position.is_snapshot[role], position.is_bot[role] = ONE * (player == SNAPSHOT), ONE * (player == BOT)
+            position.is_snapshot[role] = ONE * (player == SNAPSHOT)
+            position.is_bot[role] = ONE * (player == BOT)
 
 
 @inner

@@ -17,9 +17,11 @@ class Device:
     mixed_precision: bool = False
 
     def send(self, array: NDArray[Any]) -> Tensor:
-        """To a GPU, an array travels as it is, through pinned memory, and nobody waits for the copy."""
+        """An array reaches a GPU as it is, through pinned memory, and nobody waits for the copy."""
         tensor = torch.from_numpy(np.ascontiguousarray(array))
-        return tensor.pin_memory().to(self.target, non_blocking=True) if self.target.type == "cuda" else tensor
+        if self.target.type == "cpu":
+            return tensor
+        return tensor.pin_memory().to(self.target, non_blocking=True)
 
     def run(self, network: nn.Module, *inputs: NDArray[Any]) -> Tensor:
         with torch.autocast(self.target.type, torch.bfloat16, enabled=self.mixed_precision):
@@ -37,5 +39,7 @@ def pick_device(name: str, local_rank: int = 0) -> torch.device:
         raise SkatError(f"unknown device {name!r}; use auto, cpu, cuda or cuda:N")
     number = int(index or 0) + local_rank
     if number >= torch.cuda.device_count():
-        raise SkatError(f"cuda:{number} is wanted, but torch finds {torch.cuda.device_count()} GPUs; use --device cpu")
+        raise SkatError(
+            f"cuda:{number} is wanted, but torch finds {torch.cuda.device_count()} GPUs; use --device cpu"
+        )
     return torch.device("cuda", number)

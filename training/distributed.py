@@ -41,7 +41,7 @@ class Team:
         flat = torch.cat([gradient.flatten() for gradient in gradients]).div_(self.size)
         with _losing_a_process():
             dist.all_reduce(flat)
-        for gradient, part in zip(gradients, flat.split([each.numel() for each in gradients]), strict=True):
+        for gradient, part in zip(gradients, torch.split(flat, [each.numel() for each in gradients]), strict=True):
             gradient.copy_(part.view_as(gradient))
 
     def total(self, numbers: Mapping[str, float]) -> dict[str, float]:
@@ -53,14 +53,18 @@ class Team:
             dist.all_reduce(values)
         return dict(zip(numbers, values.tolist(), strict=True))
 
+    def copy_from_leader(self, tensor: Tensor) -> None:
+        if self.size > 1:
+            with _losing_a_process():
+                dist.broadcast(tensor, src=0)
+
     def leaders_bytes(self, content: bytes = b"") -> bytes:
         """Return to each process what rank 0 passes, so that machines need no shared disk."""
         if self.size == 1:
             return content
         size = int(self.total({"size": len(content) if self.rank == 0 else 0})["size"])
         buffer = torch.frombuffer(bytearray(content or size), dtype=torch.uint8).to(self.device)
-        with _losing_a_process():
-            dist.broadcast(buffer, src=0)
+        self.copy_from_leader(buffer)
         return buffer.cpu().numpy().tobytes()
 
 
@@ -89,7 +93,7 @@ def join_team(device: torch.device, processes: int = 1) -> Iterator[Team]:
         with _losing_a_process():
             dist.init_process_group(
                 "nccl" if device.type == "cuda" else "gloo",
-                store=dist.FileStore(store, size) if store else None,
+                store=dist.FileStore(store, size) if store else None,  # type: ignore[attr-defined]
                 rank=rank,
                 world_size=size,
                 timeout=_PATIENCE,
@@ -109,7 +113,12 @@ def _local_followers(size: int, device: torch.device) -> Iterator[str]:
         store = str(Path(folder, "store"))
         followers = []
         for rank in range(1, size):
-            place = {"RANK": str(rank), "LOCAL_RANK": str(rank), "WORLD_SIZE": str(size), _STORE_VARIABLE: store}
+            place = {
+                "RANK": str(rank),
+                "LOCAL_RANK": str(rank),
+                "WORLD_SIZE": str(size),
+                _STORE_VARIABLE: store,
+            }
             # A follower ends when its input closes. In a group of its own, Ctrl-C reaches the leader alone.
             follower = subprocess.Popen(
                 [sys.executable, "-m", "skat_training.follower", str(device)],

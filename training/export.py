@@ -46,7 +46,9 @@ def policy_bytes(checkpoint: Checkpoint) -> bytes:
     for name, weight in checkpoint.actor.items():
         slots[name].CopyFrom(numpy_helper.from_array(weight.cpu().numpy(), name))
     totals = {name: getattr(checkpoint, name) for name in ("iteration", "deals", "seconds", "cpu_seconds")}
-    return _with_metadata(model, {"trainer": f"skat-env {__version__}", **totals, "config": config.model_dump()})
+    return _with_metadata(
+        model, {"trainer": f"skat-env {__version__}", **totals, "config": config.model_dump()}
+    )
 
 
 def weights_in_policy(path: Path, actor: Actor) -> Weights:

@@ -27,7 +27,11 @@ class RunFolder:
     def own_files(self) -> list[Path]:
         """The files that a run has written here. Anything else in the folder is the user's."""
         newest = [file for file in (self.checkpoint, self.policy, self.config) if file.exists()]
-        return [*newest, *self.policies.glob("iteration-*.onnx"), *self.tensorboard.glob("events.out.tfevents.*")]
+        return [
+            *newest,
+            *self.policies.glob("iteration-*.onnx"),
+            *self.tensorboard.glob("events.out.tfevents.*"),
+        ]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -38,7 +42,9 @@ class RunFolder:
         try:
             lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
         except filelock.Timeout:
-            raise SkatError(f"another process is training in {self.path}; stop it, or use another --out") from None
+            raise SkatError(
+                f"another process is training in {self.path}; stop it, or use another --out"
+            ) from None
         with lock:
             for folder in (self.path, self.policies):
                 for leftover in folder.glob(".*.partial"):

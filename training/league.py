@@ -4,18 +4,17 @@ A policy that meets only itself can forget old tactics, and can agree on signals
 """
 
 import copy
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from skat_env.bots import choose_actions, load_bot
+from skat_env.bots import Bot, load_bot
 from skat_env.encoding.options import encode_options
 from skat_env.engine.many import Ints
+from skat_env.engine.record import Records
 from skat_env.engine.state import NUM_SEATS
-from skat_env.tables import Tables
 from skat_training.config import Config
 from skat_training.critic_features import BOT, LEARNER, SNAPSHOT
 from skat_training.device import Device
@@ -29,12 +28,23 @@ _OUTSIDER_SEATS = {
 }
 
 
+class ActorBot(Bot):
+    """An actor in torch as a player of its best action."""
+
+    def __init__(self, actor: Actor, device: Device) -> None:
+        self._actor, self._device = actor, device
+
+    @torch.no_grad()
+    def act_batch(self, views: Records) -> Ints:
+        return self._device.run(self._actor, *encode_options(views)).argmax(dim=1).cpu().numpy()
+
+
 class Lineup(NamedTuple):
     """Who plays in one iteration. There is one outsider at a time, so that its batches are large."""
 
     players: NDArray[np.int8]
     """[tables, 3]: `LEARNER`, `SNAPSHOT` or `BOT`."""
-    outsider: Callable[[Tables, Ints], Ints] | None
+    outsider: Bot | None
 
 
 class League:
@@ -65,12 +75,7 @@ class League:
             bot = self._bots[generator.integers(len(self._bots))]
             bot.seed(int(generator.integers(2**63)))
             players[:guests][is_outsider] = BOT
-            return Lineup(players, lambda tables, rows: choose_actions(bot, tables, rows))
+            return Lineup(players, bot)
         snapshot = self.snapshots[generator.integers(len(self.snapshots))]
         players[:guests][is_outsider] = SNAPSHOT
-        return Lineup(players, lambda tables, rows: best_actions(snapshot, self._device, tables.views(rows)))
-
-
-@torch.no_grad()
-def best_actions(actor: Actor, device: Device, views: NDArray[np.void]) -> Ints:
-    return device.run(actor, *encode_options(views)).argmax(dim=1).cpu().numpy()
+        return Lineup(players, ActorBot(snapshot, self._device))

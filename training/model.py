@@ -26,12 +26,19 @@ class Actor(nn.Module):
         super().__init__()
         self.frame_encoder = _hidden_layers([FRAME_SIZE, *frame_layers])
         self.contexts = nn.ModuleList(_linear(frame_layers[-1], width, gain=0.7) for width in option_layers)
-        self.scorer = nn.ModuleList(_linear(*widths, gain=1) for widths in pairwise([OPTION_SIZE, *option_layers]))
+        self.scorer = nn.ModuleList(
+            _linear(*widths, gain=1) for widths in pairwise([OPTION_SIZE, *option_layers])
+        )
         self.frame_score = _linear(frame_layers[-1], 1, gain=0.01)
         self.option_score = _linear(option_layers[-1], 1, gain=0.01)
 
     def forward(
-        self, frames: Tensor, options: Tensor, option_frames: Tensor, option_actions: Tensor, action_mask: Tensor
+        self,
+        frames: Tensor,
+        options: Tensor,
+        option_frames: Tensor,
+        option_actions: Tensor,
+        action_mask: Tensor,
     ) -> Tensor:
         """Logits [N, 37] for the fields of `Options`."""
         frame = self.frame_encoder(_to_float(frames))

@@ -58,7 +58,9 @@ def monitoring(trainer: Trainer, folder: Path) -> Iterator[Monitor]:
     # torch's SummaryWriter writes from a thread, where a full disk is a stray traceback and not our error.
     events = RecordWriter((folder / f"events.out.tfevents.{time.time():.6f}").open("xb"))
     try:
-        with Progress(*columns, console=console, refresh_per_second=2, disable=not console.is_terminal) as bar:
+        with Progress(
+            *columns, console=console, refresh_per_second=2, disable=not console.is_terminal
+        ) as bar:
             yield Monitor(trainer, events, bar)
     finally:
         with suppress(OSError):  # Each event is flushed, so a failure here has been raised already.

@@ -18,12 +18,11 @@ from skat_training.critic_features import encode_positions
 from skat_training.device import Device
 from skat_training.distributed import Team
 from skat_training.model import Actor, Critic
+from skat_training.optimizer import Optimizer
 from skat_training.rollout import Rollout
 
-_LOSS_NAMES = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 
-
-class _Targets(NamedTuple):
+class Targets(NamedTuple):
     positions: NDArray[np.uint8]
     returns: NDArray[np.float32]
     """[decisions, 3], counted from the declarer, like the critic's values."""
@@ -42,7 +41,7 @@ class Learner:
             self.actor = Actor(config.frame_layers, config.option_layers).to(device.target)
             self.critic = Critic(config.critic_layers).to(device.target)
         self._parameters = [*self.actor.parameters(), *self.critic.parameters()]
-        self.optimizer = torch.optim.Adam(self._parameters, betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self.optimizer = Optimizer(self._parameters, rotate=config.optimizer == "soap")
 
     def update(
         self, rollout: Rollout, progress: float, team: Team, generator: np.random.Generator, train_actor: bool
@@ -52,27 +51,28 @@ class Learner:
         learning_rate = float(np.interp(progress, [0, 1], [config.learning_rate, config.final_learning_rate]))
         entropy_bonus = float(np.interp(progress, [0, 1], [config.entropy, config.final_entropy]))
         balance_bonus = config.contract_balance * (1 - progress)
-        self.optimizer.param_groups[0]["lr"] = learning_rate
 
-        targets = self._targets(rollout)
+        targets = self.targets(rollout)
         diagnostics = []
         for _ in range(config.epochs):
             for rows in np.array_split(generator.permutation(len(rollout.actions)), config.minibatches):
-                policy_loss, entropy, balance, approx_kl, clip_fraction = self._policy_terms(rollout, targets, rows)
-                value_loss = self._value_loss(targets, rows)
-                actor_loss = policy_loss - entropy_bonus * entropy - balance_bonus * balance
-                self._descend(value_loss + actor_loss if train_actor else value_loss, team)
-                diagnostics.append(torch.stack([policy_loss, value_loss, entropy, approx_kl, clip_fraction]).detach())
+                terms = self._policy_terms(rollout, targets, rows)
+                terms["value_loss"] = loss = self._value_loss(targets, rows)
+                if train_actor:
+                    bonus = entropy_bonus * terms["entropy"] + balance_bonus * terms["contract_balance"]
+                    loss = loss + terms["policy_loss"] - bonus
+                self._descend(loss, learning_rate, team)
+                diagnostics.append(torch.stack(list(terms.values())).detach())
 
-        # The only wait for a GPU after the values: all diagnostics come back at once.
-        means = dict(zip(_LOSS_NAMES, torch.stack(diagnostics).mean(dim=0).tolist(), strict=True))
+        # All diagnostics come back at once, so that a GPU is not waited for in the loop.
+        means = dict(zip(terms, torch.stack(diagnostics).mean(dim=0).tolist(), strict=True))
         return means | {"explained_variance": targets.explained_variance, "learning_rate": learning_rate}
 
     def is_finite(self) -> bool:
         return bool(torch.nn.utils.get_total_norm(self._parameters).isfinite())
 
     @torch.no_grad()
-    def _targets(self, rollout: Rollout) -> _Targets:
+    def targets(self, rollout: Rollout) -> Targets:
         positions = encode_positions(rollout.tables, rollout.players)
         batches = np.array_split(positions, self._config.minibatches)
         values = torch.cat([self._device.run(self.critic, batch) for batch in batches]).cpu().numpy()
@@ -90,30 +90,37 @@ class Learner:
         is_declarer = public["to_move"] == public["declarer"]
         for side in (is_declarer, ~is_declarer):
             if side.any():
-                advantages[side] = (advantages[side] - advantages[side].mean()) / (advantages[side].std() + 1e-8)
-        return _Targets(positions, returns, advantages, float(1 - by_seat.var() / (returns.var() + 1e-8)))
+                own = advantages[side]
+                advantages[side] = (own - own.mean()) / (own.std() + 1e-8)
+        return Targets(positions, returns, advantages, float(1 - by_seat.var() / (returns.var() + 1e-8)))
 
-    def _policy_terms(self, rollout: Rollout, targets: _Targets, rows: Ints) -> tuple[Tensor, ...]:
+    def _policy_terms(self, rollout: Rollout, targets: Targets, rows: Ints) -> dict[str, Tensor]:
         send, clip = self._device.send, self._config.clip
-        log_probs = self._device.run(self.actor, *encode_options(_mover_views(rollout.tables, rows))).log_softmax(1)
-        log_ratio = log_probs.gather(1, send(rollout.actions[rows, None])).squeeze(1) - send(rollout.log_probs[rows])
+        logits = self._device.run(self.actor, *encode_options(_mover_views(rollout.tables, rows)))
+        log_probs, probabilities = logits.log_softmax(dim=1), logits.softmax(dim=1)
+        taken = log_probs.gather(1, send(rollout.actions[rows, None])).squeeze(1)
+        log_ratio = taken - send(rollout.log_probs[rows])
         ratio, advantages = log_ratio.exp(), send(targets.advantages[rows])
-        loss = -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages).mean()
-        probabilities = log_probs.softmax(1)
-        entropy = -(probabilities * log_probs).sum(dim=1).mean()
-        return loss, entropy, _contract_balance(probabilities), (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip).float().mean()
+        surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
+        return {
+            "policy_loss": -surrogate.mean(),
+            "entropy": -(probabilities * log_probs).sum(dim=1).mean(),
+            "contract_balance": _contract_balance(probabilities),
+            "approx_kl": (ratio - 1 - log_ratio).mean(),
+            "clip_fraction": ((ratio - 1).abs() > clip).float().mean(),
+        }
 
-    def _value_loss(self, targets: _Targets, rows: Ints) -> Tensor:
+    def _value_loss(self, targets: Targets, rows: Ints) -> Tensor:
         values = self._device.run(self.critic, targets.positions[rows])
         return (values - self._device.send(targets.returns[rows])).square().mean()
 
-    def _descend(self, loss: Tensor, team: Team) -> None:
+    def _descend(self, loss: Tensor, learning_rate: float, team: Team) -> None:
         self.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         team.average_gradients(self._parameters)
         for network in (self.actor, self.critic):
             torch.nn.utils.clip_grad_norm_(network.parameters(), self._config.max_grad_norm, foreach=True)
-        self.optimizer.step()
+        self.optimizer.step(learning_rate, team)
 
 
 def _contract_balance(probabilities: Tensor) -> Tensor:

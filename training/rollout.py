@@ -1,11 +1,13 @@
 """Playing one episode at each table, and keeping what learning needs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from skat_env.bots import choose_actions
 from skat_env.encoding.options import encode_options
 from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
@@ -49,7 +51,7 @@ def play_episodes(
         must_choose = is_live & (step.action_mask.sum(axis=1) > 1)
         is_learner = players[tables.all_rows, step.seat] == LEARNER
         if outsider and len(rows := np.flatnonzero(must_choose & ~is_learner)):
-            actions[rows] = outsider(tables, rows)
+            actions[rows] = choose_actions(outsider, tables, rows)
         if len(rows := np.flatnonzero(must_choose & is_learner)):
             actions[rows], log_probs = _sample(actor, device, tables.views(rows), generator)
             decisions.append((tables.records.take(rows), players[rows], actions[rows], log_probs))
@@ -77,7 +79,7 @@ def _sample(
     return actions, np.log(probabilities[np.arange(len(views)), actions])
 
 
-def _join(parts: "tuple[Records, ...] | list[Records]") -> Records:
+def _join(parts: Sequence[Records]) -> Records:
     # As plain bytes, because NumPy would copy records field by field.
     dtype = parts[0].dtype
     return np.concatenate([part.view(np.uint8) for part in parts]).view(dtype)

@@ -10,9 +10,6 @@ from typing import Any, NamedTuple
 
 import torch
 
-from skat_env.bots import Bot
-from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
 from skat_env.errors import SkatError
 from skat_env.evaluation import evaluate_deals, evaluate_matches
 from skat_training.checkpoint import Checkpoint
@@ -21,7 +18,7 @@ from skat_training.device import pick_device
 from skat_training.distributed import Team, join_team, launched_rank, launched_size
 from skat_training.errors import TrainingError
 from skat_training.folder import RunFolder
-from skat_training.league import best_actions
+from skat_training.league import ActorBot
 from skat_training.monitor import monitoring
 from skat_training.starting import fresh_start, resumed_start
 from skat_training.trainer import Trainer
@@ -77,7 +74,9 @@ def _lead(folder: RunFolder, start: Checkpoint, target: torch.device) -> Outcome
         with _noting_signals() as is_signalled, join_team(target, processes) as team:
             team.leaders_bytes(start.to_bytes())
             trainer = _trainer(start, target, team)
-            print(f"Training in {folder.path} on {target.type} with {team.size} process(es).", file=sys.stderr)
+            print(
+                f"Training in {folder.path} on {target.type} with {team.size} process(es).", file=sys.stderr
+            )
             with monitoring(trainer, folder.tensorboard) as monitor:
                 while not trainer.is_finished and not trainer.is_stopping:
                     metrics = trainer.iterate(is_signalled())
@@ -102,16 +101,8 @@ def _trainer(start: Checkpoint, target: torch.device, team: Team) -> Trainer:
     return Trainer(start, target, team)
 
 
-class _LiveBot(Bot):
-    def __init__(self, trainer: Trainer) -> None:
-        self._trainer = trainer
-
-    def act_batch(self, views: Records) -> Ints:
-        return best_actions(self._trainer.learner.actor, self._trainer.device, views)
-
-
 def _strength(trainer: Trainer) -> dict[str, float]:
-    bot, config = _LiveBot(trainer), trainer.config
+    bot, config = ActorBot(trainer.learner.actor, trainer.device), trainer.config
     metrics = {
         f"edge/{name}": evaluate_deals(bot, name, config.eval_deals, _MONITOR_SEED).edge for name in BASELINES
     }

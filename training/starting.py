@@ -23,7 +23,9 @@ def fresh_start(config: Config) -> Checkpoint:
     if source.suffix.lower() == ".onnx":
         stored = getattr(load_bot(source), "metadata", {})["training"].get("config", {})
         _check_layers(config, stored, ("frame_layers", "option_layers"))
-        return Checkpoint(config, actor=weights_in_policy(source, Actor(config.frame_layers, config.option_layers)))
+        return Checkpoint(
+            config, actor=weights_in_policy(source, Actor(config.frame_layers, config.option_layers))
+        )
     earlier = read_checkpoint(source)
     _check_layers(config, earlier.config.model_dump(), ("frame_layers", "option_layers", "critic_layers"))
     return Checkpoint(config, actor=earlier.actor, critic=earlier.critic)
@@ -31,12 +33,14 @@ def fresh_start(config: Config) -> Checkpoint:
 
 def resumed_start(folder: RunFolder, changes: Mapping[str, Any]) -> Checkpoint:
     """A run that was cut off before its first checkpoint starts again, with the settings that it noted."""
-    start = read_checkpoint(folder.path) if folder.checkpoint.exists() else fresh_start(folder.stored_config())
+    start = (
+        read_checkpoint(folder.path) if folder.checkpoint.exists() else fresh_start(folder.stored_config())
+    )
     config = start.config.changed(changes)
     for key in changes.keys() - set(RESUMABLE_KEYS):
         if getattr(config, key) != getattr(start.config, key):
             raise SkatError(
-                f"a resumed run keeps its own settings, and this one has {key} = {getattr(start.config, key)!r}; "
+                f"a resumed run keeps its settings, and this one has {key} = {getattr(start.config, key)!r}; "
                 f"only these can change: {', '.join(RESUMABLE_KEYS)}"
             )
     _check_bots(config)
@@ -53,4 +57,4 @@ def _check_layers(config: Config, stored: Mapping[str, Any], keys: tuple[str, ..
         if key not in stored:
             raise SkatError(f"init_from: {config.init_from} was not made by this trainer")
         if stored[key] != getattr(config, key):
-            raise SkatError(f"init_from: {config.init_from} has {key} = {stored[key]}; give the config the same")
+            raise SkatError(f"init_from: {config.init_from} has {key} = {stored[key]}; set the same")

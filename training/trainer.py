@@ -66,7 +66,9 @@ class Trainer:
     def iterate(self, wants_to_stop: bool = False) -> dict[str, float]:
         """Play, learn, and return the team's metrics. If any process wants to stop, all get `is_stopping`."""
         config, actor = self.config, self.learner.actor
-        generator = np.random.default_rng(derive_seed(config.seed, "training", self.iteration, self.team.rank))
+        generator = np.random.default_rng(
+            derive_seed(config.seed, "training", self.iteration, self.team.rank)
+        )
         if self.iteration % config.snapshot_every == 0:
             self.league.remember(actor)
         with np.errstate(all="ignore"):  # Divergence is reported once, below.
@@ -114,7 +116,7 @@ class Trainer:
             self.cpu_seconds,
             learner.actor.state_dict(),
             learner.critic.state_dict(),
-            learner.optimizer.state_dict(),
+            learner.optimizer.states,
             [snapshot.state_dict() for snapshot in self.league.snapshots],
         )
 
@@ -126,7 +128,7 @@ class Trainer:
         if start.critic:
             self.learner.critic.load_state_dict(start.critic)
         if start.optimizer:
-            self.learner.optimizer.load_state_dict(start.optimizer)
+            self.learner.optimizer.load_states(start.optimizer)
 
     def _load_actor(self, weights: Weights) -> Actor:
         self.learner.actor.load_state_dict(weights)

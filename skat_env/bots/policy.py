@@ -28,6 +28,8 @@ class PolicyBot(Bot):
 
     metadata: dict[str, Any]
     """The format version, the ruleset, the encodings' versions, and how the policy was trained."""
+    content: bytes
+    """The file as it was when it was loaded."""
 
     def __init__(self, path: str | os.PathLike[str], seed: Seed = None, *, sample: bool = False) -> None:
         self.path, self.sample = Path(path), sample
@@ -35,7 +37,7 @@ class PolicyBot(Bot):
         try:
             if not self.path.is_file() or self.path.stat().st_size > MAX_POLICY_BYTES:
                 raise SkatError(f"a policy is a file of at most {MAX_POLICY_BYTES >> 20} MB")
-            self._model = self.path.read_bytes()
+            self.content = self.path.read_bytes()
             self._open()
             self._logits(Tables(2, seed=0).views())
         except SkatError as error:
@@ -73,12 +75,16 @@ class PolicyBot(Bot):
     def _run(self, views: Records) -> NDArray[Any]:
         inputs = encode_inputs(views, self._input_dtypes)
         try:
-            typed = {name: array.astype(self._input_dtypes[name], copy=False) for name, array in inputs.items()}
+            typed = {
+                name: array.astype(self._input_dtypes[name], copy=False) for name, array in inputs.items()
+            }
             logits = np.asarray(self._session.run(None, typed)[0])
         except Exception as error:  # onnxruntime's errors share no narrower base class.
             raise SkatError(f"the policy fails on its inputs: {' '.join(str(error).split())}") from None
         if logits.shape != (len(views), NUM_ACTIONS):
-            raise SkatError(f"the policy returns shape {logits.shape}, not {NUM_ACTIONS} logits for each view")
+            raise SkatError(
+                f"the policy returns shape {logits.shape}, not {NUM_ACTIONS} logits for each view"
+            )
         return logits
 
     def _open(self) -> None:
@@ -86,9 +92,9 @@ class PolicyBot(Bot):
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(self._model, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
         except Exception:
-            is_checkpoint = self._model.startswith(b"PK")
+            is_checkpoint = self.content.startswith(b"PK")
             fix = "; if it is a checkpoint, run `skat export` on it" if is_checkpoint else ""
             raise SkatError(f"it is not a whole ONNX model that onnxruntime can load{fix}") from None
         self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map)

@@ -25,7 +25,9 @@ INPUT_ENCODINGS = dict.fromkeys(Options._fields, "options") | dict.fromkeys(
 def describe_policy(inputs: Collection[str], training: Mapping[str, Any]) -> str:
     """The metadata for a new policy file with these inputs."""
     encodings = {INPUT_ENCODINGS[name]: ENCODING_VERSIONS[INPUT_ENCODINGS[name]] for name in inputs}
-    return json.dumps({"version": POLICY_VERSION, "ruleset": RULESET, "encodings": encodings, "training": training})
+    return json.dumps(
+        {"version": POLICY_VERSION, "ruleset": RULESET, "encodings": encodings, "training": training}
+    )
 
 
 def read_metadata(properties: Mapping[str, str]) -> dict[str, Any]:
@@ -38,12 +40,16 @@ def read_metadata(properties: Mapping[str, str]) -> dict[str, Any]:
     except (ValueError, TypeError, KeyError) as error:
         raise SkatError(f"its metadata is damaged ({error!r})") from None
     if version != POLICY_VERSION:
-        raise SkatError(f"it has format version {version!r}, and this skat-env reads {POLICY_VERSION}; upgrade it")
+        raise SkatError(
+            f"it has format version {version!r}, and this skat-env reads {POLICY_VERSION}; upgrade it"
+        )
     if ruleset != RULESET:
         raise SkatError(f"it is for the ruleset {ruleset!r}, not {RULESET!r}")
     for name, wanted in encodings.items():
         if wanted != ENCODING_VERSIONS.get(name):
-            raise SkatError(f"it needs version {wanted!r} of the encoding {name!r}; offered: {ENCODING_VERSIONS}")
+            raise SkatError(
+                f"it needs version {wanted!r} of the encoding {name!r}; offered: {ENCODING_VERSIONS}"
+            )
     return metadata
 
 

@@ -1,5 +1,6 @@
 """The `skat` command. Each command imports what is slow only when it runs, so that `--help` is instant."""
 
+import io
 import sys
 
 import typer
@@ -36,6 +37,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Output in a narrow encoding may lack a suit symbol.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(prog_name="skat", standalone_mode=False))
     except typer.Abort:

@@ -4,7 +4,10 @@ from importlib.util import find_spec
 
 from skat_env.errors import SkatError
 
-_EXTRAS = {"train": ("torch", "tensorboard", "onnx", "onnxscript", "pydantic", "tomli_w"), "web": ("fastapi", "uvicorn")}
+_EXTRAS = {
+    "train": ("torch", "tensorboard", "onnx", "onnxscript", "pydantic", "tomli_w"),
+    "web": ("fastapi", "uvicorn"),
+}
 
 
 def require_extra(extra: str) -> None:

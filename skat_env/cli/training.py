@@ -1,12 +1,14 @@
-"""`skat train` and `skat export`."""
+"""`skat train`, `skat export` and `skat exploit`."""
 
+import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skat_env.cli.extras import require_extra
-from skat_env.errors import SkatError
+from skat_env.errors import SkatError, whole_number
 from skat_env.files import write_atomically
 
 if TYPE_CHECKING:
@@ -24,10 +26,13 @@ DeviceName = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 def register(app: typer.Typer) -> None:
     app.command()(train)
     app.command()(export)
+    app.command()(exploit)
 
 
 def train(
-    config: Annotated[str, typer.Argument(help="A TOML file, or a shipped name such as smoke or match.")] = "default",
+    config: Annotated[
+        str, typer.Argument(help="A TOML file, or a shipped name such as smoke or match.")
+    ] = "default",
     out: Out = None,
     resume: Resume = False,
     changes: Changes = None,
@@ -37,12 +42,12 @@ def train(
     """Train a policy by PPO self-play."""
     require_extra("train")
     out = out or RUNS / Path(config).stem
-    outcome = run_training(config, {}, changes, out, resume, overwrite, device)
+    outcome = _run(config, {}, changes, out, resume, overwrite, device)
     if outcome and outcome.checkpoint.config.final_eval_deals:
         _print_strength(out, outcome)
 
 
-def run_training(
+def _run(
     config: str,
     presets: dict[str, object],
     assignments: list[str] | None,
@@ -102,7 +107,9 @@ def _print_strength(out: Path, outcome: "Outcome") -> None:
 
 
 def export(
-    source: Annotated[Path, typer.Argument(metavar="RUN_OR_CHECKPOINT", help="A run's folder or a checkpoint.")],
+    source: Annotated[
+        Path, typer.Argument(metavar="RUN_OR_CHECKPOINT", help="A run's folder or a checkpoint.")
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The policy file to write.")],
 ) -> None:
     """Write a checkpoint's policy as one ONNX file, which plays without torch."""
@@ -116,3 +123,33 @@ def export(
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, policy)
     typer.echo(f"Wrote {out}")
+
+
+def exploit(
+    bot: Annotated[str, typer.Argument(help="A bot's name, a policy file, a run folder or module:factory.")],
+    minutes: Annotated[float | None, typer.Option(help="How long to train. [default: 15]")] = None,
+    deals: Annotated[int, typer.Option(help="Deals to measure the gain on.")] = 20_000,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    out: Out = None,
+    resume: Resume = False,
+    changes: Changes = None,
+    device: DeviceName = "auto",
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a best response to BOT, and report its gain: a lower bound on BOT's exploitability."""
+    require_extra("train")
+    from skat_env.evaluation import evaluate_response
+    from skat_env.evaluation.duels import MAX_DEALS
+    from skat_env.evaluation.text import print_result
+
+    whole_number("--deals", deals, 1, MAX_DEALS)
+    out = out or RUNS / f"exploit-{'-'.join(re.findall('[A-Za-z0-9]+', bot))}"
+    presets: dict[str, object] = {"league_bots": [bot]} | (
+        {} if minutes is None else {"max_minutes": minutes}
+    )
+    if _run("exploit", presets, changes, out, resume, overwrite, device):
+        result = evaluate_response(out, bot, deals, workers=None, progress=True)
+        if as_json:
+            typer.echo(json.dumps(result.to_dict(), indent=2))
+        else:
+            print_result(result)

@@ -276,7 +276,9 @@ def _describe_card_in_trick(view: View, card: int, option: Option) -> None:
     option.points_to_gain = as_byte(chance * points / 10)
     option.points_to_lose = as_byte((1 - chance) * points / 10)
     option.chance_to_win_round = as_byte(chance * (0 < _points_needed(view, is_declarer) <= points))
-    option.chance_to_lose_round = as_byte((1 - chance) * (0 < _points_needed(view, not is_declarer) <= points))
+    option.chance_to_lose_round = as_byte(
+        (1 - chance) * (0 < _points_needed(view, not is_declarer) <= points)
+    )
 
 
 @inner

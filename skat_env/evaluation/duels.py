@@ -1,4 +1,4 @@
-"""One bot against another: on duplicate deals, in matches, and as a defender beside a partner."""
+"""One bot against another: on duplicate deals, in matches, beside a partner, and as a response to it."""
 
 import contextlib
 from typing import Any
@@ -13,7 +13,14 @@ from skat_env.errors import whole_number
 from skat_env.evaluation.batches import Batch, Outcome, Seating
 from skat_env.evaluation.intervals import estimate_difference, estimate_mean
 from skat_env.evaluation.players import Player
-from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, Rounds, by_contract
+from skat_env.evaluation.results import (
+    DealResult,
+    MatchResult,
+    PartnerResult,
+    ResponseResult,
+    Rounds,
+    by_contract,
+)
 from skat_env.evaluation.schedule import (
     BOT,
     DUPLICATE,
@@ -21,6 +28,7 @@ from skat_env.evaluation.schedule import (
     OPPONENT,
     PARTNER,
     WITH_PARTNER,
+    WITH_SELF_PLAY,
     File,
     deal_streams,
     join,
@@ -145,6 +153,34 @@ def evaluate_partnership(
         partners_win_rate=float(without_bot.mean()),
         roles={role: by_contract(rounds) for role, rounds in roles.items()},
     )
+
+
+def evaluate_response(
+    bot: BotSpec,
+    opponent: BotSpec,
+    deals: int = 10_000,
+    seed: int = 0,
+    workers: int | None = 1,
+    *,
+    progress: bool = False,
+) -> ResponseResult:
+    """Split the edge by role, against a third game of each deal in which the opponent takes all seats."""
+    deals = whole_number("deals", deals, 1, MAX_DEALS)
+    duel = _Duel([bot, opponent], seed, workers, sample=False, record=None, progress=progress)
+    games = duel.play(WITH_SELF_PLAY, deals).rounds.reshape(deals, len(WITH_SELF_PLAY)).T
+    declared, defended, self_play = games["points"] >= POINTS_TO_WIN
+    gains = {
+        "gain": estimate_difference(declared, defended),
+        "declarer_gain": estimate_difference(declared, self_play),
+        "defender_gain": estimate_difference(self_play, defended),
+    }
+    figures: dict[str, Any] = {
+        name + end: figure
+        for name, gain in gains.items()
+        for end, figure in zip(("", "_low", "_high"), gain, strict=True)
+    }
+    roles = dict(zip(("declarer", "defender", "self_play"), map(by_contract, games), strict=True))
+    return ResponseResult(**duel.settings(), deals=deals, **figures, roles=roles)
 
 
 def _declaring_and_defending(rounds: Records) -> dict[str, dict[str, Rounds]]:

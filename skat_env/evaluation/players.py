@@ -52,7 +52,7 @@ class Player:
         if self.spec is None:
             return None
         # The bytes that were loaded count, as a run in progress may have replaced the file since.
-        weights = f"{_digest(self.policy._model)} sample={self.policy.sample}" if self.policy else ""
+        weights = f"{_digest(self.policy.content)} sample={self.policy.sample}" if self.policy else ""
         if self._factory is None:
             return weights or self.spec.strip().lower()
         homes = (self._factory, type(self._own_object))

@@ -132,6 +132,25 @@ class PartnerResult(Result):
     """Of two partners."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class ResponseResult(Result):
+    """What the bot gains in each role over the opponent's play against itself, the role `self_play`."""
+
+    kind: ClassVar[str] = "response"
+
+    deals: int
+    gain: float
+    """The sum of the two roles' gains, which equals the edge."""
+    gain_low: float
+    gain_high: float
+    declarer_gain: float
+    declarer_gain_low: float
+    declarer_gain_high: float
+    defender_gain: float
+    defender_gain_low: float
+    defender_gain_high: float
+
+
 def format_header(name: str) -> dict[str, Any]:
     return {"format": name, "version": FORMAT_VERSION, "skat_env": __version__, "ruleset": RULESET}
 

@@ -17,6 +17,7 @@ File: TypeAlias = str | os.PathLike[str]
 
 BOT, OPPONENT, PARTNER = range(3)
 DUPLICATE: tuple[Seating, ...] = ((BOT, OPPONENT, OPPONENT), (OPPONENT, BOT, BOT))
+WITH_SELF_PLAY: tuple[Seating, ...] = (*DUPLICATE, (OPPONENT, OPPONENT, OPPONENT))
 EACH_SEAT: tuple[Seating, ...] = (
     (BOT, OPPONENT, OPPONENT),
     (OPPONENT, BOT, OPPONENT),

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from skat_env.evaluation.players import label
-from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, Result, Rounds
+from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, ResponseResult, Result, Rounds
 from skat_env.evaluation.standings import Ladder
 
 
@@ -32,6 +32,16 @@ def print_result(result: Result) -> None:
             f"Mean score {result.mean_score:.0f} to {result.opponent_mean_score:.0f}, "
             f"after {result.mean_rounds:.1f} rounds",
         ]
+    elif isinstance(result, ResponseResult):
+        lines = [
+            f"{bot} as a response to {opponent} on {result.deals:,} deals, seed {result.seed}",
+            f"Gain {result.gain:+.1f} (95% interval {result.gain_low:+.1f} to {result.gain_high:+.1f})",
+            f"As declarer {result.declarer_gain:+.1f} "
+            f"({result.declarer_gain_low:+.1f} to {result.declarer_gain_high:+.1f})",
+            f"As defenders {result.defender_gain:+.1f} "
+            f"({result.defender_gain_low:+.1f} to {result.defender_gain_high:+.1f})",
+        ]
+        titles["self_play"] = f"{opponent} against itself"
     else:
         assert isinstance(result, PartnerResult)
         partner = _label(result, result.partner)

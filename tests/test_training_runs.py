@@ -1,0 +1,215 @@
+"""Runs on disk: exact resume, signals, failures, and what is never overwritten."""
+
+import errno
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from training_runs import LEAGUE, same_weights, set_flags, start_skat, tiny, wait_for
+
+from skat_env import SkatError, load_bot
+from skat_training.checkpoint import Checkpoint
+from skat_training.errors import TrainingError
+from skat_training.folder import RunFolder, read_checkpoint
+from skat_training.ppo import Learner
+from skat_training.run import resume, train
+from skat_training.starting import fresh_start
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture(scope="module")
+def finished_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    train(tiny(eval_every=2), folder, device="cpu")
+    return folder
+
+
+@pytest.fixture
+def run(finished_run, tmp_path):
+    return Path(shutil.copytree(finished_run, tmp_path / "run"))
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in RunFolder(folder).own_files()}
+
+
+@pytest.mark.parametrize(
+    ("stop", "mode"), [(signal.SIGKILL, "round"), (signal.SIGTERM, "match"), (signal.SIGINT, "round")]
+)
+def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path, stop, mode):
+    settings = {**LEAGUE, "mode": mode, "target": 100, "iterations": 40, "checkpoint_every": 5}
+    process = start_skat(
+        "train", "smoke", "--out", tmp_path / "cut", "--device", "cpu", *set_flags(**settings)
+    )
+    wait_for(tmp_path / "cut" / "checkpoint.pt", process)
+    process.send_signal(stop)
+    _, errors = process.communicate()
+    stopped_at = read_checkpoint(tmp_path / "cut").iteration
+    assert 5 <= stopped_at < 40
+    if stop != signal.SIGKILL:
+        assert process.returncode == 0
+        assert f"Stopped and saved at iteration {stopped_at}," in errors
+
+    resume(tmp_path / "cut", device="cpu")
+    train(tiny(**settings), tmp_path / "whole", device="cpu")
+    assert same_weights(read_checkpoint(tmp_path / "cut"), read_checkpoint(tmp_path / "whole"))
+
+
+def test_a_run_cut_off_before_its_first_checkpoint_starts_again(run, finished_run):
+    (run / "checkpoint.pt").unlink()
+    assert same_weights(resume(run, device="cpu").checkpoint, read_checkpoint(finished_run))
+
+
+def test_tensorboard_gets_every_curve(finished_run):
+    events = EventAccumulator(str(finished_run / "tensorboard")).Reload()
+    names = {tag.split("/")[1] for tag in events.Tags()["scalars"]}
+    assert names >= {
+        *("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction", "explained_variance"),
+        *("deals_per_second", "declarer_win_rate", "clubs", "spades", "hearts", "diamonds", "grand"),
+    }
+    assert [point.step for point in events.Scalars("ppo/entropy")] == [32, 64, 96, 128]
+    for baseline in ("random", "heuristic"):
+        assert [point.step for point in events.Scalars(f"edge/{baseline}")] == [64, 128]
+
+
+def test_the_newest_policy_and_the_history_are_kept(finished_run):
+    assert load_bot(finished_run).metadata["training"]["iteration"] == 4
+    history = sorted((finished_run / "policies").iterdir())
+    assert [load_bot(file).metadata["training"]["deals"] for file in history] == [64, 128]
+
+
+def test_a_run_is_overwritten_only_when_asked_and_other_files_never(run):
+    before = contents(run)
+    (run / "notes.txt").write_text("mine")
+    with pytest.raises(SkatError, match="already holds a run"):
+        train(tiny(), run)
+    with pytest.raises(SkatError, match="unknown bot"):
+        train(tiny(league_share=0.5, league_bots=["heuristc"]), run, overwrite=True)
+    assert contents(run) == before
+    train(tiny(iterations=1), run, overwrite=True)
+    assert [file.name for file in (run / "policies").iterdir()] == ["iteration-000001.onnx"]
+    assert (run / "notes.txt").read_text() == "mine"
+
+
+def test_two_trainers_cannot_share_a_folder(run):
+    with RunFolder(run).locked(), pytest.raises(SkatError, match="another process"):
+        resume(run)
+
+
+def test_a_resumed_run_may_grow_longer_but_keeps_its_other_settings(run, tmp_path):
+    with pytest.raises(SkatError, match="seed = 0"):
+        resume(run, {"seed": 1})
+    assert resume(run, {"seed": 0, "iterations": 6}).checkpoint.iteration == 6
+    assert RunFolder(run).stored_config().iterations == 6
+    with pytest.raises(SkatError, match="no run to resume"):
+        resume(tmp_path / "nowhere")
+    assert not (tmp_path / "nowhere").exists()
+
+
+def test_the_time_limit_ends_a_run_and_saves_it(tmp_path):
+    outcome = train(tiny(max_minutes=1e-9, schedule="minutes"), tmp_path)
+    assert (outcome.is_finished, read_checkpoint(tmp_path).iteration) == (True, 1)
+
+
+@pytest.mark.parametrize("failing_write", [2, 3, 4], ids=["history", "policy", "checkpoint"])
+def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(run, monkeypatch, failing_write):
+    before, writes = (run / "checkpoint.pt").read_bytes(), []
+
+    def fsync(descriptor):
+        writes.append(descriptor)
+        if len(writes) >= failing_write:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(
+        TrainingError, match=r"No space left on device.\s+The checkpoint of iteration 4 is intact"
+    ):
+        resume(run, {"iterations": 8})
+    assert (run / "checkpoint.pt").read_bytes() == before
+    assert not list(run.rglob("*.partial"))
+
+
+def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_checkpoint(run, monkeypatch):
+    before, value_loss = (run / "checkpoint.pt").read_bytes(), Learner._value_loss
+    monkeypatch.setattr(Learner, "_value_loss", lambda *arguments: value_loss(*arguments) * torch.nan)
+    with pytest.raises(TrainingError, match=r"non-finite(.|\s)*iteration 4 is intact"):
+        resume(run, {"iterations": 8, "checkpoint_every": 1})
+    assert (run / "checkpoint.pt").read_bytes() == before
+
+
+def test_an_absurd_learning_rate_is_reported_as_divergence(tmp_path):
+    with pytest.raises(TrainingError, match="non-finite"):
+        train(tiny(learning_rate=1e30), tmp_path)
+
+
+@pytest.mark.parametrize("damage", ["truncated", "flipped", "empty", "foreign"])
+def test_a_damaged_checkpoint_is_refused_and_left_alone(run, damage):
+    path = run / "checkpoint.pt"
+    content = bytearray(path.read_bytes())
+    weights = read_checkpoint(run).actor["frame_encoder.0.weight"].numpy().tobytes()
+    content[content.index(weights) + 100] ^= 1
+    path.write_bytes({"truncated": path.read_bytes()[:-100], "flipped": content}.get(damage, b""))
+    if damage == "foreign":
+        torch.save({"weights": torch.zeros(3)}, path)
+    before = contents(run)
+    with pytest.raises(SkatError, match="truncated, damaged or no checkpoint"):
+        resume(run)
+    assert contents(run) == before
+
+
+def test_a_checkpoint_from_a_later_release_is_refused_by_version(run):
+    fields = torch.load(run / "checkpoint.pt", weights_only=True)
+    torch.save(fields | {"version": 99}, run / "checkpoint.pt")
+    with pytest.raises(SkatError, match="version 99"):
+        read_checkpoint(run)
+
+
+def test_a_run_can_start_from_another_runs_weights_or_from_its_policy(finished_run):
+    earlier = read_checkpoint(finished_run)
+    start = fresh_start(tiny(init_from=str(finished_run)))
+    assert same_weights(start, earlier)
+    assert (start.iteration, start.optimizer) == (0, [])
+    from_policy = fresh_start(tiny(init_from=str(finished_run / "policy.onnx")))
+    assert same_weights(Checkpoint(start.config, actor=from_policy.actor, critic=earlier.critic), earlier)
+    with pytest.raises(SkatError, match=r"frame_layers = \[32\]"):
+        fresh_start(tiny(init_from=str(finished_run), frame_layers=[8]))
+
+
+def test_a_run_stored_in_version_1_resumes(tmp_path):
+    folder = shutil.copytree(FIXTURES / "run-v1", tmp_path / "run")
+    stored = read_checkpoint(folder)
+    assert stored.config == RunFolder(folder).stored_config()
+    assert (stored.iteration, len(stored.snapshots)) == (2, 1)
+    assert resume(folder, {"iterations": 3}).checkpoint.deals == stored.deals + stored.config.tables
+
+
+def test_the_command_trains_then_prints_the_edges_and_exports(tmp_path):
+    process = start_skat("train", "smoke", cwd=tmp_path)
+    output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    assert [line.split(":")[0] for line in output.splitlines()[-2:]] == [
+        "Edge over random",
+        "Edge over heuristic",
+    ]
+    assert start_skat("export", "runs/smoke", "--out", "bots/mine.onnx", cwd=tmp_path).wait() == 0
+    assert (tmp_path / "bots/mine.onnx").read_bytes() == (tmp_path / "runs/smoke/policy.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("train", "--set", "sede=1"),
+        ("train", "--resume", "--overwrite"),
+        ("export", "x", "--out", "x.pt"),
+        ("train", "--x"),
+    ],
+)
+def test_bad_input_ends_with_one_line_and_status_2(tmp_path, arguments):
+    process = start_skat(*arguments, cwd=tmp_path)
+    _, errors = process.communicate()
+    assert (process.returncode, len(errors.splitlines()), list(tmp_path.iterdir())) == (2, 1, [])
