@@ -39,8 +39,8 @@ def threads(options: Namespace) -> Iterator[Row]:
             with two.batch:
                 ours, theirs = race(two, one)
             # Equal finished rounds mean equal deals and equal play.
-            finished = [loop.batch.tables.last_rounds for loop in (two, one)]
-            is_equal = np.array_equal(*finished) and all(map(np.array_equal, two.step, one.step))
+            results = ([*loop.step, loop.batch.tables.last_rounds] for loop in (two, one))
+            is_equal = all(map(np.array_equal, *results))
             peer = f"1 thread, {'equal' if is_equal else 'DIFFERENT'} results"
             row = rate_row(f"2 threads, {tables:,} tables, {dtype}", ours, peer, theirs, target)
             yield row._replace(is_met=row.is_met and is_equal)

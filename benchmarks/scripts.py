@@ -1,6 +1,5 @@
 """Short runs of the benchmarks that are also scripts, with options of their own."""
 
-import asyncio
 import statistics
 from argparse import Namespace
 from collections.abc import Iterator
@@ -26,8 +25,11 @@ def solver(options: Namespace) -> Iterator[Row]:
 def serve(options: Namespace) -> Iterator[Row]:
     from benchmarks.serve import measure, running_server
 
-    with running_server("ppo", SERVED_TABLES) as address:
-        result = asyncio.run(measure(address, SERVED_TABLES, SERVED_SECONDS, PAUSE_SECONDS))
+    try:
+        with running_server("ppo", SERVED_TABLES) as port:
+            result = measure(port, SERVED_TABLES, SERVED_SECONDS, PAUSE_SECONDS)
+    except SystemExit as stop:  # The script's way to fail must not end the other parts.
+        raise OSError(stop.code) from None
     latency, errors = result["milliseconds"].get("all"), sum(result["errors"].values())
     yield Row(
         f"`skat serve`, {SERVED_TABLES} tables against `ppo`, median / 95th percentile",

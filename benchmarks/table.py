@@ -61,7 +61,7 @@ class Page:
         """Write one part's rows, and keep those of all others."""
         before, table, after = self._split()
         lines: dict[str, list[str]] = {}
-        machines = {}
+        machines: dict[str, str] = {}
         for line in table.splitlines():
             if found := _ROW.fullmatch(line):
                 lines.setdefault(found[1], []).append(line)

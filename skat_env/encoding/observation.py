@@ -22,7 +22,7 @@ from skat_env.engine.cards import (
     TRUMP_GROUP,
     trumps,
 )
-from skat_env.engine.jit import inner, kernel
+from skat_env.engine.jit import inlined, inner, kernel
 from skat_env.engine.many import write_mask
 from skat_env.engine.record import Records
 from skat_env.engine.rules import cards_in_trick, seat_after, steps_between, trick_card
@@ -120,7 +120,7 @@ def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     raise SkatError(f"unknown dtype {dtype!r}; use float32 or uint8")
 
 
-@inner
+@inlined
 def write_observation(view: View, row: NDArray[Any]) -> None:
     """Overwrite every entry of a float32 or uint8 row."""
     seats = (np.uint8(view.seat), np.uint8(seat_after(view.seat, 1)), np.uint8(seat_after(view.seat, 2)))
@@ -130,7 +130,7 @@ def write_observation(view: View, row: NDArray[Any]) -> None:
     _write_match_numbers(view, seats, row)
 
 
-@inner
+@inlined
 def _write_cards(view: View, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     write_32_flags(row, _HAND, view.hand)
@@ -143,7 +143,7 @@ def _write_cards(view: View, seats: Seats, row: NDArray[Any]) -> None:
         write_32_flags(row, _TRICK + place * NUM_CARDS, card)
 
 
-@inner
+@inlined
 def _flags(view: View, seats: Seats) -> int:
     public, seat = view.public, view.seat
     flags = 1 << public.phase
@@ -184,7 +184,7 @@ def _put_two_bytes(row: NDArray[Any], index: int, value: int) -> None:
     _put(row, index + 1, value >> 8)
 
 
-@inner
+@inlined
 def _write_round_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     write_32_flags(row, _TRICK_NUMBER, 0)
@@ -198,7 +198,7 @@ def _write_round_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
     _put(row, _DEFENDER_POINTS, defender_points(public))
 
 
-@inner
+@inlined
 def _write_match_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     target = min(public.target, LARGEST_TARGET)

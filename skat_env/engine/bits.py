@@ -7,7 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined, inner
 
 
 def _bit_counter(instruction: str) -> Any:
@@ -68,11 +68,14 @@ def without_lowest(members: int) -> int:
     return members & (members - 1)
 
 
-@inner
+@inlined
 def nth_lowest(members: int, n: int) -> int:
-    for _ in range(n):
-        members = without_lowest(members)
-    return lowest(members)
+    """Found by halving, since the processor cannot predict when a loop of `n` turns ends."""
+    member = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        below = members & ((1 << (member + width)) - 1)
+        member += width * (count(below) <= n)
+    return member
 
 
 @inner

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.engine.bits import count, nth_lowest
-from skat_env.engine.cards import NUM_CARDS
-from skat_env.engine.jit import inner
+from skat_env.engine.cards import DECK, NUM_CARDS
+from skat_env.engine.jit import inlined, inner
 from skat_env.engine.rules import start_match, start_round
 from skat_env.engine.state import HAND_SIZE, NOBODY, NUM_SEATS, SKAT_SIZE, Table
 
@@ -29,7 +29,7 @@ def random_below(streams: Streams, row: int, bound: int) -> int:
     return int(np.int64(mixed >> np.uint64(32))) * bound >> 32
 
 
-@inner
+@inlined
 def random_member(streams: Streams, row: int, members: int) -> int:
     return nth_lowest(members, random_below(streams, row, count(members)))
 
@@ -37,18 +37,19 @@ def random_member(streams: Streams, row: int, members: int) -> int:
 @inner
 def deal_cards(table: Table, streams: Streams, row: int) -> None:
     """Lay random hands and a skat on the table: each card goes to one of the places that are still free."""
-    first = second = third = skat = 0
+    # The free places are numbered through the skat and the hands; these are where each part ends.
+    skat_end, first_end, second_end = SKAT_SIZE, SKAT_SIZE + HAND_SIZE, SKAT_SIZE + 2 * HAND_SIZE
+    skat = up_to_first = up_to_second = 0
     for card in range(NUM_CARDS):
         place = random_below(streams, row, NUM_CARDS - card)
-        # The free places are numbered through the skat and the hands; these are where each part ends.
-        skat_end = SKAT_SIZE - count(skat)
-        first_end = skat_end + HAND_SIZE - count(first)
-        second_end = first_end + HAND_SIZE - count(second)
         skat |= (place < skat_end) << card
-        first |= ((skat_end <= place) & (place < first_end)) << card
-        second |= ((first_end <= place) & (place < second_end)) << card
-        third |= (second_end <= place) << card
-    table.hands[0], table.hands[1], table.hands[2], table.skat = first, second, third, skat
+        up_to_first |= (place < first_end) << card
+        up_to_second |= (place < second_end) << card
+        skat_end -= place < skat_end
+        first_end -= place < first_end
+        second_end -= place < second_end
+    table.skat, table.hands[0] = skat, up_to_first & ~skat
+    table.hands[1], table.hands[2] = up_to_second & ~up_to_first, DECK & ~up_to_second
 
 
 @inner

@@ -38,8 +38,17 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them; Python cannot call it."""
+    return _compile_inner(function, always_inline=False)
+
+
+def inlined(function: Function) -> Function:
+    """Like `inner`, but copied into each caller whatever its size. That runs faster and compiles slower."""
+    return _compile_inner(function, always_inline=True)
+
+
+def _compile_inner(function: Function, always_inline: bool) -> Function:
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    compiled = numba.njit(error_model="numpy", **options)(function)
+    compiled = numba.njit(error_model="numpy", forceinline=always_inline, **options)(function)
     compiled.__class__ = _Inner
     return cast(Function, compiled)
 

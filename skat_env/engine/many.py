@@ -91,12 +91,6 @@ def write_masks(views: Records, masks: NDArray[np.int8]) -> None:
 
 
 @kernel
-def sample_table_actions(tables: Records, streams: Streams, actions: Ints) -> None:
-    for row in range(len(tables)):
-        actions[row] = random_member(streams, row, legal_actions(tables[row]))
-
-
-@kernel
 def sample_view_actions(views: Records, streams: Streams, actions: Ints) -> None:
     for row in range(len(views)):
         actions[row] = random_member(streams, 0, view_actions(views[row]))

@@ -1,8 +1,10 @@
 """A round from the deal to the last trick: what is legal, and what each action does."""
 
+import numpy as np
+
 from skat_env.engine.bits import contains, count
 from skat_env.engine.cards import following_cards, points_of, same_group, winning_place
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined, inner
 from skat_env.engine.scoring import add_to_score, last_trick_points
 from skat_env.engine.state import (
     CONTRACT_ACTIONS,
@@ -42,7 +44,8 @@ def steps_between(seat: int, other: int) -> int:
 
 @inner
 def cards_in_trick(public: Public) -> int:
-    return public.num_plays % NUM_SEATS
+    # Unsigned, because Python's remainder of a signed number takes three times the instructions.
+    return int(np.uint8(public.num_plays) % np.uint8(NUM_SEATS))
 
 
 @inner
@@ -87,7 +90,7 @@ def start_next_round(table: Table) -> None:
     start_round(table, declarer, declarer)
 
 
-@inner
+@inlined
 def actions_for(public: Public, hand: int) -> int:
     """The set of legal actions of the seat to move, which holds `hand`."""
     if public.phase == DECLARING:
@@ -97,7 +100,7 @@ def actions_for(public: Public, hand: int) -> int:
     return following_cards(hand, trick_card(public, 0), public.contract)
 
 
-@inner
+@inlined
 def legal_actions(table: Table) -> int:
     if table.public.phase == ROUND_OVER:
         return 0
@@ -109,7 +112,7 @@ def is_legal(table: Table, action: int) -> bool:
     return 0 <= action < NUM_ACTIONS and contains(legal_actions(table), action)
 
 
-@inner
+@inlined
 def apply_action(table: Table, action: int) -> None:
     """Take a legal action for the seat to move."""
     public = table.public
@@ -133,7 +136,7 @@ def _discard(table: Table, card: int) -> None:
         table.first_discard = card
 
 
-@inner
+@inlined
 def _play(table: Table, card: int) -> None:
     public = table.public
     seat, place = public.to_move, cards_in_trick(public)
@@ -156,7 +159,7 @@ def _play(table: Table, card: int) -> None:
         public.to_move = NOBODY
 
 
-@inner
+@inlined
 def _take_trick(public: Public) -> None:
     plays, end = public.plays, public.num_plays
     place = winning_place(plays[end - 3], plays[end - 2], plays[end - 1], public.contract)

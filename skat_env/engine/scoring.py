@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from skat_env.engine.bits import contains, count
 from skat_env.engine.cards import TOTAL_POINTS, card_points, points_of
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined, inner
 from skat_env.engine.state import NO_TARGET, NOBODY, NUM_SEATS, ROUND_OVER, Public, Table
 
 HALF_THE_POINTS = TOTAL_POINTS // 2
@@ -69,7 +69,7 @@ def match_winners(public: Public) -> int:
     return winners
 
 
-@inner
+@inlined
 def write_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -> None:
     """Write each seat's reward for the action that has just been applied."""
     public = table.public

@@ -1,23 +1,24 @@
 """A seat's view of a table, and what follows from a view."""
 
 from skat_env.engine.cards import DECK
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined, inner
 from skat_env.engine.rules import actions_for
 from skat_env.engine.state import ROUND_OVER, Public, Table, View
 
 
-@inner
+@inlined
 def write_view(table: Table, seat: int, view: View) -> None:
     """The one door through which knowledge passes from a table to a bot or an observation."""
     is_declarer = seat == table.public.declarer
     view.public = table.public
     view.seat = seat
     view.hand = table.hands[seat]
-    view.skat = table.skat if is_declarer else 0
-    view.discards = table.discards if is_declarer or table.public.phase == ROUND_OVER else 0
+    # Masks of all ones or all zeros, since a branch on the seat is hard for the processor to predict.
+    view.skat = table.skat & -int(is_declarer)
+    view.discards = table.discards & -int(is_declarer | (table.public.phase == ROUND_OVER))
 
 
-@inner
+@inlined
 def view_actions(view: View) -> int:
     """The set of the viewer's legal actions; empty unless it is the viewer's turn."""
     return actions_for(view.public, view.hand) if view.public.to_move == view.seat else 0

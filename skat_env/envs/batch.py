@@ -168,9 +168,8 @@ class BatchEnv:
     def _advance(self, actions: Ints) -> BatchStep:
         tables, step = self._dealt_tables(), self._buffers or self._new_step()
         state = (tables.records, tables.streams, tables.last_rounds, self._legal)
-        self._crew.run(
-            lambda rows: step_rows(rows, *state, actions, self._weights, np.zeros(_BLOCK_ROWS, VIEW), *step)
-        )
+        arguments = (*state, actions, self._weights, *step)
+        self._crew.run(lambda rows: step_rows(rows, np.zeros(_BLOCK_ROWS, VIEW), *arguments))
         return step
 
     def _record_finished_rounds(self, writer: RecordWriter) -> None:

@@ -42,13 +42,13 @@ def sample_actions(legal: Ints, streams: Streams, actions: Ints) -> None:
 @kernel
 def step_rows(
     rows: Rows,
+    scratch: Records,
     tables: Records,
     streams: Streams,
     last_rounds: Records,
     legal: Ints,
     actions: Ints,
     weights: tuple[float, float, float],
-    scratch: Records,
     observations: NDArray[Any],
     masks: NDArray[np.int8],
     seats: Ints,

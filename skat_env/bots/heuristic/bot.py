@@ -26,7 +26,7 @@ class HeuristicBot(Bot):
 
 
 @inner
-def heuristic_action(view: View) -> int:
+def _choose_action(view: View) -> int:
     if view.public.phase == DISCARDING:
         return choose_discard(view.hand, view.discards)
     if view.public.phase == DECLARING:
@@ -43,4 +43,4 @@ def heuristic_action(view: View) -> int:
 @kernel
 def _choose_actions(views: Records, actions: Ints) -> None:
     for row in range(len(views)):
-        actions[row] = heuristic_action(views[row])
+        actions[row] = _choose_action(views[row])
