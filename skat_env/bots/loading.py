@@ -82,7 +82,7 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
         name = spec.strip().lower()
         if name in _BUILT_IN:
             return _BUILT_IN[name](seed)
-        if name.startswith("pimc:") and not _FACTORY.fullmatch(name):
+        if name.startswith("pimc:"):
             return _pimc(seed, name.removeprefix("pimc:"))
         if name in shipped_policies():
             return _load_policy(shipped_policies()[name], seed, sample)

@@ -25,7 +25,7 @@ MAX_WORLDS = 1024
 CANDIDATES_PER_WORLD = 12
 """How many uniform deals a defender draws for each world that it keeps."""
 WORLDS_PER_LAP = 4
-TIE_BREAK_SHARE = {12: 1 / 8, 11: 1 / 8, 10: 1 / 4, 9: 1 / 2}
+TIE_BREAK_SHARE = {12: 1 / 8, 11: 1 / 8, 10: 1 / 8, 9: 1 / 8, 8: 1 / 4, 7: 1 / 2}
 """By the cards in hand: the share of the worlds that are solved for points, which is slow early on."""
 
 
@@ -73,7 +73,7 @@ class PimcBot(Bot):
         if view.phase == "play":
             return _best_line(view, np.reshape(legal, (-1, 1)), self._settings)[0]
 
-        # The opening is one decision, so its later actions follow the plan that was made for all twelve cards.
+        # The opening is one decision, so all its actions follow the plan for the twelve cards.
         made = view.discards
         plan = _plan(card_set(view.hand + made), view.declarer, view.leader, self._settings)
         if not set(made) <= set(plan):

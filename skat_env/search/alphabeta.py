@@ -88,7 +88,7 @@ def _last_trick_value(node: Node) -> int:
 
 @inner
 def _take_answer(node: Node, bound: int, entries: Records) -> int:
-    """Take in the bound after the card being tried. Return the node's own, unless more cards must be tried."""
+    """Take in the bound after the card being tried. Return the node's own, once that is known."""
     declares = node.seat == DECLARER
     if (bound >= node.need) == declares:
         node.best = bound

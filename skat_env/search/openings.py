@@ -26,7 +26,7 @@ def openings(hand: int, discards: int) -> Ints:
 
 
 def after_each(tables: Records, lines: Ints) -> Records:
-    """Each table after each row of legal actions: the first table's outcomes, then the second's, and so on."""
+    """Each table after each row of legal actions: all the first table's outcomes come first."""
     outcomes = np.empty(len(tables) * len(lines), tables.dtype)
     _play_lines(tables, np.ascontiguousarray(lines, np.int64), outcomes)
     return outcomes

@@ -22,7 +22,7 @@ from skat_env.settings import check_seat
 
 
 class Solver:
-    """A search with a fixed memory of its own. What it remembers makes later answers faster, never different."""
+    """A search with a fixed memory of its own, which makes later answers faster but never different."""
 
     def __init__(self) -> None:
         self.nodes = 0

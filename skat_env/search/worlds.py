@@ -57,7 +57,7 @@ def _discards_at(view: View, index: int) -> tuple[int, int]:
 
 @inner
 def _split_by_voids(view: View, cards: int) -> tuple[int, int, int]:
-    """The cards that the next seat must hold, those that either seat may hold, and how many of them it needs."""
+    """The cards that the next seat must hold, those that either may hold, and how many of these it needs."""
     public, second, third = view.public, seat_after(view.seat, 1), seat_after(view.seat, 2)
     forced = cards & public.voids[third]
     free = cards & ~public.voids[second] & ~public.voids[third]
