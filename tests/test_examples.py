@@ -18,7 +18,9 @@ ROOT = Path(__file__).parents[1]
 LIBRARIES = {"sb3": "sb3_contrib", "tianshou": "tianshou", "torchrl": "torchrl", "rllib": "ray"}
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:PettingZoo in TorchRL is tested", "ignore::DeprecationWarning"
+    "ignore:PettingZoo in TorchRL is tested",
+    "ignore::DeprecationWarning",
+    "ignore:.*Overriding environment rllib",
 )
 
 

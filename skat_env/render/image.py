@@ -110,7 +110,7 @@ class _Painter:
         return _PLACES[(seat - self.scene.viewer) % NUM_SEATS]
 
     def _pile(self, label: str, cards: ShownCards, x: int) -> None:
-        self._fan(cards, (x, _MIDDLE_Y), 30)
+        self._fan(cards, (x, _MIDDLE_Y), 27)
         self._text(label, (x, _MIDDLE_Y + CARD_HEIGHT // 2 + 16), 16, _CHALK)
 
     def _fan(
