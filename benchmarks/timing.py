@@ -35,7 +35,8 @@ def run_python(*arguments: str, **environment: str) -> tuple[float, str]:
     finished = subprocess.run(
         [sys.executable, *arguments],
         cwd=Path(__file__).parents[1],
-        env=os.environ | environment,
+        # An installed package has its bytecode, so let the checkout keep some too.
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment,
         capture_output=True,
         text=True,
         check=True,

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from skat_env.files import write_atomically
@@ -76,7 +77,9 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         self._cache_file = _EntryFiles(Path(self._cache_path, self._impl.filename_base), sources)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        if (compiled := super().load_overload(sig, target_context)) is None:
+        # Numba's own method first imports all that its compiler needs, SciPy included: half a second.
+        rtsys.initialize(target_context)
+        if (compiled := self._load_overload(sig, target_context)) is None:
             _announce_compile()
         return compiled
 
