@@ -170,7 +170,7 @@ def test_hint_in_each_phase(skat, arguments, expected):
 
 @pytest.mark.parametrize(("names", "default"), [(["heuristic"], "heuristic"), (["heuristic", "ppo"], "ppo")])
 def test_hint_prefers_the_trained_bot(skat, monkeypatch, names, default):
-    monkeypatch.setattr(loading, "bot_names", lambda: names)
+    monkeypatch.setattr("skat_env.bots.advice.bot_names", lambda: names)
     monkeypatch.setattr(loading, "load_bot", lambda name, seed: RandomBot(seed))
     found = json.loads(skat("hint", DEFENDER, "-c", "grand", "-p", "CJ", "--json").out)
     assert (found["bot"], found["action"], found["action_id"], found["seat"]) == (default, "HJ", 23, 1)

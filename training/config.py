@@ -25,7 +25,9 @@ Role = Literal["declarer", "defenders", "partner"]
 class Config(BaseModel):
     """Every setting. A key that a file leaves out has the value given here."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, validate_default=True
+    )
 
     version: Literal[1] = 1
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
@@ -45,9 +47,9 @@ class Config(BaseModel):
     schedule: Literal["iterations", "minutes"] = "iterations"  # What the falling rates follow.
 
     # The networks.
-    frame_layers: Layers = [192, 96]
-    option_layers: Layers = [64, 48]
-    critic_layers: Layers = [192, 96]
+    frame_layers: Layers = [96, 64]
+    option_layers: Layers = [48, 32]
+    critic_layers: Layers = [128, 64]
     init_from: str = ""  # A run, a checkpoint or a policy of this trainer, whose weights start this run.
 
     # PPO. The learning rate and the entropy bonus fall linearly to their final values.
@@ -60,7 +62,7 @@ class Config(BaseModel):
     final_entropy: Amount = 0.003
     contract_balance: Amount = 0.15  # A bonus for keeping all five contracts in use. It falls to 0.
     clip: Annotated[float, Field(gt=0)] = 0.2
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.75
     max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
     critic_warmup: Annotated[int, Field(ge=0)] = 0  # Iterations at the start in which only the critic learns.
 

@@ -41,7 +41,9 @@ class Team:
         flat = torch.cat([gradient.flatten() for gradient in gradients]).div_(self.size)
         with _losing_a_process():
             dist.all_reduce(flat)
-        for gradient, part in zip(gradients, torch.split(flat, [each.numel() for each in gradients]), strict=True):
+        for gradient, part in zip(
+            gradients, torch.split(flat, [each.numel() for each in gradients]), strict=True
+        ):
             gradient.copy_(part.view_as(gradient))
 
     def total(self, numbers: Mapping[str, float]) -> dict[str, float]:

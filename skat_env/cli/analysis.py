@@ -109,7 +109,8 @@ def hint(
     A card, as a defender:
       skat hint HJ CQ C7 ST S8 HA HK H7 DA D8 --contract clubs --played "CJ C7 C8 SA"
     """
-    from skat_env.bots.loading import bot_names, load_bot
+    from skat_env.bots.advice import default_bot
+    from skat_env.bots.loading import load_bot
     from skat_env.hints import ask, typed_view
     from skat_env.settings import DEFAULT_TARGET
 
@@ -138,7 +139,7 @@ def hint(
             raise SkatError(f'{error}\nSeveral cards after an option need quotes: --played "CJ C7"') from None
         raise
     if bot is None:
-        bot = "ppo" if "ppo" in bot_names() else "heuristic"
+        bot = default_bot()
     answer = ask(load_bot(bot, seed), view)
     typer.echo(json.dumps({"bot": bot, **answer.to_dict()}) if as_json else str(answer))
 
