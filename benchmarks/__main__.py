@@ -26,7 +26,7 @@ QUICK_PARTS = {
     "solver": "scripts:solver",
     "serve": "scripts:serve",
 }
-LONG_PARTS = {"time-to-strength": "time_to_strength:time_to_strength"}
+LONG_PARTS = {"training": "training:training", "time-to-strength": "time_to_strength:time_to_strength"}
 PARTS = QUICK_PARTS | LONG_PARTS
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 
