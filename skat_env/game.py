@@ -172,7 +172,8 @@ class Match:
             raise SkatError(f"{len(self._deals)} deals are given, but only {length.max_rounds} can be played")
         self._stream = stream
         self.rounds = []
-        self.game = Game.from_record(_deal_table(stream, declarer, length))
+        self.game = Game.__new__(Game)  # The table is new, so `from_record` would copy it for nothing.
+        self.game.record = _deal_table(stream, declarer, length)
         if self._deals:
             self._deals[0].lay_on(self.game.record)
             single.start_first_round(self.game.record, self.game.declarer, self.game.declarer, *length)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -34,6 +34,8 @@ from skat_env.settings import (
 AGENTS = SEAT_NAMES
 SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 _STEPS_TO_FIRST_TRICK_END = ACTIONS_PER_ROUND - NUM_PLAYS + NUM_SEATS
+# Copying these is quicker than `np.empty`.
+_BLANK_OBSERVATION, _BLANK_MASK = np.zeros(OBSERVATION.size, np.float32), np.zeros(NUM_ACTIONS, np.int8)
 
 
 class SkatEnv(AECEnv):  # type: ignore[misc]
@@ -99,6 +101,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         stream = self._stream if seed is None else random_streams(seed)
         self._match = start_episode(stream, self._length, options)
         self._stream = stream
+        self._table = self._match.game.record  # Each step would otherwise look it up twice.
         self._steps_to_trick_end = _STEPS_TO_FIRST_TRICK_END
         self._is_over = self._has_rewards = False
         self.agents = list(AGENTS)
@@ -113,12 +116,20 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
-        observation = np.empty(OBSERVATION.size, np.float32)
-        mask = np.empty(NUM_ACTIONS, np.int8)
-        observe_seat(self.match.game.record, _seat_of(agent), self._scratch_view, observation, mask)
+        if self._match is None:
+            self._refuse_without_agents()
+        observation, mask = _BLANK_OBSERVATION.copy(), _BLANK_MASK.copy()
+        seat = SEATS[agent] if agent in SEATS else _seat_of(agent)
+        observe_seat(self._table, seat, self._scratch_view, observation, mask)
         if self._is_over:
-            mask[:] = 0
+            mask.fill(0)
         return {"observation": observation, "action_mask": mask}
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """As PettingZoo's, but a generator, which costs a quarter as much."""
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -145,7 +156,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             return
         if type(action) is not int or not 0 <= action < NUM_ACTIONS:
             action = action_id(action)
-        to_move = single.try_action(self.match.game.record, action)
+        to_move = single.try_action(self._table, action)
         if to_move == single.REFUSED:
             self._forfeit(action)
             return
@@ -169,9 +180,10 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
 
     def _after_trick(self, round_is_over: bool) -> None:
         """Rewards and scores change only here, which keeps two steps in three cheap."""
-        match, rewards = self.match, np.empty(NUM_SEATS)
-        single.write_rewards(match.game.record, *self._weights, rewards)
-        self._pay(rewards.tolist())
+        if round_is_over or self._weights.score:  # Only that scheme pays for a single trick.
+            rewards = np.empty(NUM_SEATS)
+            single.write_rewards(self._table, *self._weights, rewards)
+            self._pay(rewards.tolist())
         self._write_infos()
         self._steps_to_trick_end = _STEPS_TO_FIRST_TRICK_END if round_is_over else NUM_SEATS
         if round_is_over:
@@ -183,6 +195,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if match.is_over:
             self._end_episode()
         else:
+            self._table = match.game.record
             self.agent_selection = AGENTS[match.game.declarer]
             if self._prints:  # The next round is already dealt, so this one's result would go unseen.
                 self._renderer(match.rounds[-1])
@@ -211,10 +224,10 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self._accumulate_rewards()
 
     def _write_infos(self, offender: str | None = None) -> None:
-        scores = self.match.game.record["public"]["scores"][0]
-        self.infos = {
-            agent: {"scores": scores.copy(), "illegal_action": agent == offender} for agent in AGENTS
-        }
+        scores = self._table["public"]["scores"][0]
+        self.infos = infos = {}
+        for agent in AGENTS:
+            infos[agent] = {"scores": scores.copy(), "illegal_action": agent == offender}
 
     def _end_episode(self) -> None:
         self._is_over = True
