@@ -70,6 +70,8 @@ class Analysis:
     first_value: int
     """The value before the first action that was judged."""
     mistakes: tuple[Mistake, ...]
+    start: int = 0
+    """How many actions were taken as given."""
 
     @property
     def last_value(self) -> int:
@@ -86,7 +88,7 @@ class Analysis:
         return _declarer_wins(self.last_value) == (check_seat("seat", seat) == self.game.declarer)
 
     def could_have_won(self, seat: int) -> bool:
-        """Whether this seat's side could have forced a win at any time."""
+        """Whether this seat's side could have forced a win at any time that was judged."""
         return self.wins(seat) or self.turning_point is not None
 
     def to_dict(self) -> dict[str, Any]:
@@ -125,7 +127,7 @@ def analyze(game: Game, start: int = 0) -> Analysis:
         if len(previous.legal_actions()) > 1 and (after := solve(position)) != value:
             mistakes.append(_mistake(previous, index, action, value, after))
             value = after
-    return Analysis(game.copy(), first_value, tuple(mistakes))
+    return Analysis(game.copy(), first_value, tuple(mistakes), start)
 
 
 def _mistake(position: Game, index: int, action: int, before: int, after: int) -> Mistake:

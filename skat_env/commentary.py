@@ -93,7 +93,10 @@ def _result(record: Record) -> list[str]:
 
 
 def _mistakes(record: Record, analysis: Analysis) -> list[str]:
-    opening = f"With all cards open and best play, the declarer takes {analysis.first_value} points."
+    opening = (
+        f"With all cards open and best play{_scope(analysis)}, "
+        f"the declarer takes {analysis.first_value} points."
+    )
     if not analysis.mistakes:
         return [opening, "No action cost points."]
     rows = [("when", "who", "action", "cost", "declarer's points", "best")]
@@ -115,12 +118,17 @@ def _verdict(record: Record, analysis: Analysis) -> str:
     loser = "The defenders" if analysis.wins(record.game.declarer) else "The declarer"
     outlook = "" if record.game.is_over else f"Best play from here gives the declarer {analysis.last_value}. "
     if (mistake := analysis.turning_point) is None:
-        return f"{outlook}{loser} could not have won at any point against best play."
+        return f"{outlook}{loser} could not have won at any point{_scope(analysis)} against best play."
     best = " or ".join(ACTION_NAMES[action] for action in mistake.best)
     return (
         f"{outlook}{loser} could have won. The last chance was {_when(mistake)}: "
         f"{best} instead of {ACTION_NAMES[mistake.action]}."
     )
+
+
+def _scope(analysis: Analysis) -> str:
+    """Other discards or another contract may have done better, if those were not judged."""
+    return " after the contract" if analysis.start == FIRST_PLAY else ""
 
 
 def _when(mistake: Mistake) -> str:

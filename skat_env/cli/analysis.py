@@ -159,14 +159,15 @@ def import_records(
 ) -> None:
     """Convert ISS games to our records, and count what is skipped by reason."""
     from skat_env.records import write_records
+    from skat_env.records.paths import user_path
 
     scan = _Scan(files)
     if out is None:
         for _ in scan.records(may_be_empty=True):
             pass
     else:
-        out = out.expanduser()
-        if out.exists() and any(out.samefile(file.expanduser()) for file in files):
+        out = user_path(out)
+        if out.exists() and any(out.samefile(user_path(file)) for file in files):
             raise SkatError(f"{out} is also an input; choose another name for --out")
         if out.exists() and not (force and out.is_file()):
             raise SkatError(f"{out} exists; choose another name, or replace a file with --force")
@@ -217,10 +218,15 @@ class _Scan:
 
 
 def _chosen_records(file: Path, game: int | None) -> Iterator["Record"]:
+    from skat_env.commentary import printable
     from skat_env.records import read_record
 
     if game is not None:
-        yield read_record(file, game)
+        try:
+            record = read_record(file, game)
+        except SkatError as error:  # It may quote the file.
+            raise SkatError(printable(str(error))) from None
+        yield record
         return
     scan = _Scan([file])
     yield from scan.records()

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -15,6 +15,7 @@ from skat_env.files import write_atomically
 
 _STANDARD_OUTPUT = Path("-")
 
+Output = TypeVar("Output", Path, Path | None)
 Seed = Annotated[int, typer.Option(help="Decides the deals and the bots' random choices.")]
 Workers = Annotated[
     int | None, typer.Option(help="Processes to use. Results are the same. [default: all cores]")
@@ -53,6 +54,7 @@ def evaluate(
         raise SkatError(
             f"--matches cannot go with {'--partner' if deals is None else '--deals'}; leave one out"
         )
+    csv, record = _at_home(csv), _at_home(record)
     _check_outputs(as_json, csv, record)
     from skat_env import evaluation
     from skat_env.evaluation.results import Result
@@ -102,6 +104,7 @@ def ladder(
     from skat_env.evaluation.text import print_ladder
 
     one_of("--x-axis", x_axis, AXES)
+    out, csv, curve = _at_home(out), _at_home(csv), _at_home(curve)
     report = out if out.suffix.lower() in (".html", ".htm") else out / "ladder.html"
     kept = report.with_suffix(".pairings")
     _check_outputs(as_json, csv, curve, report)
@@ -131,6 +134,13 @@ def ladder(
     )
     if curve is not None:
         write_atomically(curve, evaluation.curve_svg(result, x_axis))
+
+
+def _at_home(path: Output) -> Output:
+    """A shell leaves the ~ of `--csv=~/edge.csv` as it is."""
+    from skat_env.records.paths import user_path
+
+    return path if path is None else user_path(path)
 
 
 def _check_outputs(as_json: bool, csv: Path | None, *others: Path | None) -> None:

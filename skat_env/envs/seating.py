@@ -1,10 +1,7 @@
 """`Seating`: who sits with the learner, and who declares. Both Gymnasium environments use it."""
 
-import inspect
 import math
 import os
-import pkgutil
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
@@ -12,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots import Bot, BotSpec, load_bot
-from skat_env.bots.base import ForeignBot
+from skat_env.bots import BotSpec, load_bot
+from skat_env.bots.seeding import reseeded
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, one_of
@@ -34,15 +31,10 @@ class Opponent:
     def __init__(self, spec: BotSpec) -> None:
         self.bot = load_bot(spec)
         self.name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else type(spec).__name__
-        self._is_made_from_seed = isinstance(spec, str) and _is_factory_with_seed(spec)
+        self._spec = spec
 
     def seed(self, seed: int) -> None:
-        """Call the bot's own `seed` method or, failing that, have its factory make it again."""
-        player = self.bot.player if isinstance(self.bot, ForeignBot) else self.bot
-        if callable(getattr(player, "seed", None)) and getattr(type(player), "seed", None) is not Bot.seed:
-            player.seed(seed)
-        elif self._is_made_from_seed:
-            self.bot = load_bot(self.name, seed)
+        self.bot = reseeded(self.bot, self._spec, seed)
 
     def blame(self, error: IllegalActionError) -> SkatError:
         """The error for this bot's illegal action, which must not pass for one of the learner's."""
@@ -151,16 +143,3 @@ def _chances(pool: list[tuple[BotSpec, float]]) -> NDArray[np.float64]:
 def _identity(spec: BotSpec) -> str | int:
     """Equal for specs that need only one bot between them, which can then act on all their rows at once."""
     return os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec)
-
-
-def _is_factory_with_seed(spec: str) -> bool:
-    if spec.partition(":")[0] not in sys.modules:  # Loading the bot has imported a factory's module.
-        return False
-    try:
-        return "seed" in inspect.signature(pkgutil.resolve_name(spec)).parameters
-    except (
-        AttributeError,
-        TypeError,
-        ValueError,
-    ):  # The name of a bot, such as random, can be a module's too.
-        return False

@@ -12,6 +12,7 @@ from skat_env.bots import BotSpec
 from skat_env.bots.loading import RUN_POLICY, bot_names
 from skat_env.errors import SkatError, whole_number
 from skat_env.evaluation.players import Player, printable
+from skat_env.records.paths import user_path
 
 MAX_ENTRANTS = 64
 BASELINE = "heuristic"
@@ -82,7 +83,7 @@ def _check_count(count: int) -> None:
 def _run_folder(spec: BotSpec) -> Path | None:
     if not isinstance(spec, str | os.PathLike) or str(spec).strip().lower() in ("", *bot_names()):
         return None
-    path = Path(spec).expanduser()
+    path = user_path(spec)
     return path if os.path.isdir(path) else None  # noqa: PTH112 - Path.is_dir raises for an overlong name.
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 from collections.abc import Generator, Sequence
-from pathlib import Path
 
 from skat_env.bots import BotSpec
 from skat_env.engine.scoring import POINTS_TO_WIN
@@ -17,6 +16,7 @@ from skat_env.evaluation.ratings import Wins, fit_ratings
 from skat_env.evaluation.schedule import DUPLICATE, File, deal_streams, join, progress_bar, split
 from skat_env.evaluation.standings import Ladder, Standing
 from skat_env.evaluation.workers import play_batches, worker_count
+from skat_env.records.paths import user_path
 from skat_env.settings import SINGLE_ROUND
 
 MAX_DEALS = 1_000_000
@@ -56,7 +56,7 @@ def run_ladder(
     if len(pairs) * deals > MAX_TOTAL_DEALS:
         raise SkatError(f"a ladder plays at most {MAX_TOTAL_DEALS:,} deals in all; use fewer bots or deals")
 
-    store = PairingStore(None if keep is None else Path(keep).expanduser(), players, deals, seed)
+    store = PairingStore(None if keep is None else user_path(keep), players, deals, seed)
     wins = {pair: kept for pair in pairs if not fresh and (kept := store.load(pair)) is not None}
     missing = [pair for pair in pairs if pair not in wins]
     with contextlib.closing(_play(players, missing, deals, seed, workers, progress)) as played:

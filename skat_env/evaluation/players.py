@@ -4,14 +4,13 @@ import hashlib
 import inspect
 import os
 import pickle
-import pkgutil
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from skat_env.bots import Bot, BotSpec, OpenCardBot, load_bot
-from skat_env.bots.base import ForeignBot
+from skat_env.bots.seeding import factory_of, reseeded, unwrapped
 from skat_env.errors import SkatError, whole_number
 
 # Small batches spread slow bots over the cores and keep the progress bar moving. Large ones spread Python's
@@ -32,7 +31,7 @@ class Player:
         self.cheats = isinstance(self.bot, OpenCardBot)
         self.policy: Any = self.bot if self._is_a("PolicyBot") else None
         self.acts_one_by_one = type(self.bot).act_batch is Bot.act_batch
-        self._factory = _factory(self.spec)
+        self._factory = factory_of(self.spec)
 
     @property
     def label(self) -> str:
@@ -41,7 +40,7 @@ class Player:
     @property
     def deals_per_batch(self) -> int:
         """It follows from the kind of bot and never from a clock, because batches decide the bots' seeds."""
-        if (wanted := getattr(self._own_object, "deals_per_batch", None)) is not None:
+        if (wanted := getattr(unwrapped(self.bot), "deals_per_batch", None)) is not None:
             return whole_number(f"deals_per_batch of {self.name}", wanted, 1, _MAX_BATCH)
         if self.cheats or self._is_a("PimcBot"):
             return _SEARCH_BATCH
@@ -55,7 +54,7 @@ class Player:
         weights = f"{_digest(self.policy.content)} sample={self.policy.sample}" if self.policy else ""
         if self._factory is None:
             return weights or self.spec.strip().lower()
-        homes = (self._factory, type(self._own_object))
+        homes = (self._factory, type(unwrapped(self.bot)))
         files = [Path(getattr(inspect.getmodule(home), "__file__", None) or "") for home in homes]
         return " ".join(
             [self.spec, weights, *(_digest(file.read_bytes()) for file in files if file.is_file())]
@@ -63,11 +62,7 @@ class Player:
 
     def restart(self, seed: np.random.SeedSequence) -> None:
         """Make the bot's next moves independent of what it has played so far."""
-        bot = self._own_object
-        if callable(getattr(bot, "seed", None)) and getattr(type(bot), "seed", None) is not Bot.seed:
-            bot.seed(int(seed.generate_state(1)[0]))
-        elif self.spec and self._factory and "seed" in inspect.signature(self._factory).parameters:
-            self.bot = load_bot(self.spec, seed)
+        self.bot = reseeded(self.bot, self.spec, int(seed.generate_state(1)[0]))
 
     def pack(self) -> bytes:
         """What `unpack` needs to make the same player in another process. A policy travels as its bytes."""
@@ -85,11 +80,6 @@ class Player:
         spec, name = pickle.loads(packed)
         return cls(spec, name=name)
 
-    @property
-    def _own_object(self) -> Any:
-        """The bot as its author made it, without a wrapper."""
-        return self.bot.player if isinstance(self.bot, ForeignBot) else self.bot
-
     def _is_a(self, class_name: str) -> bool:
         # By name, so that nobody waits for the import of a bot that is not playing.
         return any(kind.__name__ == class_name for kind in type(self.bot).__mro__)
@@ -102,10 +92,3 @@ def printable(text: str) -> str:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _factory(spec: str | None) -> Any:
-    """What `module:factory` names, which `load_bot` has imported already. For any other bot, `None`."""
-    if spec is None or not spec.partition(":")[2][:1].isidentifier() or Path(spec).expanduser().exists():
-        return None
-    return pkgutil.resolve_name(spec)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from skat_env.errors import SkatError, whole_number
 from skat_env.records.iss import UnsupportedGameError, parse_iss
 from skat_env.records.lines import Line, read_lines
+from skat_env.records.paths import user_path
 from skat_env.records.record import Record, parse_record
 
 DAMAGED = "damaged"
@@ -90,7 +91,7 @@ def read_record(path: str | os.PathLike[str], number: int) -> Record:
 
 def _existing(path: str | os.PathLike[str]) -> Path:
     """Fail at the call, and not at the first record."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     path.stat()
     return path
 

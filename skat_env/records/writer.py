@@ -4,19 +4,19 @@ import os
 from collections.abc import Iterable
 from contextlib import nullcontext
 from io import FileIO
-from pathlib import Path
 from typing import Any, Self
 
 from skat_env.errors import SkatError
 from skat_env.files import atomic_writer
 from skat_env.game import Game
 from skat_env.records.lines import COMPRESSIONS
+from skat_env.records.paths import user_path
 from skat_env.records.record import FORMAT, MAX_LINE_LENGTH, Record, record_line
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record | Game]) -> None:
     """Replace `path` with these records, all or nothing. A name that ends in .gz or .bz2 is compressed."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     compression = COMPRESSIONS.get(path.suffix.lower())
     with atomic_writer(path) as raw, compression.writer(raw) if compression else nullcontext(raw) as file:
         for record in records:
@@ -34,7 +34,7 @@ class RecordWriter:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if not isinstance(path, str | os.PathLike):
             raise SkatError(f"a record file needs a path, not {path!r}")
-        self.path = Path(path).expanduser().absolute()
+        self.path = user_path(path).absolute()
         self.closed = False
         if self.path.suffix.lower() in COMPRESSIONS:
             raise SkatError(f"cannot add to {path} line by line; write a .jsonl file, and compress it later")
