@@ -115,6 +115,17 @@ def test_stopping_keeps_the_record_so_far(tmp_path):
     assert [record.game.is_over for record in read_records(path)] == [True, False]
 
 
+def test_no_round_is_saved_twice_to_one_file(tmp_path):
+    match, lines = rehearse()
+    first, second = tmp_path / "first.jsonl", tmp_path / "second.jsonl"
+    saves = [
+        f"save {name}" for name in (first, "null\0", second, tmp_path / ".." / tmp_path.name / first.name)
+    ]
+    assert "null character" in play([*lines[:14], *saves, *lines[14:]], "--match")
+    assert [record.game.actions for record in read_records(first)] == [game.actions for game in match.rounds]
+    assert len(list(read_records(second))) == 1
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

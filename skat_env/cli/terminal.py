@@ -64,13 +64,15 @@ class TerminalTable:
             printable(f"{name}-{seat}" if are_twins else name) for seat, (name, _) in enumerate(opponents, 1)
         ]
         self._writer: RecordWriter | None = None
+        self._rounds_in_old_files: dict[Path, int] = {}
 
     def save_to(self, path: Path) -> None:
         """Add the finished rounds to a record file now, and each later one when it ends."""
         writer = RecordWriter(path)
-        if self._writer is None or self._writer.path != writer.path:
-            for game in self._match.rounds:
-                writer.write(game, players=self._players)
+        if self._writer is not None:
+            self._rounds_in_old_files[self._writer.path.resolve()] = len(self._match.rounds)
+        for game in self._match.rounds[self._rounds_in_old_files.get(writer.path.resolve(), 0) :]:
+            writer.write(game, players=self._players)
         self._writer = writer
         _say(f"The record goes to {printable(str(path))}.")
 
@@ -169,7 +171,7 @@ class TerminalTable:
             taken = len(view.plays) // NUM_SEATS
             _say(self._trick_line(taken, view.tricks[taken - 1]) if taken else "No trick has been taken yet.")
         elif command == "save" and argument:
-            self.save_to(Path(argument.strip("\"'")))
+            self.save_to(_typed_path(argument))
         else:
             _say("\n".join(f"  {name}  {meaning}" for name, meaning in _COMMANDS.items()))
 
@@ -187,7 +189,7 @@ class TerminalTable:
         with suppress(EOFError):
             while self._writer is None and sys.stdin.isatty() and (name := _read("Save as (Enter skips)")):
                 try:
-                    self.save_to(Path(name))
+                    self.save_to(_typed_path(name))
                 except (SkatError, OSError) as error:
                     _say(printable(str(error)))
 
@@ -212,6 +214,12 @@ def _checked_move(game: Game, line: str) -> list[int]:
             raise SkatError(f"{ACTION_NAMES[action]} is illegal: {reason}")
         trial.apply(action)
     return actions
+
+
+def _typed_path(text: str) -> Path:
+    if "\0" in text:
+        raise SkatError("a file's name cannot hold a null character")
+    return Path(text.strip("\"'"))
 
 
 def _read(prompt: str) -> str:
