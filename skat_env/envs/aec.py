@@ -225,7 +225,8 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
 
     def _write_infos(self, offender: str | None = None) -> None:
         scores = self._table["public"]["scores"][0]
-        self.infos = infos = {}
+        infos: dict[str, dict[str, Any]] = {}
+        self.infos = infos
         for agent in AGENTS:
             infos[agent] = {"scores": scores.copy(), "illegal_action": agent == offender}
 
