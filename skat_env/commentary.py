@@ -7,6 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from skat_env.analysis import FIRST_PLAY, Analysis, Mistake
 from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
+from skat_env.errors import printable
 from skat_env.game import Game
 from skat_env.notation import ACTION_NAMES, sort_for_display
 from skat_env.records import Record, first_position
@@ -26,11 +27,6 @@ def analysis_text(record: Record, analysis: Analysis) -> str:
         _mistakes(record, analysis),
         [*_result(record), _verdict(record, analysis)],
     )
-
-
-def printable(text: str) -> str:
-    """Text from a file, with anything that a terminal would obey spelled out."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def _deal(record: Record) -> list[str]:

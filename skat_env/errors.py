@@ -54,3 +54,8 @@ def suggestion(typed: object, choices: Iterable[str]) -> str:
     """A clause that names the likely meaning of a typing error, or nothing."""
     close = difflib.get_close_matches(str(typed).lower(), list(choices), n=1)
     return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+def printable(text: str) -> str:
+    """A user's text, with anything that a terminal would obey spelled out."""
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

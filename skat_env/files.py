@@ -1,4 +1,4 @@
-"""Atomic file writes."""
+"""Paths as people type them, and atomic writes."""
 
 import os
 import secrets
@@ -40,3 +40,8 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None
     """Replace `path` with `content`, all or nothing. Text is written as UTF-8."""
     with atomic_writer(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """`~` is the home folder. `Path.expanduser` would raise for a file with a name such as `~games.jsonl`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -87,3 +87,18 @@ def test_local_processes_end_with_their_leader_and_resume_exactly(tmp_path):
 
     resumed = resume(tmp_path / "cut", device="cpu").checkpoint
     assert same_weights(resumed, train(tiny(**settings), tmp_path / "whole", device="cpu").checkpoint)
+
+
+def test_a_lost_local_process_stops_the_run_with_a_clear_message(tmp_path):
+    leader = start_skat(
+        "train", "smoke", "--out", tmp_path, "--device", "cpu", *set_flags(processes=2, iterations=10**6)
+    )
+    try:
+        wait_for(tmp_path / "checkpoint.pt", leader)
+        psutil.Process(leader.pid).children()[0].kill()
+        _, errors = leader.communicate(timeout=300)
+    finally:
+        leader.kill()
+    assert leader.returncode == 2
+    assert "contact with another training process was lost" in errors
+    assert f"iteration {read_checkpoint(tmp_path).iteration} is intact" in errors

@@ -127,3 +127,8 @@ def test_a_policy_loads_from_a_file_or_a_run_folder_and_a_name_comes_first(tmp_p
     specs = [RUN, RUN / "policy.onnx", str(RUN), "./random", Path("random")]
     assert len({self_play(load_bot(spec)) for spec in specs}) == 1
     assert type(load_bot("random")).__name__ == "RandomBot"
+
+
+def test_a_name_that_starts_with_a_tilde_is_no_home_folder():
+    with pytest.raises(SkatError, match="unknown bot"):
+        load_bot("~nobody9")

@@ -35,6 +35,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         (b"iterations = true", "iterations = True: it should be a valid integer"),
         (b"learning_rate = nan", "learning_rate = nan: it should be a finite number"),
         (b'mode = "null"', "'round' or 'match'"),
+        (b"clip = 1e300", "clip = 1e.300: it should be less than"),
         (b"version = 2", "version = 2"),
         (b"tables = 4", "4 tables are too few"),
         (b"tables = 1_000_000_000", "tables = 1000000000"),
@@ -68,6 +69,8 @@ def test_set_reads_toml_values_and_plain_text():
         "mixed_precision": True,
         "init_from": "runs/a=b",
     }
+    for bots in ('["random", "pimc:4"]', "[random, pimc:4]", "random,pimc:4"):
+        assert parse_changes([f"league_bots={bots}"]) == {"league_bots": ["random", "pimc:4"]}
     with pytest.raises(SkatError, match="KEY=VALUE"):
         parse_changes(["seed"])
 

@@ -1,6 +1,7 @@
 """Runs on disk: exact resume, signals, failures, and what is never overwritten."""
 
 import errno
+import json
 import os
 import shutil
 import signal
@@ -60,9 +61,32 @@ def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path, stop,
     assert same_weights(read_checkpoint(tmp_path / "cut"), read_checkpoint(tmp_path / "whole"))
 
 
-def test_a_run_cut_off_before_its_first_checkpoint_starts_again(run, finished_run):
+def test_a_run_cut_off_before_its_first_checkpoint_starts_again(tmp_path, finished_run):
+    RunFolder(tmp_path).begin(tiny())
+    assert same_weights(resume(tmp_path, device="cpu").checkpoint, read_checkpoint(finished_run))
+
+
+def test_a_run_that_has_lost_its_checkpoint_keeps_its_policy(run):
     (run / "checkpoint.pt").unlink()
-    assert same_weights(resume(run, device="cpu").checkpoint, read_checkpoint(finished_run))
+    before = contents(run)
+    with pytest.raises(SkatError, match="is missing"):
+        resume(run)
+    assert contents(run) == before
+
+
+def test_a_run_is_not_replaced_by_one_that_needs_it(run):
+    before = contents(run)
+    for needs in ({"init_from": str(run)}, {"league_share": 1.0, "league_bots": [str(run / "policy.onnx")]}):
+        with pytest.raises(SkatError, match="which it would replace"):
+            train(tiny(**needs), run, overwrite=True)
+    assert contents(run) == before
+
+
+def test_a_league_bot_from_a_factory_resumes_exactly(tmp_path):
+    settings = {"league_share": 0.2, "snapshots": 0, "league_bots": ["training_runs:Dice"]}
+    whole = train(tiny(**settings, checkpoint_every=4), tmp_path / "whole").checkpoint
+    train(tiny(**settings, max_minutes=1e-9), tmp_path / "cut")
+    assert same_weights(resume(tmp_path / "cut", {"max_minutes": 0}).checkpoint, whole)
 
 
 def test_tensorboard_gets_every_curve(finished_run):
@@ -116,9 +140,9 @@ def test_the_time_limit_ends_a_run_and_saves_it(tmp_path):
     assert (outcome.is_finished, read_checkpoint(tmp_path).iteration) == (True, 1)
 
 
-@pytest.mark.parametrize("failing_write", [2, 3, 4], ids=["history", "policy", "checkpoint"])
+@pytest.mark.parametrize("failing_write", [3, 4, 5], ids=["history", "policy", "checkpoint"])
 def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(run, monkeypatch, failing_write):
-    before, writes = (run / "checkpoint.pt").read_bytes(), []
+    before, writes = read_checkpoint(run), []
 
     def fsync(descriptor):
         writes.append(descriptor)
@@ -130,16 +154,16 @@ def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(run, monkeypatc
         TrainingError, match=r"No space left on device.\s+The checkpoint of iteration 4 is intact"
     ):
         resume(run, {"iterations": 8})
-    assert (run / "checkpoint.pt").read_bytes() == before
+    assert same_weights(read_checkpoint(run), before)
     assert not list(run.rglob("*.partial"))
 
 
 def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_checkpoint(run, monkeypatch):
-    before, value_loss = (run / "checkpoint.pt").read_bytes(), Learner._value_loss
+    before, value_loss = read_checkpoint(run), Learner._value_loss
     monkeypatch.setattr(Learner, "_value_loss", lambda *arguments: value_loss(*arguments) * torch.nan)
     with pytest.raises(TrainingError, match=r"non-finite(.|\s)*iteration 4 is intact"):
         resume(run, {"iterations": 8, "checkpoint_every": 1})
-    assert (run / "checkpoint.pt").read_bytes() == before
+    assert same_weights(read_checkpoint(run), before)
 
 
 def test_an_absurd_learning_rate_is_reported_as_divergence(tmp_path):
@@ -213,3 +237,14 @@ def test_bad_input_ends_with_one_line_and_status_2(tmp_path, arguments):
     process = start_skat(*arguments, cwd=tmp_path)
     _, errors = process.communicate()
     assert (process.returncode, len(errors.splitlines()), list(tmp_path.iterdir())) == (2, 1, [])
+
+
+def test_exploit_finds_that_random_play_can_be_beaten_in_both_roles(tmp_path):
+    flags = set_flags(iterations=3, tables=32, critic_warmup=1, processes=1)
+    process = start_skat("exploit", "random", "--deals", 300, "--json", *flags, cwd=tmp_path)
+    output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    result = json.loads(output)
+    assert min(result["declarer_gain_low"], result["defender_gain_low"]) > 10
+    assert result["gain"] == pytest.approx(result["declarer_gain"] + result["defender_gain"])
+    assert read_checkpoint(tmp_path / "runs/exploit-random").config.league_bots == ["random"]

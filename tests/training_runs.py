@@ -1,5 +1,6 @@
 """Small training runs for tests, in this process or in one of their own."""
 
+import random
 import subprocess
 import sys
 import time
@@ -13,6 +14,16 @@ from skat_training.trainer import Trainer
 
 QUIET = {"eval_every": 0, "final_eval_deals": 0}
 LEAGUE = {"league_share": 0.5, "snapshot_every": 2, "snapshots": 2}
+
+
+class Dice:
+    """A user's bot, with a generator of its own."""
+
+    def __init__(self, seed):
+        self.generator = random.Random(seed)
+
+    def act(self, view):
+        return self.generator.choice(view.legal_actions())
 
 
 def tiny(**changes):

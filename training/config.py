@@ -15,9 +15,10 @@ from skat_env.errors import SkatError, suggestion
 MAX_CONFIG_BYTES = 2**16
 MAX_ROUNDS_PER_ITERATION = 2**18
 
-Count = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=1, le=10**8)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Amount = Annotated[float, Field(ge=0)]
+Amount = Annotated[float, Field(ge=0, le=10**6)]
+Positive = Annotated[float, Field(gt=0, le=1e35)]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
 Role = Literal["declarer", "defenders", "partner"]
 
@@ -56,14 +57,14 @@ class Config(BaseModel):
     epochs: Count = 1
     minibatches: Count = 8
     optimizer: Literal["soap", "adam"] = "soap"
-    learning_rate: Annotated[float, Field(gt=0)] = 7e-3
+    learning_rate: Positive = 7e-3
     final_learning_rate: Amount = 2e-5
     entropy: Amount = 0.03
     final_entropy: Amount = 0.003
     contract_balance: Amount = 0.15  # A bonus for keeping all five contracts in use. It falls to 0.
-    clip: Annotated[float, Field(gt=0)] = 0.2
+    clip: Positive = 0.2
     gae_lambda: Share = 0.75
-    max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
+    max_grad_norm: Positive = 1.0
     critic_warmup: Annotated[int, Field(ge=0)] = 0  # Iterations at the start in which only the critic learns.
 
     # The league: a share of the tables seats an outsider, which is a bot or a past snapshot.
@@ -172,6 +173,9 @@ def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             value = {"true": True, "false": False}.get(text.lower(), text)
+        if key.lower() in ("league_bots", "league_roles") and isinstance(value, str):
+            # A shell takes the quotes out of ["a", "b"].
+            value = [item.strip() for item in value.removeprefix("[").removesuffix("]").split(",")]
         changes[key.lower()] = value
     return changes
 

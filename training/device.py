@@ -1,5 +1,7 @@
 """Where the networks run, and how arrays get there."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,3 +45,17 @@ def pick_device(name: str, local_rank: int = 0) -> torch.device:
             f"cuda:{number} is wanted, but torch finds {torch.cuda.device_count()} GPUs; use --device cpu"
         )
     return torch.device("cuda", number)
+
+
+@contextmanager
+def tuned(target: torch.device, threads: int) -> Iterator[None]:
+    """Set torch up for training, and leave the caller's process as it was."""
+    earlier_threads = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # The optimiser's state for an idle unit decays into slow denormals.
+    try:
+        with torch.cuda.device(target) if target.type == "cuda" else nullcontext():
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(earlier_threads)

@@ -16,6 +16,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from skat_training.errors import TrainingError
+from skat_training.signals import exiting_on_signals
 
 _PATIENCE = timedelta(minutes=10)
 _STORE_VARIABLE = "SKAT_TEAM_STORE"
@@ -92,7 +93,7 @@ def join_team(device: torch.device, processes: int = 1) -> Iterator[Team]:
             store = stack.enter_context(_local_followers(size, device))
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        with _losing_a_process():
+        with _losing_a_process(), exiting_on_signals():
             dist.init_process_group(
                 "nccl" if device.type == "cuda" else "gloo",
                 store=dist.FileStore(store, size) if store else None,  # type: ignore[attr-defined]

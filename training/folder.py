@@ -1,6 +1,6 @@
 """A run's folder: its config, its newest checkpoint and policy, and its history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import tomli_w
 
 from skat_env.bots.loading import RUN_POLICY
 from skat_env.errors import SkatError
-from skat_env.files import write_atomically
+from skat_env.files import user_path, write_atomically
 from skat_training.checkpoint import Checkpoint
 from skat_training.config import Config, load_config
 from skat_training.export import policy_bytes
@@ -20,6 +20,7 @@ class RunFolder:
         self.path = path
         self.config = path / "config.toml"
         self.checkpoint = path / "checkpoint.pt"
+        self.unsaved = path / ".no-checkpoint-yet"
         self.policy = path / RUN_POLICY
         self.policies = path / "policies"
         self.tensorboard = path / "tensorboard"
@@ -51,13 +52,28 @@ class RunFolder:
                     leftover.unlink()
             yield
 
+    def refuse_inside(self, sources: Iterable[str]) -> None:
+        """A new run must not depend on files that starting it would delete."""
+        doomed = {file.resolve() for file in self.own_files()}
+        for source in filter(None, sources):
+            path = user_path(source).resolve()
+            if path in doomed or path / RUN_POLICY in doomed:
+                raise SkatError(f"the new run needs {source}, which it would replace; use another --out")
+
     def begin(self, config: Config) -> None:
         """Drop any earlier run, and note the new one's settings."""
         for file in self.own_files():
             file.unlink()
-        self.write_config(config)
+        self.unsaved.touch()
+        self._write_config(config)
 
-    def write_config(self, config: Config) -> None:
+    def note_changes(self, start: Checkpoint) -> None:
+        """Store the settings that a resume has changed, so that they hold even if it is cut off at once."""
+        if self.checkpoint.exists() and Checkpoint.read(self.checkpoint).config != start.config:
+            write_atomically(self.checkpoint, start.to_bytes())
+        self._write_config(start.config)
+
+    def _write_config(self, config: Config) -> None:
         write_atomically(self.config, tomli_w.dumps(config.model_dump()))
 
     def save(self, checkpoint: Checkpoint) -> None:
@@ -67,6 +83,7 @@ class RunFolder:
         write_atomically(self.policies / f"iteration-{checkpoint.iteration:06}.onnx", policy)
         write_atomically(self.policy, policy)
         write_atomically(self.checkpoint, checkpoint.to_bytes())
+        self.unsaved.unlink(missing_ok=True)
 
     def stored_config(self) -> Config:
         if not self.config.is_file():

@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from skat_env.bots import Bot, load_bot
+from skat_env.bots.seeding import reseeded
 from skat_env.encoding.options import encode_options
 from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
@@ -72,8 +73,8 @@ class League:
         is_outsider = np.take_along_axis(by_role, roles, axis=1)
 
         if self._bots and (not self.snapshots or generator.random() < 0.5):
-            bot = self._bots[generator.integers(len(self._bots))]
-            bot.seed(int(generator.integers(2**63)))
+            index = generator.integers(len(self._bots))
+            bot = reseeded(self._bots[index], self._config.league_bots[index], int(generator.integers(2**32)))
             players[:guests][is_outsider] = BOT
             return Lineup(players, bot)
         snapshot = self.snapshots[generator.integers(len(self.snapshots))]

@@ -45,8 +45,10 @@ class Actor(nn.Module):
         hidden = _to_float(options)
         for layer, context in zip(self.scorer, self.contexts, strict=True):
             hidden = layer(hidden).add_(context(frame).index_select(0, option_frames)).relu_()
-        scores = self.option_score(hidden) + self.frame_score(frame).index_select(0, option_frames)
-        weights = torch.exp(_SCORE_LIMIT * torch.tanh(scores.float().squeeze(1) / _SCORE_LIMIT))
+        scores = _precise(self.option_score, hidden) + _precise(self.frame_score, frame).index_select(
+            0, option_frames
+        )
+        weights = torch.exp(_SCORE_LIMIT * torch.tanh(scores.squeeze(1) / _SCORE_LIMIT))
 
         # A discard is one option for each contract, and gets the sum of their weights.
         illegal = action_mask == 0
@@ -63,8 +65,15 @@ class Critic(nn.Module):
         self.values = _linear(layers[-1], NUM_SEATS, gain=0.1)
 
     def forward(self, positions: Tensor) -> Tensor:
-        values: Tensor = self.values(self.encoder(_to_float(positions)))
-        return values.float()
+        return _precise(self.values, self.encoder(_to_float(positions)))
+
+
+def _precise(head: nn.Linear, hidden: Tensor) -> Tensor:
+    """Output layers always run in float32, as bfloat16 would round close scores together."""
+    if hidden.dtype == torch.float32:
+        return head.forward(hidden)
+    with torch.autocast(hidden.device.type, enabled=False):
+        return head.forward(hidden.float())
 
 
 def _to_float(features: Tensor) -> Tensor:

@@ -17,6 +17,12 @@ from skat_training.trainer import Trainer
 _SECONDS_BETWEEN_LINES = 20
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Ctrl-C also ends a `tee` that reads the output, and the run still has to be saved."""
+        self.quiet = True
+
+
 class Monitor:
     def __init__(self, trainer: Trainer, events: RecordWriter, bar: Progress) -> None:
         self._trainer, self._events, self._bar = trainer, events, bar
@@ -53,7 +59,7 @@ class Monitor:
 def monitoring(trainer: Trainer, folder: Path) -> Iterator[Monitor]:
     """Off a terminal, a line now and then replaces the bar."""
     folder.mkdir(exist_ok=True)
-    console = Console(stderr=True, highlight=False, soft_wrap=True)
+    console = _Console(stderr=True, highlight=False, soft_wrap=True)
     columns = (BarColumn(20), MofNCompleteColumn(), TextColumn("{task.fields[status]}"))
     # torch's SummaryWriter writes from a thread, where a full disk is a stray traceback and not our error.
     events = RecordWriter((folder / f"events.out.tfevents.{time.time():.6f}").open("xb"))

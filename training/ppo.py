@@ -21,6 +21,9 @@ from skat_training.model import Actor, Critic
 from skat_training.optimizer import Optimizer
 from skat_training.rollout import Rollout
 
+# Shifting all logits alike changes no probability, so they would wander off to the actor's score limit.
+_DRIFT_PENALTY = 2e-4
+
 
 class Targets(NamedTuple):
     positions: NDArray[np.uint8]
@@ -60,7 +63,7 @@ class Learner:
                 terms["value_loss"] = loss = self._value_loss(targets, rows)
                 if train_actor:
                     bonus = entropy_bonus * terms["entropy"] + balance_bonus * terms["contract_balance"]
-                    loss = loss + terms["policy_loss"] - bonus
+                    loss = loss + terms["policy_loss"] - bonus + _DRIFT_PENALTY * terms["logit_drift"]
                 self._descend(loss, learning_rate, team)
                 diagnostics.append(torch.stack(list(terms.values())).detach())
 
@@ -106,6 +109,7 @@ class Learner:
             "policy_loss": -surrogate.mean(),
             "entropy": -(probabilities * log_probs).sum(dim=1).mean(),
             "contract_balance": _contract_balance(probabilities),
+            "logit_drift": logits.logsumexp(dim=1).square().mean(),
             "approx_kl": (ratio - 1 - log_ratio).mean(),
             "clip_fraction": ((ratio - 1).abs() > clip).float().mean(),
         }

@@ -1,10 +1,7 @@
 """A whole run: starting, the loop, saving and stopping."""
 
-import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +11,13 @@ from skat_env.errors import SkatError
 from skat_env.evaluation import evaluate_deals, evaluate_matches
 from skat_training.checkpoint import Checkpoint
 from skat_training.config import Config
-from skat_training.device import pick_device
-from skat_training.distributed import Team, join_team, launched_rank, launched_size
+from skat_training.device import pick_device, tuned
+from skat_training.distributed import join_team, launched_rank, launched_size
 from skat_training.errors import TrainingError
 from skat_training.folder import RunFolder
 from skat_training.league import ActorBot
 from skat_training.monitor import monitoring
+from skat_training.signals import noting_signals
 from skat_training.starting import fresh_start, resumed_start
 from skat_training.trainer import Trainer
 
@@ -38,6 +36,7 @@ def train(config: Config, out: str | Path, *, device: str = "auto", overwrite: b
     folder, target = RunFolder(Path(out)), pick_device(device, launched_rank("LOCAL_RANK"))
     config.check_team_size(launched_size() or config.processes)
     start = fresh_start(config)
+    folder.refuse_inside([config.init_from, *(config.league_bots if config.league_share else ())])
     with folder.locked():
         if folder.own_files() and not overwrite:
             raise SkatError(f"{out} already holds a run; add --resume or --overwrite, or use another --out")
@@ -53,17 +52,19 @@ def resume(out: str | Path, changes: Mapping[str, Any] | None = None, *, device:
     with folder.locked():
         start = resumed_start(folder, changes or {})
         start.config.check_team_size(launched_size() or start.config.processes)
-        folder.write_config(start.config)
+        folder.note_changes(start)
         return _lead(folder, start, target)
 
 
 def follow(device: str) -> None:
     """Be a rank other than 0: take the settings and the state from the leader, and write nothing."""
     target = pick_device(device, launched_rank("LOCAL_RANK"))
-    with _noting_signals() as is_signalled, join_team(target) as team:
-        trainer = _trainer(Checkpoint.from_bytes(team.leaders_bytes(), "the leader's state"), target, team)
-        while not trainer.is_finished and not trainer.is_stopping:
-            trainer.iterate(is_signalled())
+    with join_team(target) as team, noting_signals() as is_signalled:
+        start = Checkpoint.from_bytes(team.leaders_bytes(), "the leader's state")
+        with tuned(target, start.config.threads):
+            trainer = Trainer(start, target, team)
+            while not trainer.is_finished and not trainer.is_stopping:
+                trainer.iterate(is_signalled)
 
 
 def _lead(folder: RunFolder, start: Checkpoint, target: torch.device) -> Outcome:
@@ -71,16 +72,21 @@ def _lead(folder: RunFolder, start: Checkpoint, target: torch.device) -> Outcome
     # Processes of our own making suit CPU cores. On GPUs, torchrun says how many there are.
     processes = config.processes if target.type == "cpu" else 1
     try:
-        with _noting_signals() as is_signalled, join_team(target, processes) as team:
+        with (
+            join_team(target, processes) as team,
+            noting_signals() as is_signalled,
+            tuned(target, config.threads),
+        ):
             team.leaders_bytes(start.to_bytes())
-            trainer = _trainer(start, target, team)
+            trainer = Trainer(start, target, team)
             print(
                 f"Training in {folder.path} on {target.type} with {team.size} process(es).", file=sys.stderr
             )
             with monitoring(trainer, folder.tensorboard) as monitor:
                 while not trainer.is_finished and not trainer.is_stopping:
-                    metrics = trainer.iterate(is_signalled())
-                    if config.eval_every and trainer.iteration % config.eval_every == 0:
+                    metrics = trainer.iterate(is_signalled)
+                    is_due = config.eval_every and trainer.iteration % config.eval_every == 0
+                    if is_due and not trainer.is_stopping:
                         metrics |= _strength(trainer)
                     monitor.log(metrics)
                     if trainer.iteration % config.checkpoint_every == 0:
@@ -88,17 +94,20 @@ def _lead(folder: RunFolder, start: Checkpoint, target: torch.device) -> Outcome
                         saved = trainer.iteration
             if saved != trainer.iteration or not folder.policy.exists():
                 folder.save(trainer.checkpoint())
-    except (TrainingError, OSError) as error:
-        cause = f"cannot write to {folder.path}: {error.strerror}" if isinstance(error, OSError) else error
+    except (TrainingError, OSError, MemoryError, torch.OutOfMemoryError) as error:
         kept = f"The checkpoint of iteration {saved} is intact" if saved else "There is no checkpoint yet"
-        raise TrainingError(f"training stopped: {cause}.\n{kept}; --resume goes on from there.") from error
+        raise TrainingError(
+            f"training stopped: {_cause(error)}.\n{kept}; --resume goes on from there."
+        ) from error
     return Outcome(trainer.checkpoint(), trainer.is_finished)
 
 
-def _trainer(start: Checkpoint, target: torch.device, team: Team) -> Trainer:
-    torch.set_num_threads(start.config.threads)
-    torch.set_flush_denormal(True)  # The optimiser's state for an idle unit decays into slow denormals.
-    return Trainer(start, target, team)
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or 'a write failed'}: {error.strerror}"
+    if isinstance(error, TrainingError):
+        return str(error)
+    return "out of memory; a new run needs fewer tables or more minibatches"
 
 
 def _strength(trainer: Trainer) -> dict[str, float]:
@@ -111,19 +120,3 @@ def _strength(trainer: Trainer) -> dict[str, float]:
         result = evaluate_matches(bot, "heuristic", 1 + config.eval_deals // 8, _MONITOR_SEED, **length)
         metrics["match_win_rate/heuristic"] = result.match_win_rate
     return metrics
-
-
-@contextmanager
-def _noting_signals() -> Iterator[Callable[[], bool]]:
-    """Ctrl-C and SIGTERM only raise a flag, so that the iteration ends and is saved whole."""
-    received: list[int] = []
-    is_main = threading.current_thread() is threading.main_thread()
-    handlers = {
-        number: signal.signal(number, lambda number, _: received.append(number))
-        for number in ((signal.SIGINT, signal.SIGTERM) if is_main else ())
-    }
-    try:
-        yield lambda: bool(received)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

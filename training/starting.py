@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from skat_env.bots import load_bot
 from skat_env.bots.loading import shipped_policies
-from skat_env.errors import SkatError
+from skat_env.errors import SkatError, suggestion
+from skat_env.files import user_path
 from skat_training.checkpoint import Checkpoint
 from skat_training.config import RESUMABLE_KEYS, Config
 from skat_training.export import weights_in_policy
@@ -19,7 +19,10 @@ def fresh_start(config: Config) -> Checkpoint:
     _check_bots(config)
     if not config.init_from:
         return Checkpoint(config)
-    source = shipped_policies().get(config.init_from.lower(), Path(config.init_from).expanduser())
+    source = shipped_policies().get(config.init_from.lower(), user_path(config.init_from))
+    if not source.exists():
+        hint = suggestion(config.init_from, shipped_policies())
+        raise SkatError(f"init_from: there is no run, checkpoint or policy {config.init_from!r}{hint}")
     if source.suffix.lower() == ".onnx":
         stored = getattr(load_bot(source), "metadata", {})["training"].get("config", {})
         _check_layers(config, stored, ("frame_layers", "option_layers"))
@@ -33,9 +36,15 @@ def fresh_start(config: Config) -> Checkpoint:
 
 def resumed_start(folder: RunFolder, changes: Mapping[str, Any]) -> Checkpoint:
     """A run that was cut off before its first checkpoint starts again, with the settings that it noted."""
-    start = (
-        read_checkpoint(folder.path) if folder.checkpoint.exists() else fresh_start(folder.stored_config())
-    )
+    if folder.checkpoint.exists():
+        start = read_checkpoint(folder.path)
+    elif folder.unsaved.exists():
+        start = fresh_start(folder.stored_config())
+    else:
+        raise SkatError(
+            f"{folder.checkpoint} is missing, so this run cannot be resumed; "
+            f"a new one can start from its policy, with --set init_from={folder.policy}"
+        )
     config = start.config.changed(changes)
     for key in changes.keys() - set(RESUMABLE_KEYS):
         if getattr(config, key) != getattr(start.config, key):

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -63,7 +64,7 @@ class Trainer:
     def is_finished(self) -> bool:
         return self.iteration >= self.config.iterations or 0 < 60 * self.config.max_minutes <= self.seconds
 
-    def iterate(self, wants_to_stop: bool = False) -> dict[str, float]:
+    def iterate(self, wants_to_stop: Callable[[], bool] = lambda: False) -> dict[str, float]:
         """Play, learn, and return the team's metrics. If any process wants to stop, all get `is_stopping`."""
         config, actor = self.config, self.learner.actor
         generator = np.random.default_rng(
@@ -84,7 +85,7 @@ class Trainer:
                 "decisions": len(rollout.actions),
                 "seconds": self._clocks[0] - before[0],
                 "cpu_seconds": self._clocks[1] - before[1],
-                "stops": wants_to_stop,
+                "stops": wants_to_stop(),
             }
         )
         if not all(math.isfinite(totals[name]) for name in losses) or not self.learner.is_finite():

@@ -1,12 +1,12 @@
 """Bots at a table with a person: their names, their moves and their hints."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from skat_env.bots.base import Bot, OpenCardBot, choose_action
 from skat_env.bots.loading import bot_names
 from skat_env.errors import SkatError
+from skat_env.files import user_path
 from skat_env.game import Game
 from skat_env.notation import ACTION_NAMES, parse_action
 from skat_env.seat_view import SeatView
@@ -29,7 +29,7 @@ def default_bot() -> str:
 def bot_label(spec: str) -> str:
     """A name to show, which never gives away a folder."""
     with suppress(OSError, RuntimeError):  # An overlong name, or an unknown user's home.
-        if spec.strip() and spec not in bot_names() and (path := Path(spec).expanduser()).exists():
+        if spec.strip() and spec not in bot_names() and (path := user_path(spec)).exists():
             return path.resolve().name if path.is_dir() else path.stem
     return spec
 

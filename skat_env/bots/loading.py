@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from skat_env.bots.base import Bot, ForeignBot
 from skat_env.errors import SkatError, suggestion
+from skat_env.files import user_path
 from skat_env.settings import Seed, seed_sequence
 
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
@@ -86,7 +87,7 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
             return _pimc(seed, name.removeprefix("pimc:"))
         if name in shipped_policies():
             return _load_policy(shipped_policies()[name], seed, sample)
-    path = Path(spec).expanduser()
+    path = user_path(spec)
     if str(spec).strip() and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for an overlong name.
         return _load_policy(path, seed, sample)
     if isinstance(spec, str) and _FACTORY.fullmatch(spec):

@@ -3,12 +3,12 @@
 import inspect
 import os
 import pkgutil
-from pathlib import Path
 from typing import Any
 
 from skat_env.bots.base import Bot, ForeignBot
 from skat_env.bots.loading import BotSpec, load_bot
 from skat_env.errors import SkatError
+from skat_env.files import user_path
 
 
 def reseeded(bot: Bot, spec: BotSpec | None, seed: int) -> Bot:
@@ -36,5 +36,5 @@ def factory_of(spec: BotSpec | None) -> Any:
     """What `module:factory` names, once `load_bot` has imported it. For any other bot, `None`."""
     if not isinstance(spec, str) or not spec.partition(":")[2][:1].isidentifier():
         return None
-    is_file = os.path.exists(Path(spec).expanduser())  # noqa: PTH110 - Path.exists raises for an overlong name.
+    is_file = os.path.exists(user_path(spec))  # noqa: PTH110 - Path.exists raises for an overlong name.
     return None if is_file else pkgutil.resolve_name(spec)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skat_env.errors import SkatError
+from skat_env.errors import SkatError, printable
 
 if TYPE_CHECKING:
     from skat_env.records import Record, Skip
@@ -158,8 +158,8 @@ def import_records(
     as_json: AsJson = False,
 ) -> None:
     """Convert ISS games to our records, and count what is skipped by reason."""
+    from skat_env.files import user_path
     from skat_env.records import write_records
-    from skat_env.records.paths import user_path
 
     scan = _Scan(files)
     if out is None:
@@ -207,7 +207,6 @@ class _Scan:
         return ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.most_common())
 
     def _note(self, skip: "Skip") -> None:
-        from skat_env.commentary import printable
         from skat_env.records.reader import DAMAGED
 
         self.skipped[skip.reason] += 1
@@ -218,7 +217,6 @@ class _Scan:
 
 
 def _chosen_records(file: Path, game: int | None) -> Iterator["Record"]:
-    from skat_env.commentary import printable
     from skat_env.records import read_record
 
     if game is not None:

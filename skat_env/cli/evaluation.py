@@ -138,7 +138,7 @@ def ladder(
 
 def _at_home(path: Output) -> Output:
     """A shell leaves the ~ of `--csv=~/edge.csv` as it is."""
-    from skat_env.records.paths import user_path
+    from skat_env.files import user_path
 
     return path if path is None else user_path(path)
 

@@ -13,11 +13,10 @@ import typer
 
 from skat_env.bots import Bot
 from skat_env.bots.advice import advise, has_distribution, legal_move
-from skat_env.commentary import printable
 from skat_env.deal import refuse_duplicates
 from skat_env.engine.cards import GRAND, GROUP_OF, TOTAL_POINTS
 from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_SEATS, SKAT_SIZE
-from skat_env.errors import SkatError, suggestion
+from skat_env.errors import SkatError, printable, suggestion
 from skat_env.game import Game, Match
 from skat_env.hints import ask
 from skat_env.notation import (

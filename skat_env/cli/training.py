@@ -9,7 +9,7 @@ import typer
 
 from skat_env.cli.extras import require_extra
 from skat_env.errors import SkatError, whole_number
-from skat_env.files import write_atomically
+from skat_env.files import user_path, write_atomically
 
 if TYPE_CHECKING:
     from skat_training.run import Outcome
@@ -41,7 +41,7 @@ def train(
 ) -> None:
     """Train a policy by PPO self-play."""
     require_extra("train")
-    out = out or RUNS / Path(config).stem
+    out = user_path(out or RUNS / Path(config).stem)
     outcome = _run(config, {}, changes, out, resume, overwrite, device)
     if outcome and outcome.checkpoint.config.final_eval_deals:
         _print_strength(out, outcome)
@@ -63,6 +63,8 @@ def _run(
         raise SkatError("--resume and --overwrite contradict each other; leave one out")
     changes = presets | parse_changes(assignments or [])
     settings = None if resume else load_config(config, changes)
+    if resume and config not in ("default", "exploit"):
+        typer.echo(f"Resuming with the run's own settings; {config} is not read.", err=True)
 
     from skat_training import distributed, run  # These load torch, so a mistyped setting is refused first.
 
@@ -78,6 +80,12 @@ def _run(
     if not outcome.is_finished:
         typer.echo(f"Stopped and saved at {totals}. To go on, use: --out {out} --resume", err=True)
         return None
+    if state.iteration < state.config.iterations and state.config.schedule == "iterations":
+        typer.echo(
+            f"The time limit ended the run before its {state.config.iterations:,} iterations. "
+            f"To go on, use: --out {out} --resume --set max_minutes=0",
+            err=True,
+        )
     typer.echo(f"Finished at {totals}. The policy is {out / 'policy.onnx'}", err=True)
     return outcome
 
@@ -114,6 +122,7 @@ def export(
 ) -> None:
     """Write a checkpoint's policy as one ONNX file, which plays without torch."""
     require_extra("train")
+    source, out = user_path(source), user_path(out)
     if out.suffix.lower() != ".onnx" or out.is_dir():
         raise SkatError(f"--out must name a file that ends in .onnx, not {out}")
     from skat_training.export import policy_bytes
@@ -143,7 +152,7 @@ def exploit(
     from skat_env.evaluation.text import print_result
 
     whole_number("--deals", deals, 1, MAX_DEALS)
-    out = out or RUNS / f"exploit-{'-'.join(re.findall('[A-Za-z0-9]+', bot))}"
+    out = user_path(out or RUNS / "-".join(["exploit", *re.findall("[A-Za-z0-9]+", bot)]))
     presets: dict[str, object] = {"league_bots": [bot]} | (
         {} if minutes is None else {"max_minutes": minutes}
     )

@@ -12,8 +12,8 @@ from skat_env.engine.chance import Streams
 from skat_env.engine.many import Ints
 from skat_env.engine.record import Records
 from skat_env.engine.state import ACTIONS_PER_ROUND, NUM_SEATS
-from skat_env.errors import SkatError
-from skat_env.evaluation.players import Player, printable
+from skat_env.errors import SkatError, printable
+from skat_env.evaluation.players import Player
 from skat_env.game import Game
 from skat_env.notation import action_id
 from skat_env.records import record_line

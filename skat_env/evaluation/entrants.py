@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from skat_env.bots import BotSpec
 from skat_env.bots.loading import RUN_POLICY, bot_names
-from skat_env.errors import SkatError, whole_number
-from skat_env.evaluation.players import Player, printable
-from skat_env.records.paths import user_path
+from skat_env.errors import SkatError, printable, whole_number
+from skat_env.evaluation.players import Player
+from skat_env.files import user_path
 
 MAX_ENTRANTS = 64
 BASELINE = "heuristic"

@@ -16,7 +16,7 @@ from skat_env.evaluation.ratings import Wins, fit_ratings
 from skat_env.evaluation.schedule import DUPLICATE, File, deal_streams, join, progress_bar, split
 from skat_env.evaluation.standings import Ladder, Standing
 from skat_env.evaluation.workers import play_batches, worker_count
-from skat_env.records.paths import user_path
+from skat_env.files import user_path
 from skat_env.settings import SINGLE_ROUND
 
 MAX_DEALS = 1_000_000

@@ -11,7 +11,7 @@ import numpy as np
 
 from skat_env.bots import Bot, BotSpec, OpenCardBot, load_bot
 from skat_env.bots.seeding import factory_of, reseeded, unwrapped
-from skat_env.errors import SkatError, whole_number
+from skat_env.errors import SkatError, printable, whole_number
 
 # Small batches spread slow bots over the cores and keep the progress bar moving. Large ones spread Python's
 # overhead over many tables.
@@ -83,11 +83,6 @@ class Player:
     def _is_a(self, class_name: str) -> bool:
         # By name, so that nobody waits for the import of a bot that is not playing.
         return any(kind.__name__ == class_name for kind in type(self.bot).__mro__)
-
-
-def printable(text: str) -> str:
-    """A file's name may hold control characters, or bytes that are no text."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def _digest(content: bytes) -> str:

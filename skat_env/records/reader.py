@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skat_env.errors import SkatError, whole_number
+from skat_env.files import user_path
 from skat_env.records.iss import UnsupportedGameError, parse_iss
 from skat_env.records.lines import Line, read_lines
-from skat_env.records.paths import user_path
 from skat_env.records.record import Record, parse_record
 
 DAMAGED = "damaged"

@@ -7,10 +7,9 @@ from io import FileIO
 from typing import Any, Self
 
 from skat_env.errors import SkatError
-from skat_env.files import atomic_writer
+from skat_env.files import atomic_writer, user_path
 from skat_env.game import Game
 from skat_env.records.lines import COMPRESSIONS
-from skat_env.records.paths import user_path
 from skat_env.records.record import FORMAT, MAX_LINE_LENGTH, Record, record_line
 
 
