@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from skat_env.bots.heuristic.declaring import _hand_worth as hand_worth
+from skat_env.bots.heuristic.declaring import hand_worth
 from skat_env.engine.cards import NUM_CARDS, NUM_CONTRACTS
 from skat_env.engine.jit import kernel
 from skat_env.engine.many import Ints

@@ -2,13 +2,13 @@
 
 from skat_env.engine.bits import count
 from skat_env.engine.cards import NUM_SUITS, beaten_by, group_cards, points_of, trumps
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined
 from skat_env.engine.rules import seat_after
 from skat_env.search.node import DECLARER, Node
 from skat_env.search.picks import above_all, cheapest, dearest, dearest_of_group, weakest
 
 
-@inner
+@inlined
 def sure_bounds(node: Node) -> tuple[int, int]:
     """The least and the most that the declarer can end up with. It stops early once `need` is settled."""
     declarer, first, second = node.hands[DECLARER], node.hands[1], node.hands[2]
@@ -24,7 +24,7 @@ def sure_bounds(node: Node) -> tuple[int, int]:
     return (max(lower, cashed), upper) if node.seat == DECLARER else (lower, min(upper, node.stake - cashed))
 
 
-@inner
+@inlined
 def _safe_trumps(hand: int, rivals: int, contract: int) -> int:
     """The trumps that are left of a hand even if each rival trump catches the dearest one below it."""
     safe, catchers = hand & trumps(contract), rivals & trumps(contract)
@@ -37,7 +37,7 @@ def _safe_trumps(hand: int, rivals: int, contract: int) -> int:
     return safe
 
 
-@inner
+@inlined
 def _points_in_tricks(node: Node, tricks: int, known: int) -> int:
     """The fewest points in so many tricks that hold the `known` cards."""
     if tricks == 0:
@@ -48,7 +48,7 @@ def _points_in_tricks(node: Node, tricks: int, known: int) -> int:
     return points_of(cards)
 
 
-@inner
+@inlined
 def _points_from_cashing(node: Node) -> int:
     """What the leader collects by playing off unbeatable cards: trumps first, then each suit."""
     contract, hand = node.contract, node.hands[node.seat]
@@ -85,7 +85,7 @@ def _points_from_cashing(node: Node) -> int:
     return points_of(cashed | second_gives | third_gives)
 
 
-@inner
+@inlined
 def _given(cards: int, tricks: int, helps: bool) -> int:
     """The cards that a seat adds to so many of the leader's tricks."""
     if tricks == 0:

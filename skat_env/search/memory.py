@@ -4,7 +4,7 @@ An entry holds its whole position, so it is never mistaken for another, and it s
 """
 
 from skat_env.engine.cards import EIGHTS, JACKS, NUM_CARDS, NUM_RANKS, SEVENS
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined
 from skat_env.engine.record import Int8, Int64, Records, record_dtype
 from skat_env.engine.state import NUM_SEATS
 from skat_env.search.bounds import sure_bounds
@@ -25,7 +25,7 @@ class Entry:
 ENTRY = record_dtype(Entry)
 
 
-@inner
+@inlined
 def position_key(node: Node) -> int:
     """Who holds each card, as two bitboards side by side, the same for all equivalent positions.
 
@@ -41,7 +41,7 @@ def position_key(node: Node) -> int:
     return owners
 
 
-@inner
+@inlined
 def _slide(owners: int, held: int, places: int, step: int) -> tuple[int, int]:
     """Fill each empty one of `places` with the card that lies `step` bits above it."""
     filled = places & ~held & (held >> step)
@@ -49,7 +49,7 @@ def _slide(owners: int, held: int, places: int, step: int) -> tuple[int, int]:
     return owners ^ moved ^ (moved << step), held ^ filled ^ (filled << step)
 
 
-@inner
+@inlined
 def entry_for(entries: Records, node: Node) -> Entry:
     """The entry of a node whose key is set. A new one takes the place of whatever was there."""
     setting = node.contract * NUM_SEATS + node.seat

@@ -16,7 +16,7 @@ from skat_env.engine.cards import (
     same_group,
     trumps,
 )
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined
 from skat_env.engine.rules import seat_after
 from skat_env.search.node import DECLARER, Node, cards_in_hands
 from skat_env.search.picks import (
@@ -40,7 +40,7 @@ class Outlook(NamedTuple):
     """How many cards the seats that are still to play can choose from."""
 
 
-@inner
+@inlined
 def list_moves(node: Node) -> None:
     """Fill in the cards to try, each with its priority and its run."""
     hand = node.hands[node.seat]
@@ -62,7 +62,7 @@ def list_moves(node: Node) -> None:
             node.runs[card], node.priorities[card] = run, _priority(node, card, outlook)
 
 
-@inner
+@inlined
 def take_next_card(node: Node) -> int:
     """Remove the most promising card from the untried ones, and return it."""
     best, cards = lowest(node.untried), without_lowest(node.untried)
@@ -74,7 +74,7 @@ def take_next_card(node: Node) -> int:
     return best
 
 
-@inner
+@inlined
 def _run_of(node: Node, card: int) -> int:
     contract, hand = node.contract, node.hands[node.seat]
     group = same_group(card, contract)
@@ -84,7 +84,7 @@ def _run_of(node: Node, card: int) -> int:
     return run & ~beaten_by(weakest(higher), contract) if higher else run
 
 
-@inner
+@inlined
 def _outlook(node: Node, card: int) -> Outlook:
     contract, seat = node.contract, node.seat
     takes_over = node.place == 0 or beats(card, node.winning_card, contract)
@@ -109,7 +109,7 @@ def _outlook(node: Node, card: int) -> Outlook:
     return Outlook(declarer_takes == (seat == DECLARER), is_settled, count(replies))
 
 
-@inner
+@inlined
 def _priority(node: Node, card: int, outlook: Outlook) -> int:
     """Take tricks with points in them, and lose them cheaply. The weights change the speed, never a value."""
     points, is_trump = card_points(card), contains(trumps(node.contract), card)

@@ -7,7 +7,7 @@ takes from the cards in the hands and in the unfinished trick.
 from typing import Annotated
 
 from skat_env.engine.cards import NUM_CARDS, beats, card_points, points_of
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined
 from skat_env.engine.record import Int64, record_dtype
 from skat_env.engine.rules import cards_in_trick, next_seat, seat_after, steps_between, trick_card
 from skat_env.engine.state import NUM_PLAYS, NUM_SEATS, Table
@@ -42,12 +42,12 @@ class Node:
 NODE = record_dtype(Node)
 
 
-@inner
+@inlined
 def cards_in_hands(node: Node) -> int:
     return node.hands[0] | node.hands[1] | node.hands[2]
 
 
-@inner
+@inlined
 def play_card(node: Node, card: int, child: Node) -> None:
     """Make `child` the position after `card`. It may be `node` itself."""
     seat, place = node.seat, node.place
@@ -69,7 +69,7 @@ def play_card(node: Node, card: int, child: Node) -> None:
     child.need = node.need - child.banked
 
 
-@inner
+@inlined
 def copy_position(table: Table, node: Node) -> None:
     """Set a node to the position at a table whose contract is named."""
     public = table.public

@@ -113,7 +113,7 @@ def choose_discard(hand: int, discards: int) -> int:
             while seconds:
                 second, seconds = lowest(seconds), without_lowest(seconds)
                 pair = first | 1 << second
-                worth = _hand_worth(hand & ~pair, pair, contract)
+                worth = hand_worth(hand & ~pair, pair, contract)
                 if worth > best_worth:
                     best_worth, best = worth, second
     return best
@@ -123,14 +123,14 @@ def choose_discard(hand: int, discards: int) -> int:
 def choose_contract(hand: int, discards: int) -> int:
     best_worth, best = _WORTHLESS, GRAND
     for contract in range(NUM_CONTRACTS):
-        worth = _hand_worth(hand, discards, contract)
+        worth = hand_worth(hand, discards, contract)
         if worth > best_worth:
             best_worth, best = worth, contract
     return best
 
 
 @inner
-def _hand_worth(hand: int, discards: int, contract: int) -> int:
+def hand_worth(hand: int, discards: int, contract: int) -> int:
     held = hand & trumps(contract)
     worth = _TRUMP_COUNT[contract, count(held)] + _DISCARDED_POINT[contract] * points_of(discards)
     while held:
