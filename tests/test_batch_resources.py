@@ -139,3 +139,21 @@ def test_rounds_that_could_not_be_written_follow_with_the_next_step(tmp_path):
     path.rmdir()
     advance(batch, 1)
     assert len(list(read_records(path))) == 3
+
+
+def test_threads_sample_a_large_batch_as_one_thread_does():
+    with BatchEnv(20_001, seed=0, dtype="uint8", threads=3) as shared:
+        alone = BatchEnv(20_001, seed=0, dtype="uint8")
+        shared.reset()
+        alone.reset()
+        assert (shared.sample_actions() == alone.sample_actions()).all()
+
+
+@pytest.mark.parametrize("offset", [64, -64, 2**32, -(2**63)])
+def test_an_action_that_is_legal_modulo_64_is_refused(offset):
+    batch = BatchEnv(9, seed=0)
+    batch.reset()
+    actions = batch.sample_actions()
+    actions[5] += offset
+    with pytest.raises(SkatError, match="row 5"):
+        batch.step(actions)

@@ -31,6 +31,7 @@ from skat_env.tables import MAX_TABLES, Tables, action_array
 
 MAX_THREADS = 256
 _BLOCK_ROWS = 32
+_ROWS_WORTH_WAKING_FOR = 20_000  # Sampling fewer takes less time than waking a thread.
 _NO_ACTIONS = np.empty(0, np.int64)
 
 
@@ -124,7 +125,10 @@ class BatchEnv:
     def sample_actions(self) -> Ints:
         """A uniform legal action for each row. Sampling has no effect on the deals."""
         legal, actions = self._legal_sets(), np.empty(self.num_envs, np.int64)
-        sample_actions(legal, self._action_streams, actions)
+        if self.num_envs < _ROWS_WORTH_WAKING_FOR:
+            sample_actions((0, self.num_envs), legal, self._action_streams, actions)
+        else:
+            self._crew.run(lambda rows: sample_actions(rows, legal, self._action_streams, actions))
         return actions
 
     def views(self) -> Records:

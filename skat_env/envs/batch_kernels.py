@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.encoding.observation import write_observation
-from skat_env.engine.bits import contains
 from skat_env.engine.chance import Streams, deal_match, random_member
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints, finish_round, write_mask
 from skat_env.engine.record import Records
 from skat_env.engine.rules import apply_action, legal_actions
 from skat_env.engine.scoring import RewardWeights, write_rewards
-from skat_env.engine.state import NOBODY, NUM_ACTIONS, ROUND_OVER
+from skat_env.engine.state import NOBODY, ROUND_OVER
 from skat_env.engine.view import view_actions, write_view
 from skat_env.envs.crew import Rows
+
+_BIT_NUMBERS = 63
 
 
 @kernel
@@ -26,15 +27,16 @@ def write_legal_sets(tables: Records, legal: Ints) -> None:
 
 @kernel
 def are_legal(legal: Ints, actions: Ints) -> bool:
-    all_legal = True
-    for row in range(len(legal)):  # With no early exit, the loop runs on vector instructions.
-        action = actions[row]
-        all_legal &= 0 <= action < NUM_ACTIONS and contains(legal[row], action)
-    return all_legal
+    faults = 0
+    for row in range(len(legal)):  # With no branch, the loop runs on vector instructions.
+        bit = actions[row] & _BIT_NUMBERS
+        faults |= (actions[row] ^ bit) | ((1 << bit) & ~legal[row])
+    return faults == 0
 
 
 @kernel
-def sample_actions(legal: Ints, streams: Streams, actions: Ints) -> None:
+def sample_actions(rows: Rows, legal: Ints, streams: Streams, actions: Ints) -> None:
+    legal, streams, actions = legal[rows[0] : rows[1]], streams[rows[0] : rows[1]], actions[rows[0] : rows[1]]
     for row in range(len(legal)):
         actions[row] = random_member(streams, row, legal[row])
 
