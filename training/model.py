@@ -51,7 +51,7 @@ class Actor(nn.Module):
         weights = torch.exp(_SCORE_LIMIT * torch.tanh(scores.squeeze(1) / _SCORE_LIMIT))
 
         # A discard is one option for each contract, and gets the sum of their weights.
-        illegal = action_mask == 0
+        illegal = action_mask.float() == 0  # Older onnxruntime cannot compare int8.
         sums = illegal.float().flatten().scatter_add(0, option_actions, weights)
         return sums.log().view(-1, NUM_ACTIONS).masked_fill(illegal, _ILLEGAL_LOGIT)
 

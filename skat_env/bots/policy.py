@@ -93,10 +93,11 @@ class PolicyBot(Bot):
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
-        except Exception:
-            is_checkpoint = self.content.startswith(b"PK")
-            fix = "; if it is a checkpoint, run `skat export` on it" if is_checkpoint else ""
-            raise SkatError(f"it is not a whole ONNX model that onnxruntime can load{fix}") from None
+        except Exception as error:
+            if self.content.startswith(b"PK"):
+                raise SkatError("it is an archive; if it is a checkpoint, run `skat export` on it") from None
+            reason = " ".join(str(error).rpartition(" : ")[2].split())[-160:]
+            raise SkatError(f"it is not a whole ONNX model that onnxruntime can load ({reason})") from None
         self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map)
         inputs = self._session.get_inputs()
         names = [wanted.name for wanted in inputs]
