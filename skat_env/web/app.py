@@ -12,7 +12,8 @@ from fastapi.staticfiles import StaticFiles
 
 from skat_env.bots import Bot
 from skat_env.bots.advice import legal_move
-from skat_env.game import Game
+from skat_env.game import Game, Match
+from skat_env.history import history_of, view_from_history
 from skat_env.settings import Seed
 from skat_env.web.api_docs import docs_page
 from skat_env.web.guard import Guard
@@ -22,6 +23,7 @@ from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError, failure_kept_private, handle_errors
 from skat_env.web.review import review
 from skat_env.web.routes import bot_routes, table_routes
+from skat_env.web.snapshot import round_result
 from skat_env.web.table import PLAYER
 from skat_env.web.workers import Workers, run_in_worker
 
@@ -82,11 +84,16 @@ def _play_round(bot: Bot, game: Game) -> Game:
 
 
 def _warm_up_instant_bots(lineup: Lineup) -> Game:
-    """Load their kernels before the first request, and return a finished round."""
+    """Load their kernels and those of a match before the first request, and return a finished round."""
     for entry in lineup.all_entries():
         if entry.is_instant:
             _play_round(entry.bot, Game.deal(seed=0))
-    return _play_round(lineup.stand_in, Game.deal(seed=0))
+    match = Match(seed=0, max_rounds=2)
+    view_from_history(**history_of(match.view(match.game.declarer)))
+    while not match.is_over:
+        match.apply(legal_move(lineup.stand_in, match.game))
+    round_result(match.game)
+    return match.game
 
 
 async def _warm_up_searches(lineup: Lineup, finished: Game) -> None:
