@@ -101,6 +101,14 @@ def test_the_league_keeps_its_newest_snapshots_frozen_and_draws_them_and_bots():
     assert kinds == {SNAPSHOT, BOT}
 
 
+@pytest.mark.parametrize(("share", "fewest", "most"), [(0.0, 0, 0), (0.2, 25, 55), (1.0, 200, 200)])
+def test_the_league_draws_snapshots_by_their_share(share, fewest, most):
+    trainer, generator = trainer_for(tiny(**LEAGUE, snapshot_share=share)), np.random.default_rng(0)
+    trainer.league.remember(trainer.learner.actor)
+    kinds = [trainer.league.draw_lineup(np.zeros(8, int), generator).players.max() for _ in range(200)]
+    assert fewest <= kinds.count(SNAPSHOT) <= most
+
+
 def test_the_seed_alone_decides_the_weights():
     def trained(seed):
         trainer = trainer_for(tiny(seed=seed))
@@ -158,8 +166,9 @@ def test_logits_do_not_depend_on_the_rest_of_the_batch():
     assert ((together.softmax(1) > 0).numpy() == encode_options(views).action_mask).all()
 
 
-def test_a_short_run_learns_to_beat_random_and_keeps_every_contract():
-    trainer = trainer_for(tiny(iterations=25, tables=128, minibatches=4))
+@pytest.mark.parametrize("update_share", [1.0, 0.3])
+def test_a_short_run_learns_to_beat_random_and_keeps_every_contract(update_share):
+    trainer = trainer_for(tiny(iterations=25, tables=128, minibatches=4, update_share=update_share))
     while not trainer.is_finished:
         metrics = trainer.iterate()
     assert evaluate_deals(ActorBot(trainer.learner.actor, trainer.device), "random", 500).edge_low > 35

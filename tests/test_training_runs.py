@@ -7,18 +7,24 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from training_runs import LEAGUE, same_weights, set_flags, start_skat, tiny, wait_for
 
 from skat_env import SkatError, load_bot
+from skat_env.encoding.options import encode_options
+from skat_env.tables import Tables
 from skat_training.checkpoint import Checkpoint
+from skat_training.critic_features import encode_positions
+from skat_training.distributed import Team
 from skat_training.errors import TrainingError
 from skat_training.folder import RunFolder, read_checkpoint
 from skat_training.ppo import Learner
 from skat_training.run import resume, train
 from skat_training.starting import fresh_start
+from skat_training.trainer import Trainer
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -200,8 +206,29 @@ def test_a_run_can_start_from_another_runs_weights_or_from_its_policy(finished_r
     assert (start.iteration, start.optimizer) == (0, [])
     from_policy = fresh_start(tiny(init_from=str(finished_run / "policy.onnx")))
     assert same_weights(Checkpoint(start.config, actor=from_policy.actor, critic=earlier.critic), earlier)
-    with pytest.raises(SkatError, match=r"frame_layers = \[32\]"):
-        fresh_start(tiny(init_from=str(finished_run), frame_layers=[8]))
+    for layers in ([8], [32, 32]):
+        with pytest.raises(SkatError, match=r"frame_layers = \[32\]"):
+            fresh_start(tiny(init_from=str(finished_run), frame_layers=layers))
+
+
+@pytest.mark.parametrize("source", ["checkpoint.pt", "policy.onnx"])
+def test_wider_networks_start_with_the_same_outputs_and_their_new_units_learn(tmp_path, source):
+    narrow = {"frame_layers": [16, 12], "option_layers": [12, 8], "critic_layers": [16, 8]}
+    wide = {"frame_layers": [24, 20], "option_layers": [12, 16], "critic_layers": [20, 12]}
+    starts = [train(tiny(**narrow), tmp_path).checkpoint]
+    starts.append(fresh_start(tiny(**wide, init_from=str(tmp_path / source))))
+    old, new = (Trainer(start, torch.device("cpu"), Team()) for start in starts)
+
+    def outputs(network, *inputs):
+        return [each.device.run(getattr(each.learner, network), *inputs) for each in (old, new)]
+
+    tables = Tables(20, seed=0)
+    torch.testing.assert_close(*outputs("actor", *encode_options(tables.views())))
+    if source == "checkpoint.pt":
+        positions = encode_positions(tables.records, np.zeros((20, 3), np.int8))
+        torch.testing.assert_close(*outputs("critic", positions))
+    new.iterate()
+    assert new.learner.actor.option_score.weight[:, 8:].any()
 
 
 def test_a_run_stored_in_version_1_resumes(tmp_path):

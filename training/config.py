@@ -56,6 +56,7 @@ class Config(BaseModel):
     # PPO. The learning rate and the entropy bonus fall linearly to their final values.
     epochs: Count = 1
     minibatches: Count = 8
+    update_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0  # Of the decisions, in each epoch.
     optimizer: Literal["soap", "adam"] = "soap"
     learning_rate: Positive = 7e-3
     final_learning_rate: Amount = 2e-5
@@ -73,6 +74,7 @@ class Config(BaseModel):
     league_roles: Annotated[list[Role], Field(min_length=1)] = ["declarer", "defenders", "partner"]
     snapshots: Annotated[int, Field(ge=0, le=64)] = 4  # How many of the newest are kept.
     snapshot_every: Count = 100
+    snapshot_share: Share = 0.5  # Of the iterations, where there are both snapshots and bots.
 
     # Output.
     checkpoint_every: Count = 25

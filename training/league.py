@@ -72,7 +72,7 @@ class League:
         roles = (np.arange(NUM_SEATS) - declarers[:guests, None]) % NUM_SEATS
         is_outsider = np.take_along_axis(by_role, roles, axis=1)
 
-        if self._bots and (not self.snapshots or generator.random() < 0.5):
+        if self._bots and (not self.snapshots or generator.random() < 1 - self._config.snapshot_share):
             index = generator.integers(len(self._bots))
             bot = reseeded(self._bots[index], self._config.league_bots[index], int(generator.integers(2**32)))
             players[:guests][is_outsider] = BOT

@@ -1,6 +1,6 @@
 """The networks: an actor that sees one seat's view, and a critic that sees all cards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from skat_env.encoding.canonical import ONE
 from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE
 from skat_env.engine.state import NUM_ACTIONS, NUM_SEATS
+from skat_training.config import Config
 from skat_training.critic_features import POSITION_SIZE
 
 _SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
@@ -66,6 +67,26 @@ class Critic(nn.Module):
 
     def forward(self, positions: Tensor) -> Tensor:
         return _precise(self.values, self.encoder(_to_float(positions)))
+
+
+def new_networks(config: Config) -> tuple[Actor, Critic]:
+    """The untrained networks for the config's seed. The caller's random state stays as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(config.seed)
+        return Actor(config.frame_layers, config.option_layers), Critic(config.critic_layers)
+
+
+def widened(weights: Mapping[str, Tensor], network: nn.Module) -> dict[str, Tensor]:
+    """Weights with which a network of wider layers computes what the narrow one does.
+
+    New units keep the network's own random inputs, so that they can learn, but no old unit reads them yet.
+    """
+    fresh = network.state_dict()
+    wide = {name: fresh[name].clone() for name in weights}
+    for name, old in weights.items():
+        wide[name][: len(old)] = 0
+        wide[name][tuple(map(slice, old.shape))] = old
+    return wide
 
 
 def _precise(head: nn.Linear, hidden: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The PPO update."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +18,10 @@ from skat_training.config import Config
 from skat_training.critic_features import encode_positions
 from skat_training.device import Device
 from skat_training.distributed import Team
-from skat_training.model import Actor, Critic
+from skat_training.model import new_networks
 from skat_training.optimizer import Optimizer
 from skat_training.rollout import Rollout
+from skat_training.selection import Selection, select
 
 # Shifting all logits alike changes no probability, so they would wander off to the actor's score limit.
 _DRIFT_PENALTY = 2e-4
@@ -39,10 +41,8 @@ class Learner:
 
     def __init__(self, config: Config, device: Device) -> None:
         self._config, self._device = config, device
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(config.seed)
-            self.actor = Actor(config.frame_layers, config.option_layers).to(device.target)
-            self.critic = Critic(config.critic_layers).to(device.target)
+        actor, critic = new_networks(config)
+        self.actor, self.critic = actor.to(device.target), critic.to(device.target)
         self._parameters = [*self.actor.parameters(), *self.critic.parameters()]
         self.optimizer = Optimizer(self._parameters, rotate=config.optimizer == "soap")
 
@@ -58,9 +58,9 @@ class Learner:
         targets = self.targets(rollout)
         diagnostics = []
         for _ in range(config.epochs):
-            for rows in np.array_split(generator.permutation(len(rollout.actions)), config.minibatches):
-                terms = self._policy_terms(rollout, targets, rows)
-                terms["value_loss"] = loss = self._value_loss(targets, rows)
+            for chosen, critic_rows in self._minibatches(rollout, targets, generator):
+                terms = self._policy_terms(rollout, targets, chosen)
+                terms["value_loss"] = loss = self._value_loss(targets, critic_rows)
                 if train_actor:
                     bonus = entropy_bonus * terms["entropy"] + balance_bonus * terms["contract_balance"]
                     loss = loss + terms["policy_loss"] - bonus + _DRIFT_PENALTY * terms["logit_drift"]
@@ -97,22 +97,36 @@ class Learner:
                 advantages[side] = (own - own.mean()) / (own.std() + 1e-8)
         return Targets(positions, returns, advantages, float(1 - by_seat.var() / (returns.var() + 1e-8)))
 
-    def _policy_terms(self, rollout: Rollout, targets: Targets, rows: Ints) -> dict[str, Tensor]:
+    def _minibatches(
+        self, rollout: Rollout, targets: Targets, generator: np.random.Generator
+    ) -> Iterator[tuple[Selection, Ints]]:
+        """The actor's decisions, and as many for the critic, to which all are worth the same."""
+        total, parts = len(rollout.actions), self._config.minibatches
+        count = max(parts, round(self._config.update_share * total))
+        chances_of_another_action = -np.expm1(rollout.log_probs)
+        rows, weights = select(np.abs(targets.advantages) * chances_of_another_action, count, generator)
+        critic_rows = rows if count >= total else generator.choice(total, count, replace=False)
+        for part in np.array_split(np.arange(len(rows)), parts):
+            yield Selection(rows[part], weights[part]), critic_rows[part]
+
+    def _policy_terms(self, rollout: Rollout, targets: Targets, chosen: Selection) -> dict[str, Tensor]:
         send, clip = self._device.send, self._config.clip
+        rows, weights = chosen.rows, send(chosen.weights)
         logits = self._device.run(self.actor, *encode_options(_mover_views(rollout.tables, rows)))
         log_probs, probabilities = logits.log_softmax(dim=1), logits.softmax(dim=1)
         taken = log_probs.gather(1, send(rollout.actions[rows, None])).squeeze(1)
         log_ratio = taken - send(rollout.log_probs[rows])
         ratio, advantages = log_ratio.exp(), send(targets.advantages[rows])
         surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
-        return {
-            "policy_loss": -surrogate.mean(),
-            "entropy": -(probabilities * log_probs).sum(dim=1).mean(),
-            "contract_balance": _contract_balance(probabilities),
-            "logit_drift": logits.logsumexp(dim=1).square().mean(),
-            "approx_kl": (ratio - 1 - log_ratio).mean(),
-            "clip_fraction": ((ratio - 1).abs() > clip).float().mean(),
+        by_decision = {
+            "policy_loss": -surrogate,
+            "entropy": -(probabilities * log_probs).sum(dim=1),
+            "logit_drift": logits.logsumexp(dim=1).square(),
+            "approx_kl": ratio - 1 - log_ratio,
+            "clip_fraction": (ratio - 1).abs() > clip,
         }
+        terms = {name: (weights * values).mean() for name, values in by_decision.items()}
+        return terms | {"contract_balance": _contract_balance(weights[:, None] * probabilities)}
 
     def _value_loss(self, targets: Targets, rows: Ints) -> Tensor:
         values = self._device.run(self.critic, targets.positions[rows])

@@ -1,5 +1,6 @@
 """Where a run starts: from nothing, from another run's weights, or from its own checkpoint."""
 
+import operator
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from skat_training.checkpoint import Checkpoint
 from skat_training.config import RESUMABLE_KEYS, Config
 from skat_training.export import weights_in_policy
 from skat_training.folder import RunFolder, read_checkpoint
-from skat_training.model import Actor
+from skat_training.model import Actor, new_networks, widened
 
 
 def fresh_start(config: Config) -> Checkpoint:
@@ -26,12 +27,15 @@ def fresh_start(config: Config) -> Checkpoint:
     if source.suffix.lower() == ".onnx":
         stored = getattr(load_bot(source), "metadata", {})["training"].get("config", {})
         _check_layers(config, stored, ("frame_layers", "option_layers"))
-        return Checkpoint(
-            config, actor=weights_in_policy(source, Actor(config.frame_layers, config.option_layers))
-        )
-    earlier = read_checkpoint(source)
-    _check_layers(config, earlier.config.model_dump(), ("frame_layers", "option_layers", "critic_layers"))
-    return Checkpoint(config, actor=earlier.actor, critic=earlier.critic)
+        actor = weights_in_policy(source, Actor(stored["frame_layers"], stored["option_layers"]))
+        earlier = Checkpoint(config, actor=actor)
+    else:
+        earlier = read_checkpoint(source)
+        _check_layers(config, earlier.config.model_dump(), ("frame_layers", "option_layers", "critic_layers"))
+    new_actor, new_critic = new_networks(config)
+    return Checkpoint(
+        config, actor=widened(earlier.actor, new_actor), critic=widened(earlier.critic, new_critic)
+    )
 
 
 def resumed_start(folder: RunFolder, changes: Mapping[str, Any]) -> Checkpoint:
@@ -65,5 +69,9 @@ def _check_layers(config: Config, stored: Mapping[str, Any], keys: tuple[str, ..
     for key in keys:
         if key not in stored:
             raise SkatError(f"init_from: {config.init_from} was not made by this trainer")
-        if stored[key] != getattr(config, key):
-            raise SkatError(f"init_from: {config.init_from} has {key} = {stored[key]}; set the same")
+        widths = getattr(config, key)
+        if len(widths) != len(stored[key]) or any(map(operator.lt, widths, stored[key])):
+            raise SkatError(
+                f"init_from: {config.init_from} has {key} = {stored[key]}; "
+                "set the same, or as many layers that are wider"
+            )
