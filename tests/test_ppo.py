@@ -109,6 +109,19 @@ def test_the_league_draws_snapshots_by_their_share(share, fewest, most):
     assert fewest <= kinds.count(SNAPSHOT) <= most
 
 
+@pytest.mark.parametrize("mode", ["round", "match"])
+def test_only_an_actor_that_is_trained_on_matches_reads_the_scores(mode):
+    trainer = trainer_for(tiny(mode=mode))
+    trainer.iterate()
+    alone = Tables(20, seed=0).views()
+    in_a_match = alone.copy()
+    in_a_match["public"]["target"], in_a_match["public"]["scores"] = 301, [250, 40, 130]
+    logits = [
+        trainer.device.run(trainer.learner.actor, *encode_options(each)) for each in (alone, in_a_match)
+    ]
+    assert torch.equal(*logits) == (mode == "round")
+
+
 def test_the_seed_alone_decides_the_weights():
     def trained(seed):
         trainer = trainer_for(tiny(seed=seed))

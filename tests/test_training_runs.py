@@ -8,6 +8,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -209,6 +210,17 @@ def test_a_run_can_start_from_another_runs_weights_or_from_its_policy(finished_r
     for layers in ([8], [32, 32]):
         with pytest.raises(SkatError, match=r"frame_layers = \[32\]"):
             fresh_start(tiny(init_from=str(finished_run), frame_layers=layers))
+
+
+@pytest.mark.parametrize("stored", [{}, 7, {"frame_layers": 64, "option_layers": [8]}])
+def test_a_policy_without_this_trainers_layers_is_refused_as_a_start(finished_run, tmp_path, stored):
+    model = onnx.load(finished_run / "policy.onnx")
+    metadata = json.loads(model.metadata_props[0].value)
+    metadata["training"]["config"] = stored
+    model.metadata_props[0].value = json.dumps(metadata)
+    onnx.save(model, tmp_path / "other.onnx")
+    with pytest.raises(SkatError, match=r"init_from: .*other\.onnx"):
+        fresh_start(tiny(init_from=str(tmp_path / "other.onnx")))
 
 
 @pytest.mark.parametrize("source", ["checkpoint.pt", "policy.onnx"])

@@ -8,11 +8,14 @@ from torch import Tensor, nn
 
 from skat_env.encoding.canonical import ONE
 from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE
+from skat_env.encoding.options_features import FRAME
 from skat_env.engine.state import NUM_ACTIONS, NUM_SEATS
 from skat_training.config import Config
 from skat_training.critic_features import POSITION_SIZE
 
 _SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
+# The features that describe the match come last in a frame.
+_FIRST_MATCH_FEATURE: int = FRAME.fields["in_match"][1]  # type: ignore[index]
 _ILLEGAL_LOGIT = -1e9  # Finite, so that 0 * log(0) stays 0 in the entropy.
 
 
@@ -55,6 +58,11 @@ class Actor(nn.Module):
         illegal = action_mask.float() == 0  # Older onnxruntime cannot compare int8.
         sums = illegal.float().flatten().scatter_add(0, option_actions, weights)
         return sums.log().view(-1, NUM_ACTIONS).masked_fill(illegal, _ILLEGAL_LOGIT)
+
+    @torch.no_grad()
+    def ignore_the_match(self) -> None:
+        """Single rounds never train the weights of the scores, so in a match those would only add noise."""
+        self.get_parameter("frame_encoder.0.weight")[:, _FIRST_MATCH_FEATURE:] = 0
 
 
 class Critic(nn.Module):

@@ -66,6 +66,8 @@ class Learner:
                     loss = loss + terms["policy_loss"] - bonus + _DRIFT_PENALTY * terms["logit_drift"]
                 self._descend(loss, learning_rate, team)
                 diagnostics.append(torch.stack(list(terms.values())).detach())
+        if train_actor and config.mode == "round":
+            self.actor.ignore_the_match()
 
         # All diagnostics come back at once, so that a GPU is not waited for in the loop.
         means = dict(zip(terms, torch.stack(diagnostics).mean(dim=0).tolist(), strict=True))

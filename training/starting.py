@@ -10,10 +10,12 @@ from skat_env.bots.loading import shipped_policies
 from skat_env.errors import SkatError, suggestion
 from skat_env.files import user_path
 from skat_training.checkpoint import Checkpoint
-from skat_training.config import RESUMABLE_KEYS, Config
+from skat_training.config import RESUMABLE_KEYS, Config, parse_config, shipped_configs
 from skat_training.export import weights_in_policy
 from skat_training.folder import RunFolder, read_checkpoint
-from skat_training.model import Actor, new_networks, widened
+from skat_training.model import new_networks, widened
+
+_ACTOR_LAYERS = ("frame_layers", "option_layers")
 
 
 def fresh_start(config: Config) -> Checkpoint:
@@ -23,15 +25,19 @@ def fresh_start(config: Config) -> Checkpoint:
     source = shipped_policies().get(config.init_from.lower(), user_path(config.init_from))
     if not source.exists():
         hint = suggestion(config.init_from, shipped_policies())
+        if source.parent.name == "runs" and source.name in shipped_configs():
+            hint = f"; make it first, with: skat train {source.name}"
         raise SkatError(f"init_from: there is no run, checkpoint or policy {config.init_from!r}{hint}")
     if source.suffix.lower() == ".onnx":
         stored = getattr(load_bot(source), "metadata", {})["training"].get("config", {})
-        _check_layers(config, stored, ("frame_layers", "option_layers"))
-        actor = weights_in_policy(source, Actor(stored["frame_layers"], stored["option_layers"]))
-        earlier = Checkpoint(config, actor=actor)
+        if not isinstance(stored, dict) or not stored.keys() >= set(_ACTOR_LAYERS):
+            raise SkatError(f"init_from: {config.init_from} was not made by this trainer")
+        layers = parse_config({key: stored[key] for key in _ACTOR_LAYERS}, f"init_from: {config.init_from}")
+        _check_layers(config, layers, _ACTOR_LAYERS)
+        earlier = Checkpoint(layers, actor=weights_in_policy(source, new_networks(layers)[0]))
     else:
         earlier = read_checkpoint(source)
-        _check_layers(config, earlier.config.model_dump(), ("frame_layers", "option_layers", "critic_layers"))
+        _check_layers(config, earlier.config, (*_ACTOR_LAYERS, "critic_layers"))
     new_actor, new_critic = new_networks(config)
     return Checkpoint(
         config, actor=widened(earlier.actor, new_actor), critic=widened(earlier.critic, new_critic)
@@ -65,13 +71,11 @@ def _check_bots(config: Config) -> None:
         load_bot(spec)
 
 
-def _check_layers(config: Config, stored: Mapping[str, Any], keys: tuple[str, ...]) -> None:
+def _check_layers(config: Config, earlier: Config, keys: tuple[str, ...]) -> None:
     for key in keys:
-        if key not in stored:
-            raise SkatError(f"init_from: {config.init_from} was not made by this trainer")
-        widths = getattr(config, key)
-        if len(widths) != len(stored[key]) or any(map(operator.lt, widths, stored[key])):
+        widths, stored = getattr(config, key), getattr(earlier, key)
+        if len(widths) != len(stored) or any(map(operator.lt, widths, stored)):
             raise SkatError(
-                f"init_from: {config.init_from} has {key} = {stored[key]}; "
+                f"init_from: {config.init_from} has {key} = {stored}; "
                 "set the same, or as many layers that are wider"
             )
