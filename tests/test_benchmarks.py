@@ -9,7 +9,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks import __main__ as command
-from benchmarks import scripts, timing, workloads
+from benchmarks import recipe, scripts, timing, workloads
 from benchmarks.table import BEGIN, END, Page, Row, rate_row
 from skat_env.engine.state import ROUND_OVER
 
@@ -102,3 +102,10 @@ def test_the_peer_plays_rounds_as_long_as_ours():
     from benchmarks import openspiel
 
     assert openspiel.rl_environment_loop(20)() == openspiel.observation_loop(20)() == 20 * 33
+
+
+def test_each_run_of_the_recipe_table_differs_from_the_first_by_its_change():
+    unchanged = recipe.config_for({}, seed=3, minutes=2).model_dump()
+    assert (unchanged["seed"], unchanged["max_minutes"], unchanged["init_from"]) == (3, 2, "")
+    for changes in list(recipe.CHANGES.values())[1:]:
+        assert unchanged != recipe.config_for(changes, seed=3, minutes=2).model_dump() == unchanged | changes
