@@ -22,7 +22,7 @@ class Advice(NamedTuple):
 
 
 def default_bot() -> str:
-    """The strongest shipped bot that answers at once."""
+    """The shipped bot that is best at single rounds, of those that answer at once."""
     return "ppo" if "ppo" in bot_names() else "heuristic"
 
 
