@@ -11,12 +11,12 @@ from typing import Any
 import torch
 
 from skat_env.evaluation import evaluate_deals
-from skat_training.checkpoint import Checkpoint
 from skat_training.config import Config, load_config
-from skat_training.device import tuned
-from skat_training.distributed import Team
-from skat_training.league import ActorBot
-from skat_training.trainer import Trainer
+from skat_training.machine.device import tuned
+from skat_training.machine.distributed import Team
+from skat_training.ppo.league import ActorBot
+from skat_training.ppo.trainer import Trainer
+from skat_training.run.checkpoint import Checkpoint
 
 TUNING_SEED = 5  # The model card's deals have another.
 _CHOICES = ("update_share", "points_reward", "gae_lambda", "league_share", "snapshot_share")

@@ -15,10 +15,10 @@ from benchmarks.timing import run_python
 from skat_env.bots import Bot
 from skat_env.encoding.observation import encode_observations
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
+from skat_env.engine.types import Structs
 from skat_env.envs.sb3 import SB3VecEnv
 from skat_env.evaluation import evaluate_deals
-from skat_env.tables import action_masks
+from skat_env.game.tables import action_masks
 
 DEALS = 10_000
 EVALUATION_SEED = 2_000_003
@@ -46,7 +46,7 @@ class PeerBot(Bot):
     def __init__(self, model: MaskablePPO) -> None:
         self.model = model
 
-    def act_batch(self, views: Records) -> Ints:
+    def act_batch(self, views: Structs) -> Ints:
         observations, masks = encode_observations(views), action_masks(views)
         return np.asarray(
             self.model.predict(observations, action_masks=masks, deterministic=True)[0], np.int64

@@ -9,7 +9,7 @@ import skat_env
 from benchmarks.timing import Workload
 from skat_env.engine.many import play_out_randomly
 from skat_env.engine.state import ACTIONS_PER_ROUND
-from skat_env.tables import Tables
+from skat_env.game.tables import Tables
 
 
 def aec_loop(rounds: int) -> Workload:
@@ -62,12 +62,12 @@ def writing_alone(loop: BatchLoop, steps: int) -> Workload:
 def playouts(rounds: int) -> Workload:
     """Like the peer, it pays for a copy of each start, and not for the deal."""
     tables = Tables(rounds, seed=0)
-    played = tables.records.view(np.uint8)
+    played = tables.structs.view(np.uint8)
     dealt = played.copy()
 
     def work() -> int:
         played[:] = dealt
-        play_out_randomly(tables.records, tables.streams)
+        play_out_randomly(tables.structs, tables.streams)
         return rounds * ACTIONS_PER_ROUND
 
     return work

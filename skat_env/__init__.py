@@ -1,10 +1,11 @@
 """Skat for reinforcement learning: environments, bots and evaluation."""
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from skat_env._moved import keep_old_names
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError
+from skat_env.lazy import lazy_names
 from skat_env.registration import register_environments
 
 __version__ = "0.1.0"
@@ -13,27 +14,14 @@ __version__ = "0.1.0"
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 register_environments()
+keep_old_names()
 
 if TYPE_CHECKING:
     from skat_env.bots import Bot, load_bot
     from skat_env.envs.aec import env, parallel_env
     from skat_env.envs.batch import BatchEnv
-    from skat_env.game import Game, Match
+    from skat_env.game import Game, Match, Outcome, Ruleset, SeatView
     from skat_env.search import solve
-    from skat_env.seat_view import SeatView
-
-# Numba takes half a second to import, so each name loads on first use.
-_HOMES = {
-    "BatchEnv": "envs.batch",
-    "Bot": "bots",
-    "Game": "game",
-    "Match": "game",
-    "SeatView": "seat_view",
-    "env": "envs.aec",
-    "load_bot": "bots",
-    "parallel_env": "envs.aec",
-    "solve": "search",
-}
 
 __all__ = [
     "BatchEnv",
@@ -42,6 +30,8 @@ __all__ = [
     "IllegalActionError",
     "MalformedActionError",
     "Match",
+    "Outcome",
+    "Ruleset",
     "SeatView",
     "SkatError",
     "env",
@@ -51,11 +41,14 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    return value
+# Numba takes half a second to import, so each name loads on first use.
+__getattr__ = lazy_names(
+    __name__,
+    bots="Bot load_bot",
+    envs="BatchEnv env parallel_env",
+    game="Game Match Outcome Ruleset SeatView",
+    search="solve",
+)
 
 
 def __dir__() -> list[str]:

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skat_env.deal import refuse_duplicates
 from skat_env.engine import single
 from skat_env.engine.bits import members_of
-from skat_env.engine.cards import DECK, TOTAL_POINTS, card_set
+from skat_env.engine.cards import DECK, card_set
 from skat_env.engine.state import (
     FIRST_CONTRACT_ACTION,
     HAND_SIZE,
@@ -20,9 +19,11 @@ from skat_env.engine.state import (
 )
 from skat_env.errors import IllegalActionError, SkatError, list_of, one_of, whole_number
 from skat_env.game import Game
+from skat_env.game.deal import refuse_duplicates
+from skat_env.game.match import enter_match
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS, SINGLE_ROUND, MatchLength, check_seat, match_length
+from skat_env.game.view import SeatView
 from skat_env.notation import PHASE_NAMES, Cards, card_names, parse_cards, parse_contract
-from skat_env.seat_view import SeatView
-from skat_env.settings import DEFAULT_MAX_ROUNDS, SINGLE_ROUND, MatchLength, check_seat, match_length
 
 
 def view_from_history(
@@ -74,10 +75,7 @@ def view_from_history(
         raise SkatError(f"phase is {phase!r}, but this history is in the phase {game.phase!r}")
 
     length = _length(target, max_rounds)
-    earlier = _earlier_scores(scores, game.scores, length)
-    public = start.record["public"]
-    public["target"], public["max_rounds"] = length
-    public["scores"], public["round_index"] = earlier, _round_index(round_index, earlier, length)
+    enter_match(start, length, _earlier_scores(scores, game.scores, length), round_index)
     return (game if length == SINGLE_ROUND else _replay(start, actions)).view(history.seat)
 
 
@@ -107,20 +105,20 @@ class TrickFollower:
     """Follows the play without knowing the hands, and so tells who plays next and who has shown a void."""
 
     def __init__(self, leader: int, contract: int) -> None:
-        self._record = np.zeros(1, TABLE)
-        self._record["skat"] = card_set(tuple(range(SKAT_SIZE)))
-        single.start_first_round(self._record, leader, leader, *SINGLE_ROUND)
+        self._table = np.zeros(1, TABLE)
+        self._table["skat"] = card_set(tuple(range(SKAT_SIZE)))
+        single.start_first_round(self._table, leader, leader, *SINGLE_ROUND)
         for action in (*range(SKAT_SIZE), FIRST_CONTRACT_ACTION + contract):
-            self.to_move = single.try_action(self._record, action)
-        self._hands = self._record["hands"][0]
+            self.to_move = single.try_action(self._table, action)
+        self._hands = self._table["hands"][0]
 
     def play(self, card: int) -> None:
         self._hands[self.to_move] = 1 << card  # A seat's only card is always legal.
-        self.to_move = single.try_action(self._record, card)
+        self.to_move = single.try_action(self._table, card)
 
     def card_sets(self, field: str) -> list[int]:
         """Each seat's `played` or `voids`."""
-        return [int(cards) for cards in self._record["public"][field][0]]
+        return [int(cards) for cards in self._table["public"][field][0]]
 
 
 class _History(NamedTuple):
@@ -250,23 +248,4 @@ def _earlier_scores(scores: Any, earned: Sequence[int], length: MatchLength) -> 
             raise SkatError(f"seat {seat}'s score must include the {earned[seat]} points taken in this round")
     if length == SINGLE_ROUND and any(earlier):
         raise SkatError("scores from earlier rounds belong to a match, so give its target too")
-    if sum(earlier) % TOTAL_POINTS:
-        raise SkatError(
-            f"the scores are impossible: they must add up to {TOTAL_POINTS} for each finished round, plus "
-            f"the {sum(earned)} taken in this one, but they add up to {sum(earlier) + sum(earned)}"
-        )
-    for seat, score in enumerate(earlier):
-        if score == 1:
-            raise SkatError(f"seat {seat} would have begun this round with 1 point, but no card is worth 1")
-        if length != SINGLE_ROUND and score >= length.target:
-            raise SkatError(f"seat {seat} had {score} points before this round, so the match was over")
     return earlier
-
-
-def _round_index(given: int | None, earlier_scores: list[int], length: MatchLength) -> int:
-    finished = sum(earlier_scores) // TOTAL_POINTS
-    if given is not None and whole_number("round_index", given, 0) != finished:
-        raise SkatError(f"round_index is {given}, but the scores show {finished} finished rounds")
-    if finished >= length.max_rounds:
-        raise SkatError(f"the scores show {finished} finished rounds, but max_rounds is {length.max_rounds}")
-    return finished

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -10,10 +11,32 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+OUTSIDE = Path(__file__).parents[2] / "shared"
+NO_DATA = "the outside data is not at"
+
+
 @pytest.fixture(scope="session")
 def outside_data():
     """Other people's games and solved positions, which are kept beside the checkout and not in it."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip(f"the outside data is not at {folder}")
+    if not (folder := OUTSIDE / "data").is_dir():
+        pytest.skip(f"{NO_DATA} {folder}")
     return folder
+
+
+def _failed_if_skipped(report):
+    """CI installs every library and a browser, so there a skip means that something has gone untested."""
+    if report.skipped and os.environ.get("SKAT_NO_SKIPS") and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if NO_DATA not in reason or OUTSIDE.exists():
+            report.outcome, report.longrepr = "failed", f"SKAT_NO_SKIPS is set. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield))

@@ -34,7 +34,7 @@ def test_every_view_survives_the_round_trip_through_json():
 
 def test_it_knows_who_reached_the_target_first():
     view = play(Match(target=35, declarer=0, deals=scripted_deals(1)), SCRIPT).view(1)
-    assert view_from_history(**history_of(view)).record["public"]["first_to_target"] == 2
+    assert view_from_history(**history_of(view)).struct["public"]["first_to_target"] == 2
 
 
 def test_cards_may_be_typed_in_any_notation():

@@ -27,65 +27,112 @@ class Config(BaseModel):
     """Every setting. A key that a file leaves out has the value given here."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, validate_default=True
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        validate_default=True,
+        use_attribute_docstrings=True,
     )
 
     version: Literal[1] = 1
+    """The config format's version."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """Seeds weights, deals and sampling."""
 
     # The game. The reward is a weighted sum of the environment's three schemes.
     mode: Literal["round", "match"] = "round"
+    """An episode is a round or a match."""
     target: Annotated[int, Field(ge=1, le=10_000)] = 301
+    """The score that wins a match."""
     max_rounds: Annotated[int, Field(ge=1, le=255)] = 12
+    """A match's round limit."""
     win_reward: Amount = 0.5
+    """Weight of the win reward."""
     points_reward: Amount = 1.0
+    """Weight of the points reward."""
     score_reward: Amount = 0.0
+    """Weight of the score reward."""
 
     # The run's length. An iteration plays one episode at each table, then learns from them.
     iterations: Count = 300
-    tables: Annotated[int, Field(ge=1, le=MAX_ROUNDS_PER_ITERATION)] = 1024  # Over all processes.
-    max_minutes: Amount = 0  # Training ends after this long, if it is not 0.
-    schedule: Literal["iterations", "minutes"] = "iterations"  # What the falling rates follow.
+    """The run's length."""
+    tables: Annotated[int, Field(ge=1, le=MAX_ROUNDS_PER_ITERATION)] = 1024
+    """Episodes per iteration, over all processes."""
+    max_minutes: Amount = 0
+    """Time limit; 0 is none."""
+    schedule: Literal["iterations", "minutes"] = "iterations"
+    """Whether annealing follows iterations or minutes."""
 
     # The networks.
     frame_layers: Layers = [96, 64]
+    """The actor's widths for the whole view."""
     option_layers: Layers = [48, 32]
+    """The actor's widths for one option."""
     critic_layers: Layers = [128, 64]
-    init_from: str = ""  # A run, a checkpoint or a policy of this trainer, whose weights start this run.
+    """The critic's widths."""
+    init_from: str = ""
+    """A run, checkpoint or policy to start from."""
 
-    # PPO. The learning rate and the entropy bonus fall linearly to their final values.
+    # PPO. The learning rate and the entropy bonus are annealed linearly to their final values.
     epochs: Count = 1
+    """Passes over an iteration's decisions."""
     minibatches: Count = 8
-    update_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0  # Of the decisions, in each epoch.
+    """Optimiser steps per epoch."""
+    update_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
+    """Share of decisions used in each epoch."""
     optimizer: Literal["soap", "adam"] = "soap"
+    """Either soap or adam."""
     learning_rate: Positive = 7e-3
+    """Initial learning rate."""
     final_learning_rate: Amount = 2e-5
+    """Learning rate after annealing."""
     entropy: Amount = 0.03
+    """Initial entropy bonus."""
     final_entropy: Amount = 0.003
-    contract_balance: Amount = 0.15  # A bonus for keeping all five contracts in use. It falls to 0.
+    """Entropy bonus after annealing."""
+    contract_balance: Amount = 0.15
+    """Bonus for using all contracts, annealed to 0."""
     clip: Positive = 0.2
+    """PPO's clip range."""
     gae_lambda: Share = 0.75
+    """GAE's lambda."""
     max_grad_norm: Positive = 1.0
-    critic_warmup: Annotated[int, Field(ge=0)] = 0  # Iterations at the start in which only the critic learns.
+    """Limit on the gradient's norm."""
+    critic_warmup: Annotated[int, Field(ge=0)] = 0
+    """Initial iterations that train only the critic."""
 
-    # The league: a share of the tables seats an outsider, which is a bot or a past snapshot.
+    # The league: a share of the tables seats a league opponent, which is a bot or a past snapshot.
     league_share: Share = 0.0
+    """Share of tables with a league opponent."""
     league_bots: list[str] = ["heuristic"]
+    """The league's bot specs."""
     league_roles: Annotated[list[Role], Field(min_length=1)] = ["declarer", "defenders", "partner"]
-    snapshots: Annotated[int, Field(ge=0, le=64)] = 4  # How many of the newest are kept.
+    """The learner's roles in a league table's first round."""
+    snapshots: Annotated[int, Field(ge=0, le=64)] = 4
+    """How many recent snapshots play."""
     snapshot_every: Count = 100
-    snapshot_share: Share = 0.5  # Of the iterations, where there are both snapshots and bots.
+    """Iterations between snapshots."""
+    snapshot_share: Share = 0.5
+    """Share of iterations against snapshots rather than bots."""
 
     # Output.
     checkpoint_every: Count = 25
-    eval_every: Annotated[int, Field(ge=0)] = 50  # 0: never.
+    """Iterations between checkpoints."""
+    eval_every: Annotated[int, Field(ge=0)] = 50
+    """Iterations between evaluations; 0 is never."""
     eval_deals: Annotated[int, Field(ge=2, le=10**6)] = 1000
-    final_eval_deals: Annotated[int, Field(ge=0, le=10**6)] = 10_000  # 0: no closing evaluation.
+    """Deals per evaluation."""
+    final_eval_deals: Annotated[int, Field(ge=0, le=10**6)] = 10_000
+    """Deals in the closing evaluation; 0 skips it."""
 
     # The machine.
-    processes: Annotated[int, Field(ge=1, le=256)] = 1  # On this machine. torchrun's count replaces it.
-    threads: Annotated[int, Field(ge=1, le=256)] = 1  # For each process.
+    processes: Annotated[int, Field(ge=1, le=256)] = 1
+    """Processes on this machine."""
+    threads: Annotated[int, Field(ge=1, le=256)] = 1
+    """Torch threads per process."""
     mixed_precision: bool = False
+    """Run the networks in bfloat16."""
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:

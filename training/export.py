@@ -20,16 +20,16 @@ from skat_env.bots.policy_file import METADATA_KEY, describe_policy, encode_inpu
 from skat_env.encoding.options import Options
 from skat_env.errors import SkatError
 from skat_env.files import write_atomically
-from skat_env.tables import Tables
-from skat_training.checkpoint import Checkpoint, Weights
-from skat_training.model import Actor
+from skat_env.game.tables import Tables
+from skat_training.networks import Actor
+from skat_training.ppo.state import TrainerState, Weights
 
 _OPSET = 18
 _AXES = {"frames": "frames", "options": "options", "option_frames": "options", "option_actions": "options"}
 
 
 def export_module(module: nn.Module, path: str | os.PathLike[str], **training: Any) -> None:
-    """Write a module that maps `(observation, action_mask)` to 37 logits as a policy file.
+    """Write a module that maps `(observation, action_mask)` to logits as a policy file.
 
     Any keywords go into the file's metadata, to say how it was trained.
     """
@@ -38,7 +38,7 @@ def export_module(module: nn.Module, path: str | os.PathLike[str], **training: A
     write_atomically(path, _with_metadata(model, training))
 
 
-def policy_bytes(checkpoint: Checkpoint) -> bytes:
+def policy_bytes(checkpoint: TrainerState) -> bytes:
     """The policy file of a checkpoint's actor."""
     config = checkpoint.config
     model = copy.deepcopy(_actor_graph(tuple(config.frame_layers), tuple(config.option_layers)))

@@ -3,13 +3,12 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from skat_env.bots.base import Bot, OpenCardBot, choose_action
-from skat_env.bots.loading import bot_names
+from skat_env.bots.base import Bot, choose_action
+from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
-from skat_env.files import user_path
 from skat_env.game import Game
+from skat_env.game.view import SeatView
 from skat_env.notation import ACTION_NAMES, parse_action
-from skat_env.seat_view import SeatView
 
 
 class Advice(NamedTuple):
@@ -28,9 +27,8 @@ def default_bot() -> str:
 
 def bot_label(spec: str) -> str:
     """A name to show, which never gives away a folder."""
-    with suppress(OSError, RuntimeError):  # An overlong name, or an unknown user's home.
-        if spec.strip() and spec not in bot_names() and (path := user_path(spec)).exists():
-            return path.resolve().name if path.is_dir() else path.stem
+    with suppress(SkatError):  # `load_bot` reports it.
+        return parse_spec(spec).label
     return spec
 
 
@@ -49,7 +47,7 @@ def has_distribution(bot: Bot) -> bool:
 
 
 def check_adviser(name: str, bot: Bot) -> None:
-    if isinstance(bot, OpenCardBot):
+    if bot.cheats:
         raise SkatError(f"{name} sees all cards, so it cannot give hints; use {default_bot()}")
 
 

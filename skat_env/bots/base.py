@@ -6,33 +6,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.state import NUM_ACTIONS, VIEW
+from skat_env.engine.state import VIEW
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game import Game
+from skat_env.game.seeds import Seed
+from skat_env.game.tables import Tables
+from skat_env.game.view import SeatView
 from skat_env.notation import parse_action
-from skat_env.seat_view import SeatView
-from skat_env.settings import Seed
-from skat_env.tables import Tables
 
 
 class Bot:
     """A player. A subclass overrides `act` for one view, or `act_batch` for many, and gets the other free."""
 
+    searches = False
+    """Whether a move takes a search. Evaluation then deals it small batches, and the server a process."""
+    cheats = False
+    """Whether it sees all cards, as an `OpenCardBot` does."""
+
     def act(self, view: SeatView) -> int:
         """The action of the seat to move."""
         if type(self).act_batch is Bot.act_batch:
             raise NotImplementedError(f"{type(self).__name__} must define act or act_batch")
-        return int(self.act_batch(record_of(view))[0])
+        return int(self.act_batch(struct_of(view))[0])
 
-    def act_batch(self, views: Records) -> Ints:
+    def act_batch(self, views: Structs) -> Ints:
         """An action for each of the engine's views. Each belongs to a seat to move."""
         actions = [self.act(SeatView(views[row : row + 1].copy())) for row in range(len(views))]
         return np.array([parse_action(action) for action in actions], np.int64)
 
     def probabilities(self, view: SeatView) -> NDArray[np.float32]:
-        """[37]: the weight that the bot gives each action. By default, its choice gets all of it."""
-        probabilities = np.zeros(NUM_ACTIONS, np.float32)
+        """[actions]: the weight that the bot gives each action. By default, its choice gets all of it."""
+        probabilities = np.zeros(view.ruleset.num_actions, np.float32)
         probabilities[parse_action(self.act(view))] = 1
         return probabilities
 
@@ -43,11 +48,13 @@ class Bot:
 class OpenCardBot(Bot):
     """A yardstick that cheats: it sees all cards, so it cannot act on a view."""
 
-    def act_on_tables(self, tables: Records) -> Ints:
+    cheats = searches = True
+
+    def act_on_tables(self, tables: Structs) -> Ints:
         """An action for the seat to move at each of the engine's tables."""
         raise NotImplementedError
 
-    def act_batch(self, views: Records) -> Ints:
+    def act_batch(self, views: Structs) -> Ints:
         raise SkatError(
             "this bot cheats: it needs all cards, so call choose_action(bot, game) and not act(view)"
         )
@@ -58,6 +65,7 @@ class ForeignBot(Bot):
 
     def __init__(self, player: Any) -> None:
         self.player = player
+        self.searches = getattr(player, "searches", False) is True
 
     def act(self, view: SeatView) -> int:
         return parse_action(self.player.act(view))
@@ -68,18 +76,18 @@ def choose_action(bot: Bot, game: Game) -> int:
     if game.to_move is None:
         raise SkatError("the round is over, so there is no action to choose")
     if isinstance(bot, OpenCardBot):
-        return int(bot.act_on_tables(game.record.copy())[0])
+        return int(bot.act_on_tables(game.struct.copy())[0])
     return parse_action(bot.act(game.view(game.to_move)))
 
 
 def choose_actions(bot: Bot, tables: Tables, rows: Ints) -> Ints:
     """Ask a bot for the next action at each of these tables, showing it only what it may see."""
     if isinstance(bot, OpenCardBot):
-        return bot.act_on_tables(tables.records.take(rows))
+        return bot.act_on_tables(tables.structs.take(rows))
     return bot.act_batch(tables.views(rows))
 
 
-def check_views(views: Any) -> Records:
+def check_views(views: Any) -> Structs:
     """Refuse anything that a kernel could not safely act on."""
     if not isinstance(views, np.ndarray) or views.dtype != VIEW or views.ndim != 1:
         raise SkatError(
@@ -90,7 +98,7 @@ def check_views(views: Any) -> Records:
     return np.ascontiguousarray(views)
 
 
-def record_of(view: Any) -> Records:
+def struct_of(view: Any) -> Structs:
     if not isinstance(view, SeatView):
         raise SkatError(f"a bot takes a view, such as game.view(game.to_move), not {type(view).__name__}")
-    return view.record
+    return view.struct

@@ -6,20 +6,17 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from importlib import resources
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from skat_env.bots.base import Bot, ForeignBot
-from skat_env.errors import SkatError, suggestion
-from skat_env.files import user_path
-from skat_env.settings import Seed, seed_sequence
+from skat_env.bots.specs import RUN_POLICY, Kind, parse_spec
+from skat_env.errors import SkatError
+from skat_env.game.seeds import Seed, seed_sequence
 
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
 
-RUN_POLICY = "policy.onnx"
 _SHORT_NUMBER = re.compile(r"\s*[0-9]{1,18}")
-_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
 # Each bot is imported when it is asked for, so that nobody waits for another bot's libraries.
@@ -50,24 +47,12 @@ def _oracle(seed: Seed) -> Bot:
     return OracleBot()
 
 
-_BUILT_IN: dict[str, Callable[[Seed], Bot]] = {
+_BASELINES: dict[str, Callable[..., Bot]] = {
     "random": _random,
     "heuristic": _heuristic,
     "pimc": _pimc,
     "oracle": _oracle,
 }
-_LISTED_AS = {"pimc": "pimc[:worlds]", "oracle": "oracle (it cheats)"}
-
-
-def shipped_policies() -> dict[str, Path]:
-    """The trained policies that come with the package, by name."""
-    files = (Path(str(file)) for file in resources.files("skat_checkpoints").iterdir())
-    return {file.stem: file for file in sorted(files) if file.suffix == ".onnx"}
-
-
-def bot_names() -> list[str]:
-    """Every name that `load_bot` knows. `oracle` is among them, and it cheats."""
-    return [*_BUILT_IN, *shipped_policies()]
 
 
 def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
@@ -79,26 +64,13 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
     seed_sequence(seed)
     if not isinstance(spec, str | os.PathLike):
         return _as_bot(spec, f"{spec!r} is no bot")
-    if isinstance(spec, str):
-        name = spec.strip().lower()
-        if name in _BUILT_IN:
-            return _BUILT_IN[name](seed)
-        if name.startswith("pimc:"):
-            return _pimc(seed, name.removeprefix("pimc:"))
-        if name in shipped_policies():
-            return _load_policy(shipped_policies()[name], seed, sample)
-    path = user_path(spec)
-    if str(spec).strip() and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for an overlong name.
-        return _load_policy(path, seed, sample)
-    if isinstance(spec, str) and _FACTORY.fullmatch(spec):
-        return _call_factory(spec, seed)
-    if path.suffix or len(path.parts) > 1:
-        raise SkatError(f"there is no policy file or run folder at {path}")
-    listed = ", ".join(_LISTED_AS.get(name, name) for name in bot_names())
-    raise SkatError(
-        f"unknown bot {str(spec)!r}{suggestion(spec, bot_names())}; "
-        f"use {listed}, a policy file, a run folder or module:factory"
-    )
+    parsed = parse_spec(spec)
+    if parsed.path is not None:
+        return _load_policy(parsed.path, seed, sample)
+    if parsed.kind is Kind.FACTORY:
+        return _call_factory(parsed.text, seed)
+    name, *arguments = parsed.text.split(":", 1)
+    return _BASELINES[name](seed, *arguments)
 
 
 def _load_policy(path: Path, seed: Seed, sample: bool) -> Bot:

@@ -6,19 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots.base import Bot, check_views, record_of
-from skat_env.bots.sensible import resample_by_contract, shortlist
+from skat_env.bots.base import Bot, check_views, struct_of
+from skat_env.bots.inference import resample_by_contract, shortlist
 from skat_env.engine.cards import TOTAL_POINTS, card_set
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.scoring import POINTS_TO_WIN
-from skat_env.engine.state import NUM_ACTIONS, VIEW
+from skat_env.engine.state import VIEW
+from skat_env.engine.types import Structs
 from skat_env.errors import whole_number
+from skat_env.game.seeds import Seed, derive_seed, random_streams
+from skat_env.game.view import SeatView
 from skat_env.search.openings import after_each
 from skat_env.search.solver import thread_solver
 from skat_env.search.worlds import sample_worlds
-from skat_env.seat_view import SeatView
-from skat_env.settings import Seed, derive_seed, random_streams
 
 DEFAULT_WORLDS = 32
 MAX_WORLDS = 1024
@@ -29,7 +28,7 @@ TIE_BREAK_SHARE = {12: 1 / 8, 11: 1 / 8, 10: 1 / 8, 9: 1 / 8, 8: 1 / 4, 7: 1 / 2
 """By the cards in hand: the share of the worlds that are solved for points, which is slow early on."""
 
 
-class Settings(NamedTuple):
+class SearchSettings(NamedTuple):
     """All that a choice depends on, besides the view."""
 
     key: int
@@ -42,27 +41,29 @@ class PimcBot(Bot):
     It plays each round to win it, whatever the match score. A view and a seed always give the same action.
     """
 
+    searches = True
+
     def __init__(self, seed: Seed = None, worlds: int = DEFAULT_WORLDS) -> None:
         self.worlds = whole_number("pimc's number of worlds", worlds, 1, MAX_WORLDS)
         self.seed(seed)
 
     def seed(self, seed: Seed) -> None:
-        self._settings = Settings(int(random_streams(derive_seed(seed, "pimc bot"))[0]), self.worlds)
+        self._settings = SearchSettings(int(random_streams(derive_seed(seed, "pimc bot"))[0]), self.worlds)
 
-    def act_batch(self, views: Records) -> Ints:
+    def act_batch(self, views: Structs) -> Ints:
         rows = check_views(views).reshape(-1, 1)
         return np.array([self._choose(SeatView(row)) for row in rows], np.int64)
 
     def probabilities(self, view: SeatView) -> NDArray[np.float32]:
-        """[37]: in the play, each world that a card wins makes it e times likelier, as does being chosen."""
-        check_views(record_of(view))
+        """[actions]: in the play, a softmax over the number of worlds won, plus one for the chosen card."""
+        check_views(struct_of(view))
         legal = view.legal_actions()
         if view.phase != "play" or len(legal) == 1:
             return super().probabilities(view)
         worlds = _draw_worlds(view, self._settings)
-        wins = _side_totals(view, worlds, np.reshape(legal, (-1, 1)), POINTS_TO_WIN - 1, POINTS_TO_WIN)
+        wins = _side_totals(view, worlds, np.reshape(legal, (-1, 1)), view.goal - 1, view.goal)
         wins[legal.index(self._choose(view))] += 1
-        odds = np.zeros(NUM_ACTIONS, np.float32)
+        odds = np.zeros(view.ruleset.num_actions, np.float32)
         odds[legal] = np.exp(wins - wins.max())
         return np.asarray(odds / odds.sum())
 
@@ -82,33 +83,33 @@ class PimcBot(Bot):
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _plan(cards: int, declarer: int, leader: int, settings: Settings) -> tuple[int, ...]:
+def _plan(cards: int, declarer: int, leader: int, settings: SearchSettings) -> tuple[int, ...]:
     """The two discards and the contract for twelve cards."""
-    record = np.zeros(1, VIEW)
-    public = record["public"]
-    record["hand"] = cards
-    record["seat"] = public["declarer"] = public["to_move"] = declarer
+    view = np.zeros(1, VIEW)
+    public = view["public"]
+    view["hand"] = cards
+    view["seat"] = public["declarer"] = public["to_move"] = declarer
     public["leader"] = public["first_leader"] = leader
-    return _best_line(SeatView(record), shortlist(cards, 0), settings)
+    return _best_line(SeatView(view), shortlist(cards, 0), settings)
 
 
-def _draw_worlds(view: SeatView, settings: Settings) -> Records:
+def _draw_worlds(view: SeatView, settings: SearchSettings) -> Structs:
     seed = derive_seed(settings.key, card_set(view.hand), *view.plays)
     if view.seat == view.declarer:
-        return sample_worlds(view.record, random_streams(seed), settings.worlds)
-    candidates = sample_worlds(view.record, random_streams(seed), CANDIDATES_PER_WORLD * settings.worlds)
+        return sample_worlds(view.struct, random_streams(seed), settings.worlds)
+    candidates = sample_worlds(view.struct, random_streams(seed), CANDIDATES_PER_WORLD * settings.worlds)
     return resample_by_contract(candidates, settings.worlds, np.random.default_rng(derive_seed(seed, "keep")))
 
 
-def _best_line(view: SeatView, lines: Ints, settings: Settings) -> tuple[int, ...]:
+def _best_line(view: SeatView, lines: Ints, settings: SearchSettings) -> tuple[int, ...]:
     """The row of actions that wins most worlds; of equals, the one with most points, and then the first."""
     worlds = _draw_worlds(view, settings)
-    lines = _race(view, worlds, lines, POINTS_TO_WIN - 1, POINTS_TO_WIN)
+    lines = _race(view, worlds, lines, view.goal - 1, view.goal)
     fewer = max(1, int(len(worlds) * TIE_BREAK_SHARE.get(len(view.hand), 1)))
     return tuple(_race(view, worlds[:fewer], lines, 0, TOTAL_POINTS)[0].tolist())
 
 
-def _race(view: SeatView, worlds: Records, lines: Ints, low: int, high: int) -> Ints:
+def _race(view: SeatView, worlds: Structs, lines: Ints, low: int, high: int) -> Ints:
     """The lines with the best total. One is dropped as soon as it can no longer catch up."""
     totals = np.zeros(len(lines), np.int64)
     while len(worlds) and len(lines) > 1:
@@ -119,7 +120,7 @@ def _race(view: SeatView, worlds: Records, lines: Ints, low: int, high: int) -> 
     return lines
 
 
-def _side_totals(view: SeatView, worlds: Records, lines: Ints, low: int, high: int) -> Ints:
+def _side_totals(view: SeatView, worlds: Structs, lines: Ints, low: int, high: int) -> Ints:
     """Each line's clipped values, added up over the worlds, and negated for a defender."""
     totals = (
         thread_solver().clipped_values(after_each(worlds, lines), low, high).reshape(len(worlds), -1).sum(0)

@@ -5,18 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
-from skat_env.bots.base import Bot, check_views, record_of
+from skat_env.bots.base import Bot, check_views, struct_of
 from skat_env.bots.policy_file import INPUT_ENCODINGS, encode_inputs, read_metadata
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.state import NUM_ACTIONS
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
-from skat_env.seat_view import SeatView
-from skat_env.settings import Seed, derive_seed
-from skat_env.tables import Tables, action_masks
+from skat_env.game.rulesets import ruleset_of
+from skat_env.game.seeds import Seed, derive_seed
+from skat_env.game.tables import Tables, action_masks
+from skat_env.game.view import SeatView
 
 MAX_POLICY_BYTES = 2**28
 _ROWS_PER_RUN = 512  # Small enough for the activations to stay in the processor's cache.
@@ -46,7 +45,7 @@ class PolicyBot(Bot):
     def seed(self, seed: Seed) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, "policy bot"))
 
-    def act_batch(self, views: Records) -> Ints:
+    def act_batch(self, views: Structs) -> Ints:
         views = check_views(views)
         masks = action_masks(views)
         actions: Ints = masks.argmax(axis=1)
@@ -59,12 +58,12 @@ class PolicyBot(Bot):
         return actions
 
     def probabilities(self, view: SeatView) -> NDArray[np.float32]:
-        logits = self._logits(check_views(record_of(view)))[0]
+        logits = self._logits(check_views(struct_of(view)))[0]
         weights = np.exp(logits - logits.max())
         return np.asarray(weights / weights.sum(), np.float32)
 
-    def _logits(self, views: Records) -> NDArray[np.floating[Any]]:
-        """[views, 37], with minus infinity for illegal actions."""
+    def _logits(self, views: Structs) -> NDArray[np.floating[Any]]:
+        """[views, actions], with minus infinity for illegal actions."""
         starts = range(0, len(views), self._rows_per_run)
         logits = np.concatenate([self._run(views[start : start + self._rows_per_run]) for start in starts])
         logits = np.where(action_masks(views), logits, -np.inf)
@@ -72,7 +71,7 @@ class PolicyBot(Bot):
             raise SkatError("the policy's logits are not finite")
         return logits
 
-    def _run(self, views: Records) -> NDArray[Any]:
+    def _run(self, views: Structs) -> NDArray[Any]:
         inputs = encode_inputs(views, self._input_dtypes)
         try:
             typed = {
@@ -81,13 +80,15 @@ class PolicyBot(Bot):
             logits = np.asarray(self._session.run(None, typed)[0])
         except Exception as error:  # onnxruntime's errors share no narrower base class.
             raise SkatError(f"the policy fails on its inputs: {' '.join(str(error).split())}") from None
-        if logits.shape != (len(views), NUM_ACTIONS):
+        if logits.shape != (len(views), num_actions := ruleset_of(views).num_actions):
             raise SkatError(
-                f"the policy returns shape {logits.shape}, not {NUM_ACTIONS} logits for each view"
+                f"the policy returns shape {logits.shape}, not {num_actions} logits for each view"
             )
         return logits
 
     def _open(self) -> None:
+        import onnxruntime  # Only now, so that other bots do not wait for it.
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4

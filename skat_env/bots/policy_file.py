@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from skat_env.encoding.observation import OBSERVATION_VERSION, encode_observations
 from skat_env.encoding.options import OPTIONS_VERSION, Options, encode_options
-from skat_env.engine.record import Records
 from skat_env.engine.state import RULESET
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
-from skat_env.tables import action_masks
+from skat_env.game.tables import action_masks
 
 POLICY_VERSION = 1
 METADATA_KEY = "skat_env"
@@ -53,7 +53,7 @@ def read_metadata(properties: Mapping[str, str]) -> dict[str, Any]:
     return metadata
 
 
-def encode_inputs(views: Records, names: Collection[str]) -> dict[str, NDArray[Any]]:
+def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[Any]]:
     """The named inputs for some views."""
     if any(INPUT_ENCODINGS[name] == "options" for name in names):
         inputs = encode_options(views)._asdict()

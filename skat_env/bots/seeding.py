@@ -1,14 +1,13 @@
 """Giving a loaded bot a new seed, whoever wrote it."""
 
 import inspect
-import os
 import pkgutil
 from typing import Any
 
 from skat_env.bots.base import Bot, ForeignBot
 from skat_env.bots.loading import BotSpec, load_bot
+from skat_env.bots.specs import Kind, parse_spec
 from skat_env.errors import SkatError
-from skat_env.files import user_path
 
 
 def reseeded(bot: Bot, spec: BotSpec | None, seed: int) -> Bot:
@@ -34,7 +33,6 @@ def unwrapped(bot: Bot) -> Any:
 
 def factory_of(spec: BotSpec | None) -> Any:
     """What `module:factory` names, once `load_bot` has imported it. For any other bot, `None`."""
-    if not isinstance(spec, str) or not spec.partition(":")[2][:1].isidentifier():
-        return None
-    is_file = os.path.exists(user_path(spec))  # noqa: PTH110 - Path.exists raises for an overlong name.
-    return None if is_file else pkgutil.resolve_name(spec)
+    # A policy's file may be gone by now, so only a text that could be a factory is parsed again.
+    is_factory = isinstance(spec, str) and ":" in spec and parse_spec(spec).kind is Kind.FACTORY
+    return pkgutil.resolve_name(str(spec)) if is_factory else None

@@ -4,8 +4,8 @@ import numpy as np
 
 from skat_env.bots.base import Bot, check_views
 from skat_env.engine.many import Ints, sample_view_actions
-from skat_env.engine.record import Records
-from skat_env.settings import Seed, derive_seed, random_streams
+from skat_env.engine.types import Structs
+from skat_env.game.seeds import Seed, derive_seed, random_streams
 
 
 class RandomBot(Bot):
@@ -17,7 +17,7 @@ class RandomBot(Bot):
     def seed(self, seed: Seed) -> None:
         self._stream = random_streams(derive_seed(seed, "random bot"))
 
-    def act_batch(self, views: Records) -> Ints:
+    def act_batch(self, views: Structs) -> Ints:
         views = check_views(views)
         actions = np.empty(len(views), np.int64)
         sample_view_actions(views, self._stream, actions)

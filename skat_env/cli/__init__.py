@@ -9,6 +9,8 @@ from skat_env import __version__
 from skat_env.cli import analysis, evaluation, play, serve, training
 from skat_env.errors import SkatError
 
+__all__ = ["app", "main"]
+
 BAD_INPUT = 2
 
 app = typer.Typer(

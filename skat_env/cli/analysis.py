@@ -34,7 +34,7 @@ def register(app: typer.Typer) -> None:
 
 def replay(file: RecordFile, game: GameNumber = None) -> None:
     """Show recorded games trick by trick."""
-    from skat_env.commentary import replay_text
+    from skat_env.analysis.commentary import replay_text
 
     for record in _chosen_records(file, game):
         typer.echo(replay_text(record) + "\n")
@@ -50,7 +50,7 @@ def analyze(
 ) -> None:
     """Mark each card that cost points, and say whether the round could have been won."""
     from skat_env import analysis
-    from skat_env.commentary import analysis_text
+    from skat_env.analysis.commentary import analysis_text
 
     for record in _chosen_records(file, game):
         found = analysis.analyze(record.game, analysis.FIRST_PLAY if play_only else record.first_choice)
@@ -109,10 +109,10 @@ def hint(
     A card, as a defender:
       skat hint HJ CQ C7 ST S8 HA HK H7 DA D8 --contract clubs --played "CJ C7 C8 SA"
     """
+    from skat_env.analysis.hints import ask, typed_view
     from skat_env.bots.advice import default_bot
     from skat_env.bots.loading import load_bot
-    from skat_env.hints import ask, typed_view
-    from skat_env.settings import DEFAULT_TARGET
+    from skat_env.game.settings import DEFAULT_TARGET
 
     typed_hand = " ".join([hand, *(cards or ())])
     if not typed_hand.strip():

@@ -34,15 +34,10 @@ def play(
     """
     from skat_env.bots import load_bot
     from skat_env.bots.advice import bot_label, check_adviser, default_bot
-    from skat_env.cli.terminal import Opponent, TerminalTable
+    from skat_env.cli.terminal import NamedBot, TerminalTable
     from skat_env.game import Match
-    from skat_env.settings import (
-        DEFAULT_MAX_ROUNDS,
-        DEFAULT_TARGET,
-        derive_seed,
-        match_length,
-        random_streams,
-    )
+    from skat_env.game.seeds import derive_seed, random_streams
+    from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, match_length
 
     specs = bots or [default_bot()]
     if len(specs) > 2:
@@ -51,7 +46,7 @@ def play(
     length = match_length(mode, DEFAULT_TARGET if target is None else target, DEFAULT_MAX_ROUNDS)
     declarer = _DECLARER_FOR_ROLE[one_of("role", role.lower(), _DECLARER_FOR_ROLE)]
     first, second, adviser = (
-        Opponent(bot_label(spec), load_bot(spec, derive_seed(seed, "play", place)))
+        NamedBot(bot_label(spec), load_bot(spec, derive_seed(seed, "play", place)))
         for place, spec in enumerate([specs[0], specs[-1], hint_bot or default_bot()])
     )
     check_adviser(*adviser)

@@ -11,14 +11,15 @@ from typing import NamedTuple
 
 import typer
 
+from skat_env.analysis.hints import ask
 from skat_env.bots import Bot
 from skat_env.bots.advice import advise, has_distribution, legal_move
-from skat_env.deal import refuse_duplicates
-from skat_env.engine.cards import GRAND, GROUP_OF, TOTAL_POINTS
+from skat_env.engine.cards import GRAND, GROUP_OF
 from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, printable, suggestion
 from skat_env.game import Game, Match
-from skat_env.hints import ask
+from skat_env.game.deal import refuse_duplicates
+from skat_env.game.view import SeatView, Trick
 from skat_env.notation import (
     ACTION_NAMES,
     CONTRACT_NAMES,
@@ -31,7 +32,6 @@ from skat_env.notation import (
     sort_for_display,
 )
 from skat_env.records import RecordWriter
-from skat_env.seat_view import SeatView, Trick
 
 PLAYER = 0
 _MAX_LINE = 4096
@@ -45,7 +45,7 @@ _COMMANDS = {
 _ALIASES = {"?": "hint", "exit": "quit"}
 
 
-class Opponent(NamedTuple):
+class NamedBot(NamedTuple):
     name: str
     bot: Bot
 
@@ -53,7 +53,7 @@ class Opponent(NamedTuple):
 class TerminalTable:
     """Until a round is over, all that is printed about it comes from the player's view."""
 
-    def __init__(self, match: Match, opponents: tuple[Opponent, Opponent], adviser: Opponent) -> None:
+    def __init__(self, match: Match, opponents: tuple[NamedBot, NamedBot], adviser: NamedBot) -> None:
         self._match = match
         self._adviser = adviser
         self._bots = {seat: bot for seat, (_, bot) in enumerate(opponents, 1)}
@@ -101,10 +101,11 @@ class TerminalTable:
         finally:
             if self._writer is not None and game.actions:
                 self._writer.write(game, players=self._players)
-        points = game.declarer_points
-        winner = "declarer wins" if game.declarer_won else "defenders win"
+        outcome = game.outcome
+        assert outcome is not None
+        winner = "declarer wins" if outcome.declarer_won else "defenders win"
         _say(f"\nDiscards: {_spell(game.discards)}")
-        tally = f"{self._names[game.declarer]} {points}, defenders {TOTAL_POINTS - points}"
+        tally = f"{self._names[game.declarer]} {outcome.declarer_points}, defenders {outcome.defender_points}"
         _say(f"The {winner} the round: {tally}.")
         self._show_scores(game.view(PLAYER))
 

@@ -12,7 +12,7 @@ from skat_env.errors import SkatError, whole_number
 from skat_env.files import user_path, write_atomically
 
 if TYPE_CHECKING:
-    from skat_training.run import Outcome
+    from skat_training.run import RunResult
 
 RUNS = Path("runs")
 
@@ -42,9 +42,9 @@ def train(
     """Train a policy by PPO self-play."""
     require_extra("train")
     out = user_path(out or RUNS / Path(config).stem)
-    outcome = _run(config, {}, changes, out, resume, overwrite, device)
-    if outcome and outcome.checkpoint.config.final_eval_deals:
-        _print_strength(out, outcome)
+    ending = _run(config, {}, changes, out, resume, overwrite, device)
+    if ending and ending.checkpoint.config.final_eval_deals:
+        _print_strength(out, ending)
 
 
 def _run(
@@ -55,8 +55,8 @@ def _run(
     resume: bool,
     overwrite: bool,
     device: str,
-) -> "Outcome | None":
-    """Train, and say how it ended. Only the leader of a finished run gets an outcome."""
+) -> "RunResult | None":
+    """Train, and say how it ended. Only the leader of a finished run gets an ending."""
     from skat_training.config import load_config, parse_changes
 
     if resume and overwrite:
@@ -66,18 +66,19 @@ def _run(
     if resume and config not in ("default", "exploit"):
         typer.echo(f"Resuming with the run's own settings; {config} is not read.", err=True)
 
-    from skat_training import distributed, run  # These load torch, so a mistyped setting is refused first.
+    from skat_training import run
+    from skat_training.machine import distributed
 
     if distributed.launched_rank() > 0:
         run.follow(device)
         return None
     if settings is None:
-        outcome = run.resume(out, changes, device=device)
+        ending = run.resume(out, changes, device=device)
     else:
-        outcome = run.train(settings, out, device=device, overwrite=overwrite)
-    state = outcome.checkpoint
+        ending = run.train(settings, out, device=device, overwrite=overwrite)
+    state = ending.checkpoint
     totals = f"iteration {state.iteration}, after {state.deals:,} deals and {state.seconds:.0f} s of training"
-    if not outcome.is_finished:
+    if not ending.is_finished:
         typer.echo(f"Stopped and saved at {totals}. To go on, use: --out {out} --resume", err=True)
         return None
     if state.iteration < state.config.iterations and state.config.schedule == "iterations":
@@ -87,14 +88,14 @@ def _run(
             err=True,
         )
     typer.echo(f"Finished at {totals}. The policy is {out / 'policy.onnx'}", err=True)
-    return outcome
+    return ending
 
 
-def _print_strength(out: Path, outcome: "Outcome") -> None:
+def _print_strength(out: Path, ending: "RunResult") -> None:
     from skat_env.evaluation import evaluate_deals, evaluate_matches
     from skat_training.run import BASELINES
 
-    config = outcome.checkpoint.config
+    config = ending.checkpoint.config
     results = [evaluate_deals(out, name, config.final_eval_deals, progress=True) for name in BASELINES]
     shares = results[-1].contract_shares
     typer.echo("Contracts named: " + ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
@@ -126,7 +127,7 @@ def export(
     if out.suffix.lower() != ".onnx" or out.is_dir():
         raise SkatError(f"--out must name a file that ends in .onnx, not {out}")
     from skat_training.export import policy_bytes
-    from skat_training.folder import read_checkpoint
+    from skat_training.run.folder import read_checkpoint
 
     policy = policy_bytes(read_checkpoint(source))
     out.parent.mkdir(parents=True, exist_ok=True)

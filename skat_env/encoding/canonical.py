@@ -22,8 +22,8 @@ from skat_env.engine.cards import (
     ranked_groups,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.rules import cards_in_trick, next_seat, trick_card
 from skat_env.engine.state import Public
+from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
 
 ONE = 60
 """A feature is a byte that stands for `byte / ONE`. With 60, card points need no scaling."""

@@ -9,10 +9,10 @@ from skat_env.encoding.observation import OBSERVATION, encode_observations
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import NUM_PLAYS, NUM_SEATS
 from skat_env.errors import SkatError
+from skat_env.game.settings import check_seat
+from skat_env.game.view import SeatView
 from skat_env.history import TrickFollower, view_from_history
 from skat_env.notation import CONTRACT_NAMES, PHASE_NAMES
-from skat_env.seat_view import SeatView
-from skat_env.settings import check_seat
 
 
 def decode_observation(observation: ArrayLike, seat: int) -> SeatView:
@@ -20,13 +20,13 @@ def decode_observation(observation: ArrayLike, seat: int) -> SeatView:
 
     >>> from skat_env import Game
     >>> view = Game.deal(seed=7).view(2)
-    >>> decode_observation(encode_observations(view.record)[0], seat=2) == view
+    >>> decode_observation(encode_observations(view.struct)[0], seat=2) == view
     True
     """
     compact = _compact_form(observation)
     try:
         view = view_from_history(**_Reader(compact, check_seat("seat", seat)).history())
-        differs = encode_observations(view.record, np.uint8)[0] != compact
+        differs = encode_observations(view.struct, np.uint8)[0] != compact
         if fields := [name for name, entries in OBSERVATION.items() if differs[entries].any()]:
             raise SkatError(f"its other fields contradict {', '.join(fields)}")
     except SkatError as error:

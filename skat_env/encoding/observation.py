@@ -24,8 +24,6 @@ from skat_env.engine.cards import (
 )
 from skat_env.engine.jit import inlined, inner, kernel
 from skat_env.engine.many import write_mask
-from skat_env.engine.record import Records
-from skat_env.engine.rules import cards_in_trick, seat_after, steps_between, trick_card
 from skat_env.engine.scoring import declarer_points, defender_points
 from skat_env.engine.state import (
     NO_CONTRACT,
@@ -38,6 +36,8 @@ from skat_env.engine.state import (
     VIEW,
     View,
 )
+from skat_env.engine.tricks import cards_in_trick, seat_after, steps_between, trick_card
+from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions, write_view
 from skat_env.errors import SkatError
 
@@ -99,14 +99,14 @@ _SCALE = OBSERVATION.scale
 _TRICK_OF_PLAY = np.arange(NUM_PLAYS, dtype=np.int8) // NUM_SEATS + 1
 
 
-def encode_observations(views: Records, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """[views, F]: the observation of each view. One `SeatView` goes in as `view.record`."""
+def encode_observations(views: Structs, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """[views, F]: the observation of each view. One `SeatView` goes in as `view.struct`."""
     observations = np.empty((len(views), OBSERVATION.size), observation_dtype(dtype))
     _write_observations(views, observations)
     return observations
 
 
-def encode_states(tables: Records) -> NDArray[np.float32]:
+def encode_states(tables: Structs) -> NDArray[np.float32]:
     """[tables, F + 64]: seat 0's observation with the skat and discards shown, then the other two hands."""
     states = np.empty((len(tables), STATE.size), np.float32)
     _write_states(tables, np.zeros(1, VIEW), states)
@@ -212,14 +212,14 @@ def _write_match_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
 
 
 @kernel
-def _write_observations(views: Records, observations: NDArray[Any]) -> None:
+def _write_observations(views: Structs, observations: NDArray[Any]) -> None:
     for row in range(len(views)):
         write_observation(views[row], observations[row])
 
 
 @kernel
 def observe_seat(
-    tables: Records, seat: int, scratch: Records, observation: NDArray[np.float32], mask: NDArray[np.int8]
+    tables: Structs, seat: int, scratch: Structs, observation: NDArray[np.float32], mask: NDArray[np.int8]
 ) -> None:
     """Write one seat's observation and mask for the first table, by way of the view in `scratch`."""
     write_view(tables[0], seat, scratch[0])
@@ -228,7 +228,7 @@ def observe_seat(
 
 
 @kernel
-def _write_states(tables: Records, scratch: Records, states: NDArray[np.float32]) -> None:
+def _write_states(tables: Structs, scratch: Structs, states: NDArray[np.float32]) -> None:
     view = scratch[0]
     for row in range(len(tables)):
         table = tables[row]

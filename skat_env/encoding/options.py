@@ -14,9 +14,10 @@ from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.cards import NUM_CONTRACTS
 from skat_env.engine.jit import kernel
 from skat_env.engine.many import Ints, write_mask
-from skat_env.engine.record import Records
-from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, NUM_ACTIONS, PLAYING
+from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, PLAYING
+from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions
+from skat_env.game.rulesets import ruleset_of
 
 OPTIONS_VERSION = 1
 FRAME_SIZE, OPTION_SIZE = FRAME.itemsize, OPTION.itemsize
@@ -32,12 +33,12 @@ class Options(NamedTuple):
     option_frames: Ints
     """[options]: the index of each option's frame."""
     option_actions: Ints
-    """[options]: `37 * view + action`, the logit that each option counts towards."""
+    """[options]: `actions * view + action`, the logit that each option counts towards."""
     action_mask: NDArray[np.int8]
-    """[N, 37]"""
+    """[N, actions]"""
 
 
-def encode_options(views: Records) -> Options:
+def encode_options(views: Structs) -> Options:
     """Encode views of seats to move."""
     num_frames, num_options = _count(views)
     encoded = Options(
@@ -45,7 +46,7 @@ def encode_options(views: Records) -> Options:
         np.zeros((num_options, OPTION_SIZE), np.uint8),
         np.empty(num_options, np.int64),
         np.empty(num_options, np.int64),
-        np.empty((len(views), NUM_ACTIONS), np.int8),
+        np.empty((len(views), ruleset_of(views).num_actions), np.int8),
     )
     frames, options = encoded.frames.ravel().view(FRAME), encoded.options.ravel().view(OPTION)
     _write(views, frames, options, encoded.option_frames, encoded.option_actions, encoded.action_mask)
@@ -53,7 +54,7 @@ def encode_options(views: Records) -> Options:
 
 
 @kernel
-def _count(views: Records) -> tuple[int, int]:
+def _count(views: Structs) -> tuple[int, int]:
     frames = options = 0
     for row in range(len(views)):
         phase = views[row].public.phase
@@ -64,7 +65,7 @@ def _count(views: Records) -> tuple[int, int]:
 
 @kernel
 def _write(
-    views: Records, frames: Records, options: Records, option_frames: Ints, option_actions: Ints, masks: Any
+    views: Structs, frames: Structs, options: Structs, option_frames: Ints, option_actions: Ints, masks: Any
 ) -> None:
     frame = option = 0
     for row in range(len(views)):
@@ -81,7 +82,7 @@ def _write(
                 if phase != DECLARING:
                     write_card_option(view, contract, action, options[option])
                 option_frames[option] = frame
-                option_actions[option] = NUM_ACTIONS * row + action
+                option_actions[option] = masks.shape[1] * row + action
                 option += 1
                 actions = without_lowest(actions)
             frame += 1

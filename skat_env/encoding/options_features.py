@@ -33,10 +33,14 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.record import record_dtype
-from skat_env.engine.rules import cards_in_trick, next_seat, seat_after, steps_between, trick_card
-from skat_env.engine.scoring import HALF_THE_POINTS, POINTS_TO_WIN, declarer_points, defender_points
+from skat_env.engine.scoring import (
+    declarer_points,
+    defender_points,
+    points_needed,
+)
 from skat_env.engine.state import HAND_SIZE, NO_TARGET, NOBODY, NUM_SEATS, PLAYING, SKAT_SIZE, Public, View
+from skat_env.engine.tricks import cards_in_trick, next_seat, seat_after, steps_between, trick_card
+from skat_env.engine.types import struct_dtype
 from skat_env.engine.view import unseen_cards
 
 PerOther: TypeAlias = Annotated[list[int], "u1", 2]
@@ -120,8 +124,8 @@ class Option:
     chance_to_lose_round: Feature
 
 
-FRAME = record_dtype(Frame)
-OPTION = record_dtype(Option)
+FRAME = struct_dtype(Frame)
+OPTION = struct_dtype(Option)
 
 
 @inner
@@ -184,8 +188,8 @@ def _describe_round(view: View, contract: int, frame: Frame) -> None:
     frame.hand_size = as_byte(count(view.hand) / 5)
     frame.declarer_points = as_byte(declarer_points(public, view.discards) / 30)
     frame.defender_points = as_byte(defender_points(public) / 30)
-    frame.declarer_needs = as_byte(min(1.5, _points_needed(view, True) / 15))
-    frame.defenders_need = as_byte(min(1.5, _points_needed(view, False) / 15))
+    frame.declarer_needs = as_byte(min(1.5, points_needed(public, view.discards, True) / 15))
+    frame.defenders_need = as_byte(min(1.5, points_needed(public, view.discards, False) / 15))
     frame.unseen_points = as_byte(points_of(unseen_cards(view)) / 40)
 
 
@@ -275,9 +279,11 @@ def _describe_card_in_trick(view: View, card: int, option: Option) -> None:
     option.chance_to_take = as_byte(chance)
     option.points_to_gain = as_byte(chance * points / 10)
     option.points_to_lose = as_byte((1 - chance) * points / 10)
-    option.chance_to_win_round = as_byte(chance * (0 < _points_needed(view, is_declarer) <= points))
+    option.chance_to_win_round = as_byte(
+        chance * (0 < points_needed(public, view.discards, is_declarer) <= points)
+    )
     option.chance_to_lose_round = as_byte(
-        (1 - chance) * (0 < _points_needed(view, not is_declarer) <= points)
+        (1 - chance) * (0 < points_needed(public, view.discards, not is_declarer) <= points)
     )
 
 
@@ -286,13 +292,6 @@ def _other_seat(view: View, other: int) -> int:
     """The first (0) or the second (1) of the other seats."""
     sits_after_declarer = view.seat == next_seat(view.public.declarer)
     return seat_after(view.seat, 2 - other if sits_after_declarer else 1 + other)
-
-
-@inner
-def _points_needed(view: View, by_declarer: bool) -> int:
-    if by_declarer:
-        return POINTS_TO_WIN - declarer_points(view.public, view.discards)
-    return HALF_THE_POINTS - defender_points(view.public)
 
 
 @inner

@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 from skat_env.engine.bits import contains, write_32_flags
 from skat_env.engine.chance import Streams, deal_cards, deal_match, random_member
 from skat_env.engine.jit import inner, kernel
-from skat_env.engine.record import Records
 from skat_env.engine.rules import apply_action, is_legal, legal_actions, start_next_round
 from skat_env.engine.scoring import (
     RewardWeights,
     declarer_points,
     match_is_over,
     match_winners,
+    write_outcome,
     write_rewards,
 )
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_ACTIONS, NUM_SEATS, ROUND_OVER, Table
+from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_SEATS, ROUND_OVER, Table
+from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions, write_view
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -27,14 +28,14 @@ ALL_LEGAL = -1
 
 @kernel
 def deal_matches(
-    tables: Records, streams: Streams, rows: Ints, declarers: Ints, target: int, max_rounds: int
+    tables: Structs, streams: Streams, rows: Ints, declarers: Ints, target: int, max_rounds: int
 ) -> None:
     for index, row in enumerate(rows):
         deal_match(tables[row], streams, row, declarers[index], target, max_rounds)
 
 
 @kernel
-def first_illegal(tables: Records, rows: Ints, actions: Ints) -> int:
+def first_illegal(tables: Structs, rows: Ints, actions: Ints) -> int:
     """The index of the first illegal action, or `ALL_LEGAL`."""
     for index, row in enumerate(rows):
         if not is_legal(tables[row], actions[index]):
@@ -43,7 +44,7 @@ def first_illegal(tables: Records, rows: Ints, actions: Ints) -> int:
 
 
 @inner
-def finish_round(table: Table, streams: Streams, row: int, last_rounds: Records) -> bool:
+def finish_round(table: Table, streams: Streams, row: int, last_rounds: Structs) -> bool:
     """Keep a copy of a round that is over, and deal the next. Return whether the match is over instead."""
     last_rounds[row] = table
     if match_is_over(table.public):
@@ -55,24 +56,27 @@ def finish_round(table: Table, streams: Streams, row: int, last_rounds: Records)
 
 @kernel
 def apply_actions(
-    tables: Records,
+    tables: Structs,
     streams: Streams,
-    last_rounds: Records,
+    last_rounds: Structs,
     rows: Ints,
     actions: Ints,
     weights: tuple[float, float, float],
     rewards: NDArray[np.float32],
+    round_ended: NDArray[np.bool_] | None = None,
 ) -> None:
     for index, row in enumerate(rows):
         table = tables[row]
         apply_action(table, actions[index])
         write_rewards(table, RewardWeights(*weights), rewards[index])
+        if round_ended is not None:
+            round_ended[row] = table.public.phase == ROUND_OVER
         if table.public.phase == ROUND_OVER:
             finish_round(table, streams, row, last_rounds)
 
 
 @kernel
-def write_views(tables: Records, rows: Ints, seats: Ints, views: Records) -> None:
+def write_views(tables: Structs, rows: Ints, seats: Ints, views: Structs) -> None:
     for index, row in enumerate(rows):
         write_view(tables[row], seats[index], views[index])
 
@@ -80,30 +84,37 @@ def write_views(tables: Records, rows: Ints, seats: Ints, views: Records) -> Non
 @inner
 def write_mask(actions: int, mask: NDArray[np.int8]) -> None:
     write_32_flags(mask, 0, actions)
-    for action in range(FIRST_CONTRACT_ACTION, NUM_ACTIONS):
+    for action in range(FIRST_CONTRACT_ACTION, len(mask)):
         mask[action] = contains(actions, action)
 
 
 @kernel
-def write_masks(views: Records, masks: NDArray[np.int8]) -> None:
+def write_masks(views: Structs, masks: NDArray[np.int8]) -> None:
     for row in range(len(views)):
         write_mask(view_actions(views[row]), masks[row])
 
 
 @kernel
-def sample_view_actions(views: Records, streams: Streams, actions: Ints) -> None:
+def sample_view_actions(views: Structs, streams: Streams, actions: Ints) -> None:
     for row in range(len(views)):
         actions[row] = random_member(streams, 0, view_actions(views[row]))
 
 
 @kernel
-def write_declarer_points(tables: Records, points: Ints) -> None:
+def write_declarer_points(tables: Structs, points: Ints) -> None:
     for row in range(len(tables)):
         points[row] = declarer_points(tables[row].public, tables[row].discards)
 
 
 @kernel
-def write_match_winners(tables: Records, won: NDArray[Any]) -> None:
+def write_outcomes(rounds: Structs, outcomes: Structs) -> None:
+    """`rounds` holds tables or views."""
+    for row in range(len(rounds)):
+        write_outcome(rounds[row].public, rounds[row].discards, outcomes[row])
+
+
+@kernel
+def write_match_winners(tables: Structs, won: NDArray[Any]) -> None:
     for row in range(len(tables)):
         public = tables[row].public
         winners = match_winners(public) if match_is_over(public) else 0
@@ -112,7 +123,7 @@ def write_match_winners(tables: Records, won: NDArray[Any]) -> None:
 
 
 @kernel
-def play_out_randomly(tables: Records, streams: Streams) -> None:
+def play_out_randomly(tables: Structs, streams: Streams) -> None:
     """Finish each table's round with uniform legal actions."""
     for row in range(len(tables)):
         table = tables[row]

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 from skat_env.engine.bits import contains, count
 from skat_env.engine.cards import TOTAL_POINTS, card_points, points_of
 from skat_env.engine.jit import inlined, inner
-from skat_env.engine.state import NO_TARGET, NOBODY, NUM_SEATS, ROUND_OVER, Public, Table
+from skat_env.engine.state import NO_TARGET, NOBODY, NUM_SEATS, ROUND_OVER, Public, RoundOutcome, Table
 
 HALF_THE_POINTS = TOTAL_POINTS // 2
 POINTS_TO_WIN = HALF_THE_POINTS + 1
+SCHNEIDER_POINTS = 90
 
 
 class RewardWeights(NamedTuple):
@@ -37,6 +38,36 @@ def declarer_points(public: Public, discards: int) -> int:
 def defender_points(public: Public) -> int:
     taken = public.trick_points[0] + public.trick_points[1] + public.trick_points[2]
     return taken - public.trick_points[public.declarer]
+
+
+@inner
+def goal(public: Public) -> int:
+    """The card points that the declarer must reach."""
+    return POINTS_TO_WIN
+
+
+@inner
+def points_needed(public: Public, discards: int, by_declarer: bool) -> int:
+    """What a side still lacks to win on card points: zero or less once it has them."""
+    if by_declarer:
+        return goal(public) - declarer_points(public, discards)
+    return TOTAL_POINTS + 1 - goal(public) - defender_points(public)
+
+
+@inner
+def declarer_has_won(public: Public, discards: int) -> bool:
+    return points_needed(public, discards, True) <= 0
+
+
+@inner
+def write_outcome(public: Public, discards: int, outcome: RoundOutcome) -> None:
+    outcome.declarer, outcome.contract = public.declarer, public.contract
+    outcome.declarer_points = declarer_points(public, discards)
+    outcome.defender_points = defender_points(public)
+    outcome.declarer_won = declarer_has_won(public, discards)
+    for seat in range(NUM_SEATS):
+        outcome.gains[seat] = public.trick_points[seat]
+    outcome.gains[public.declarer] = outcome.declarer_points
 
 
 @inner
@@ -89,7 +120,7 @@ def _add_round_end_rewards(table: Table, weights: RewardWeights, rewards: NDArra
     points = declarer_points(public, table.discards)
     stake = weights.points * (points - HALF_THE_POINTS) / HALF_THE_POINTS
     if public.target == NO_TARGET:
-        stake += weights.win if points >= POINTS_TO_WIN else -weights.win
+        stake += weights.win if declarer_has_won(public, table.discards) else -weights.win
     for seat in range(NUM_SEATS):
         rewards[seat] += stake if seat == public.declarer else -stake / 2
 

@@ -1,4 +1,4 @@
-"""Kernels that Python calls on one table or one view, held in an array of one record."""
+"""Kernels that Python calls on one table or one view, held in an array of one struct."""
 
 from typing import Any
 
@@ -7,36 +7,40 @@ from numpy.typing import NDArray
 from skat_env.engine import rules, scoring
 from skat_env.engine.chance import Streams, deal_cards
 from skat_env.engine.jit import kernel
-from skat_env.engine.record import Records
 from skat_env.engine.scoring import RewardWeights
+from skat_env.engine.state import ROUND_OVER
+from skat_env.engine.tricks import trick_has_ended
+from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions, write_view
 
 REFUSED = -2
+TRICK_ENDED, ROUND_ENDED = 4, 8
+"""What `step` reports. Both lie above every seat."""
 
 
 @kernel
-def start_first_round(tables: Records, declarer: int, leader: int, target: int, max_rounds: int) -> None:
+def start_first_round(tables: Structs, declarer: int, leader: int, target: int, max_rounds: int) -> None:
     rules.start_match(tables[0].public, target, max_rounds)
     rules.start_round(tables[0], declarer, leader)
 
 
 @kernel
-def start_next_round(tables: Records) -> None:
+def start_next_round(tables: Structs) -> None:
     rules.start_next_round(tables[0])
 
 
 @kernel
-def lay_random_cards(tables: Records, streams: Streams) -> None:
+def lay_random_cards(tables: Structs, streams: Streams) -> None:
     deal_cards(tables[0], streams, 0)
 
 
 @kernel
-def legal_actions(tables: Records) -> int:
+def legal_actions(tables: Structs) -> int:
     return rules.legal_actions(tables[0])
 
 
 @kernel
-def try_action(tables: Records, action: int) -> int:
+def try_action(tables: Structs, action: int) -> int:
     """Apply a legal action and return the seat to move next; for any other, return `REFUSED`."""
     if not rules.is_legal(tables[0], action):
         return REFUSED
@@ -45,27 +49,44 @@ def try_action(tables: Records, action: int) -> int:
 
 
 @kernel
-def write_rewards(tables: Records, win: float, points: float, score: float, rewards: NDArray[Any]) -> None:
+def step(tables: Structs, action: int) -> int:
+    """Apply a legal action, and report `ROUND_ENDED`, `TRICK_ENDED + seat to move`, or only that seat."""
+    public = tables[0].public
+    if not rules.is_legal(tables[0], action):
+        return REFUSED
+    rules.apply_action(tables[0], action)
+    return (
+        ROUND_ENDED if public.phase == ROUND_OVER else TRICK_ENDED * trick_has_ended(public) + public.to_move
+    )
+
+
+@kernel
+def goal(structs: Structs) -> int:
+    return scoring.goal(structs[0].public)
+
+
+@kernel
+def write_rewards(tables: Structs, win: float, points: float, score: float, rewards: NDArray[Any]) -> None:
     scoring.write_rewards(tables[0], RewardWeights(win, points, score), rewards)
 
 
 @kernel
-def declarer_points(tables: Records) -> int:
+def declarer_points(tables: Structs) -> int:
     return scoring.declarer_points(tables[0].public, tables[0].discards)
 
 
 @kernel
-def match_winners(tables: Records) -> int:
+def match_winners(tables: Structs) -> int:
     """The set of seats that have won; empty while the match goes on."""
     public = tables[0].public
     return scoring.match_winners(public) if scoring.match_is_over(public) else 0
 
 
 @kernel
-def write_seat_view(tables: Records, seat: int, views: Records) -> None:
+def write_seat_view(tables: Structs, seat: int, views: Structs) -> None:
     write_view(tables[0], seat, views[0])
 
 
 @kernel
-def viewer_actions(views: Records) -> int:
+def viewer_actions(views: Structs) -> int:
     return view_actions(views[0])

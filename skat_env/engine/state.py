@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from skat_env.engine.cards import NUM_CARDS, NUM_CONTRACTS
-from skat_env.engine.record import Int8, Int32, Int64, record_dtype
+from skat_env.engine.types import Int8, Int32, Int64, struct_dtype
 
 RULESET = "dealer-declares-1"
 
@@ -67,5 +67,17 @@ class View:
     seat: Int8
 
 
-TABLE = record_dtype(Table)
-VIEW = record_dtype(View)
+class RoundOutcome:
+    """How a finished round came out. All of it is public."""
+
+    gains: Annotated[list[int], "i4", NUM_SEATS]  # What the round added to each seat's score.
+    declarer: Int8
+    contract: Int8
+    declarer_points: Int8  # Discards included.
+    defender_points: Int8
+    declarer_won: Annotated[bool, "?"]
+
+
+TABLE = struct_dtype(Table)
+VIEW = struct_dtype(View)
+OUTCOME = struct_dtype(RoundOutcome)

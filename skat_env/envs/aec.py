@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,29 +14,22 @@ from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
 from skat_env.encoding.observation import OBSERVATION, STATE, encode_states, observe_seat
 from skat_env.engine import single
-from skat_env.engine.state import ACTIONS_PER_ROUND, NOBODY, NUM_ACTIONS, NUM_PLAYS, NUM_SEATS, VIEW
-from skat_env.envs.options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, start_episode
-from skat_env.envs.rendering import RENDER_METADATA, Frame, Renderer
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame
+from skat_env.envs.reset_options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, start_episode
 from skat_env.errors import IllegalActionError, SkatError, one_of
 from skat_env.game import Match
+from skat_env.game.rulesets import DEFAULT_RULESET
+from skat_env.game.seeds import random_streams
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, reward_weights
+from skat_env.game.view import SeatView
 from skat_env.notation import action_id
 from skat_env.records import RecordWriter
 from skat_env.render.scene import SEAT_NAMES
-from skat_env.seat_view import SeatView
-from skat_env.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_TARGET,
-    Reward,
-    match_length,
-    random_streams,
-    reward_weights,
-)
 
 AGENTS = SEAT_NAMES
 SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
-_STEPS_TO_FIRST_TRICK_END = ACTIONS_PER_ROUND - NUM_PLAYS + NUM_SEATS
-# Copying these is quicker than `np.empty`.
-_BLANK_OBSERVATION, _BLANK_MASK = np.zeros(OBSERVATION.size, np.float32), np.zeros(NUM_ACTIONS, np.int8)
 
 
 class SkatEnv(AECEnv):  # type: ignore[misc]
@@ -49,6 +43,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     """
 
     metadata: ClassVar[dict[str, Any]] = {"name": "skat_v0", "is_parallelizable": False, **RENDER_METADATA}
+    ruleset = DEFAULT_RULESET
 
     def __init__(
         self,
@@ -75,7 +70,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         self.observation_spaces = {agent: observation_space() for agent in AGENTS}
         self.action_spaces: dict[str, spaces.Space[Any]] = {
-            agent: spaces.Discrete(NUM_ACTIONS) for agent in AGENTS
+            agent: spaces.Discrete(self.ruleset.num_actions) for agent in AGENTS
         }
         self.state_space = spaces.Box(0.0, 1.0, (STATE.size,), np.float32)
 
@@ -101,8 +96,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         stream = self._stream if seed is None else random_streams(seed)
         self._match = start_episode(stream, self._length, options)
         self._stream = stream
-        self._table = self._match.game.record  # Each step would otherwise look it up twice.
-        self._steps_to_trick_end = _STEPS_TO_FIRST_TRICK_END
+        self._table = self._match.game.struct  # Each step would otherwise look it up twice.
         self._is_over = self._has_rewards = False
         self.agents = list(AGENTS)
         self.agent_selection = AGENTS[self._match.game.declarer]
@@ -118,7 +112,8 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
         if self._match is None:
             self._refuse_without_agents()
-        observation, mask = _BLANK_OBSERVATION.copy(), _BLANK_MASK.copy()
+        blank_observation, blank_mask = self._blanks
+        observation, mask = blank_observation.copy(), blank_mask.copy()
         seat = SEATS[agent] if agent in SEATS else _seat_of(agent)
         observe_seat(self._table, seat, self._scratch_view, observation, mask)
         if self._is_over:
@@ -143,7 +138,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         return self.match.view(_seat_of(agent))
 
     def state(self) -> NDArray[np.float32]:
-        state: NDArray[np.float32] = encode_states(self.match.game.record)[0]
+        state: NDArray[np.float32] = encode_states(self.match.game.struct)[0]
         return state
 
     def step(self, action: Any) -> None:
@@ -154,29 +149,36 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
                 raise IllegalActionError("the episode is over: step each agent with None, or call reset()")
             self._was_dead_step(action)
             return
-        if type(action) is not int or not 0 <= action < NUM_ACTIONS:
+        if type(action) is not int or not 0 <= action < NUM_CARDS:
             action = action_id(action)
-        to_move = single.try_action(self._table, action)
-        if to_move == single.REFUSED:
+        report = single.step(self._table, action)
+        if report == single.REFUSED:
             self._forfeit(action)
             return
 
         self._cumulative_rewards[self.agent_selection] = 0.0
         if self._has_rewards:
             self._pay([0.0] * NUM_SEATS)
-        self._steps_to_trick_end -= 1
-        if self._steps_to_trick_end == 0:
-            self._after_trick(round_is_over=to_move == NOBODY)
-        if to_move != NOBODY:
-            self.agent_selection = AGENTS[to_move]
+        if report < single.TRICK_ENDED:
+            self.agent_selection = AGENTS[report]
+        elif report < single.ROUND_ENDED:
+            self.agent_selection = AGENTS[report - single.TRICK_ENDED]
+            self._after_trick(round_is_over=False)
+        else:
+            self._after_trick(round_is_over=True)
         if self._prints:
             self.render()
 
-    def render(self) -> Frame:
+    def render(self) -> RenderFrame:
         return self._renderer(self.match.game)
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    @cached_property
+    def _blanks(self) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        """An observation and a mask. Copying them is quicker than `np.empty`."""
+        return np.zeros(OBSERVATION.size, np.float32), np.zeros(self.ruleset.num_actions, np.int8)
 
     def _after_trick(self, round_is_over: bool) -> None:
         """Rewards and scores change only here, which keeps two steps in three cheap."""
@@ -185,7 +187,6 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             single.write_rewards(self._table, *self._weights, rewards)
             self._pay(rewards.tolist())
         self._write_infos()
-        self._steps_to_trick_end = _STEPS_TO_FIRST_TRICK_END if round_is_over else NUM_SEATS
         if round_is_over:
             self._after_round()
 
@@ -195,7 +196,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if match.is_over:
             self._end_episode()
         else:
-            self._table = match.game.record
+            self._table = match.game.struct
             self.agent_selection = AGENTS[match.game.declarer]
             if self._prints:  # The next round is already dealt, so this one's result would go unseen.
                 self._renderer(match.rounds[-1])
@@ -251,7 +252,7 @@ def parallel_env(*args: Any, **kwargs: Any) -> ParallelEnv:
 def observation_space() -> spaces.Dict:
     return spaces.Dict(
         observation=spaces.Box(0.0, 1.0, (OBSERVATION.size,), np.float32),
-        action_mask=spaces.Box(0, 1, (NUM_ACTIONS,), np.int8),
+        action_mask=spaces.Box(0, 1, (DEFAULT_RULESET.num_actions,), np.int8),
     )
 
 

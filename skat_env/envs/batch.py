@@ -8,26 +8,19 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from skat_env.encoding.observation import OBSERVATION, encode_states, observation_dtype
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.state import DISCARDING, NUM_ACTIONS, NUM_SEATS, TABLE, VIEW
+from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
+from skat_env.engine.types import Structs
 from skat_env.envs.batch_kernels import are_legal, sample_actions, step_rows, write_legal_sets
-from skat_env.envs.crew import Crew
-from skat_env.envs.memory import RECYCLED_ARRAYS, ArrayRecycler, check_memory
+from skat_env.envs.buffers import RECYCLED_ARRAYS, ArrayRecycler, check_memory
+from skat_env.envs.threads import ThreadPool
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
+from skat_env.game.pickling import Restorable
+from skat_env.game.rulesets import DEFAULT_RULESET
+from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, reward_weights
+from skat_env.game.tables import MAX_TABLES, Tables, action_array
 from skat_env.records import RecordWriter, record_line
-from skat_env.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_TARGET,
-    Reward,
-    Seed,
-    derive_seed,
-    match_length,
-    random_streams,
-    reward_weights,
-    seed_sequence,
-)
-from skat_env.tables import MAX_TABLES, Tables, action_array
 
 MAX_THREADS = 256
 _BLOCK_ROWS = 32
@@ -41,7 +34,7 @@ class BatchStep(NamedTuple):
     observation: NDArray[Any]
     """[N, F], for the seat to move."""
     action_mask: NDArray[np.int8]
-    """[N, 37]"""
+    """[N, actions]"""
     seat: Ints
     """[N]: the seat to move."""
     rewards: NDArray[np.float32]
@@ -50,7 +43,7 @@ class BatchStep(NamedTuple):
     """[N]: such a row already shows the first position of its next episode."""
 
 
-class BatchEnv:
+class BatchEnv(Restorable):
     """Many tables, with the caller acting for whichever seat is to move at each.
 
     >>> batch = BatchEnv(num_envs=8, seed=0)
@@ -63,6 +56,8 @@ class BatchEnv:
     Each step returns new arrays. With `reuse_buffers=True`, each step overwrites those of the last.
     With `record`, each finished round is added to that file.
     """
+
+    ruleset = DEFAULT_RULESET
 
     def __init__(
         self,
@@ -88,7 +83,7 @@ class BatchEnv:
         self._writer = None if record is None else RecordWriter(record)
         self._unwritten_lines: list[str] = []
 
-        self._crew = Crew(self.threads, self.num_envs)
+        self._threads = ThreadPool(self.threads, self.num_envs)
         self._observations = ArrayRecycler((self.num_envs, OBSERVATION.size), self.dtype)
         self._buffers = self._new_step() if reuse_buffers else None
         self._tables: Tables | None = None
@@ -101,6 +96,11 @@ class BatchEnv:
         """The tables behind the rows, with all cards."""
         self._tables_are_shared = True
         return self._dealt_tables()
+
+    @property
+    def round_ended(self) -> NDArray[np.bool_]:
+        """[N]: whether the last step ended a round. In a match, that need not end the episode."""
+        return self._dealt_tables().round_ended.copy()
 
     def reset(self, seed: Seed = None) -> BatchStep:
         """Deal anew at every table. Without a seed, each goes on with its own sequence of deals."""
@@ -128,20 +128,20 @@ class BatchEnv:
         if self.num_envs < _ROWS_WORTH_WAKING_FOR:
             sample_actions((0, self.num_envs), legal, self._action_streams, actions)
         else:
-            self._crew.run(lambda rows: sample_actions(rows, legal, self._action_streams, actions))
+            self._threads.run(lambda rows: sample_actions(rows, legal, self._action_streams, actions))
         return actions
 
-    def views(self) -> Records:
+    def views(self) -> Structs:
         """The view of each row's seat to move, as `Bot.act_batch` takes them."""
         return self._dealt_tables().views()
 
     def state(self) -> NDArray[np.float32]:
         """The all-cards state of each row, for a central critic."""
-        return encode_states(self._dealt_tables().records)
+        return encode_states(self._dealt_tables().structs)
 
     def close(self) -> None:
         """Stop the worker threads."""
-        self._crew.close()
+        self._threads.close()
 
     def __enter__(self) -> Self:
         return self
@@ -157,13 +157,13 @@ class BatchEnv:
     def _legal_sets(self) -> Ints:
         tables = self._dealt_tables()
         if self._tables_are_shared:  # Their holder may have changed them since the last step.
-            write_legal_sets(tables.records, self._legal)
+            write_legal_sets(tables.structs, self._legal)
         return self._legal
 
     def _new_step(self) -> BatchStep:
         return BatchStep(
             self._observations.take(),
-            np.empty((self.num_envs, NUM_ACTIONS), np.int8),
+            np.empty((self.num_envs, self.ruleset.num_actions), np.int8),
             np.empty(self.num_envs, np.int64),
             np.empty((self.num_envs, NUM_SEATS), np.float32),
             np.empty(self.num_envs, np.bool_),
@@ -171,17 +171,15 @@ class BatchEnv:
 
     def _advance(self, actions: Ints) -> BatchStep:
         tables, step = self._dealt_tables(), self._buffers or self._new_step()
-        state = (tables.records, tables.streams, tables.last_rounds, self._legal)
-        arguments = (*state, actions, self._weights, *step)
-        self._crew.run(lambda rows: step_rows(rows, np.zeros(_BLOCK_ROWS, VIEW), *arguments))
+        state = (tables.structs, tables.streams, tables.last_rounds, self._legal)
+        arguments = (*state, actions, self._weights, *step, tables.round_ended)
+        self._threads.run(lambda rows: step_rows(rows, np.zeros(_BLOCK_ROWS, VIEW), *arguments))
         return step
 
     def _record_finished_rounds(self, writer: RecordWriter) -> None:
         tables = self._dealt_tables()
-        # After an action, only a round that has just been dealt is in this phase with nothing discarded.
-        is_fresh = (tables.records["public"]["phase"] == DISCARDING) & (tables.records["discards"] == 0)
-        for row in np.flatnonzero(is_fresh).tolist():
-            self._unwritten_lines.append(record_line(Game.from_record(tables.last_rounds[row]), row=row))
+        for row in np.flatnonzero(tables.round_ended).tolist():
+            self._unwritten_lines.append(record_line(Game.from_struct(tables.last_rounds[row]), row=row))
         if self._unwritten_lines:  # They stay for the next step if the disk is full.
             writer.write_lines(self._unwritten_lines)
             self._unwritten_lines.clear()
@@ -191,6 +189,12 @@ def bytes_per_table(dtype: np.dtype[Any], reuse_buffers: bool = False) -> int:
     """The memory that one row takes in a loop that keeps only the newest step."""
     word, reward, flag = (np.dtype(kind).itemsize for kind in (np.int64, np.float32, np.bool_))
     # The round and the last one; two streams, the row's number, its legal actions and its action.
-    state = 2 * TABLE.itemsize + 5 * word
-    step = OBSERVATION.size * dtype.itemsize + NUM_ACTIONS * flag + word + NUM_SEATS * reward + flag
+    state = 2 * TABLE.itemsize + 5 * word + flag
+    step = (
+        OBSERVATION.size * dtype.itemsize
+        + DEFAULT_RULESET.num_actions * flag
+        + word
+        + NUM_SEATS * reward
+        + flag
+    )
     return state + step * (1 if reuse_buffers else RECYCLED_ARRAYS)

@@ -9,18 +9,18 @@ from skat_env.encoding.observation import write_observation
 from skat_env.engine.chance import Streams, deal_match, random_member
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints, finish_round, write_mask
-from skat_env.engine.record import Records
 from skat_env.engine.rules import apply_action, legal_actions
 from skat_env.engine.scoring import RewardWeights, write_rewards
 from skat_env.engine.state import NOBODY, ROUND_OVER
+from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions, write_view
-from skat_env.envs.crew import Rows
+from skat_env.envs.threads import Rows
 
 _BIT_NUMBERS = 63
 
 
 @kernel
-def write_legal_sets(tables: Records, legal: Ints) -> None:
+def write_legal_sets(tables: Structs, legal: Ints) -> None:
     for row in range(len(tables)):
         legal[row] = legal_actions(tables[row])
 
@@ -44,10 +44,10 @@ def sample_actions(rows: Rows, legal: Ints, streams: Streams, actions: Ints) -> 
 @kernel
 def step_rows(
     rows: Rows,
-    scratch: Records,
-    tables: Records,
+    scratch: Structs,
+    tables: Structs,
     streams: Streams,
-    last_rounds: Records,
+    last_rounds: Structs,
     legal: Ints,
     actions: Ints,
     weights: tuple[float, float, float],
@@ -56,6 +56,7 @@ def step_rows(
     seats: Ints,
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
+    round_ended: NDArray[np.bool_] | None = None,
 ) -> None:
     """Act, replace finished episodes and observe. With no actions, only observe.
 
@@ -65,13 +66,15 @@ def step_rows(
     for start in range(rows[0], rows[1], len(scratch)):
         block = slice(start, min(start + len(scratch), rows[1]))
         _act(tables[block], actions[block], RewardWeights(*weights), rewards[block])
+        if round_ended is not None:
+            _note_ends(tables[block], round_ended[block])
         _redeal(tables[block], streams[block], last_rounds[block], terminated[block])
         _look(tables[block], scratch)
         _observe(scratch, observations[block], masks[block], seats[block], legal[block])
 
 
 @inner
-def _act(tables: Records, actions: Ints, weights: RewardWeights, rewards: NDArray[np.float32]) -> None:
+def _act(tables: Structs, actions: Ints, weights: RewardWeights, rewards: NDArray[np.float32]) -> None:
     for row in range(len(tables)):
         if len(actions):
             apply_action(tables[row], actions[row])
@@ -79,7 +82,13 @@ def _act(tables: Records, actions: Ints, weights: RewardWeights, rewards: NDArra
 
 
 @inner
-def _redeal(tables: Records, streams: Streams, last_rounds: Records, terminated: NDArray[np.bool_]) -> None:
+def _note_ends(tables: Structs, round_ended: NDArray[np.bool_]) -> None:
+    for row in range(len(tables)):
+        round_ended[row] = tables[row].public.phase == ROUND_OVER
+
+
+@inner
+def _redeal(tables: Structs, streams: Streams, last_rounds: Structs, terminated: NDArray[np.bool_]) -> None:
     for row in range(len(tables)):
         table, public = tables[row], tables[row].public
         terminated[row] = public.phase == ROUND_OVER and finish_round(table, streams, row, last_rounds)
@@ -88,14 +97,14 @@ def _redeal(tables: Records, streams: Streams, last_rounds: Records, terminated:
 
 
 @inner
-def _look(tables: Records, views: Records) -> None:
+def _look(tables: Structs, views: Structs) -> None:
     for row in range(len(tables)):
         write_view(tables[row], tables[row].public.to_move, views[row])
 
 
 @inner
 def _observe(
-    views: Records, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
+    views: Structs, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
 ) -> None:
     for row in range(len(observations)):
         view = views[row]

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from skat_env.errors import one_of
 from skat_env.game import Game
+from skat_env.game.settings import check_seat
 from skat_env.render.image import render_image
 from skat_env.render.text import print_table, render_text
-from skat_env.settings import check_seat
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
 
-Frame: TypeAlias = str | NDArray[np.uint8] | None
+RenderFrame: TypeAlias = str | NDArray[np.uint8] | None
 
 
 class Renderer:
@@ -24,7 +24,7 @@ class Renderer:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_METADATA["render_modes"])
         self.seat = None if seat is None else check_seat("render_seat", seat)
 
-    def __call__(self, game: Game) -> Frame:
+    def __call__(self, game: Game) -> RenderFrame:
         table = game if self.seat is None else game.view(self.seat)
         if self.mode == "ansi":
             return render_text(table)

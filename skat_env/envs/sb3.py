@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from skat_env.envs.seating import Opponents
+from skat_env.envs.opponents import Opponents
 from skat_env.envs.vector import SkatVectorEnv
 from skat_env.errors import SkatError
 

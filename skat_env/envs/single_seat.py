@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots import choose_action
-from skat_env.engine.state import NOBODY, NUM_ACTIONS
+from skat_env.engine.state import NOBODY
 from skat_env.envs.aec import AGENTS, SkatEnv
-from skat_env.envs.options import known_options, start_episode
-from skat_env.envs.rendering import RENDER_METADATA, Frame
-from skat_env.envs.seating import DECLARERS_BY_ROLE, LEARNER, Opponents, Seating
+from skat_env.envs.opponents import DECLARERS_BY_ROLE, LEARNER, Opponents, OpponentSampler
+from skat_env.envs.rendering import RENDER_METADATA, RenderFrame
+from skat_env.envs.reset_options import known_options, start_episode
 from skat_env.errors import IllegalActionError, SkatError, whole_number
 from skat_env.game import Match
+from skat_env.game.seeds import random_streams
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length
+from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
-from skat_env.seat_view import SeatView
-from skat_env.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, random_streams
 
 _AGENT = AGENTS[LEARNER]
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -61,7 +62,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
             max_rounds=max_rounds,
             render_seat=render_seat,
         )
-        self._seating = Seating(opponents, role, 1)
+        self._seating = OpponentSampler(opponents, role, 1)
         self._writer = None if record is None else RecordWriter(record)
         self.render_mode = render_mode
         self.observation_space = self._table.observation_space(_AGENT)["observation"]
@@ -101,7 +102,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         return observation, reward, self._is_over, False, info
 
     def action_masks(self) -> NDArray[np.int8]:
-        """[37]: ones for the legal actions. At the end it is all ones, so that sampling cannot fail."""
+        """[actions]: ones for the legal actions. At the end it is all ones, so that sampling cannot fail."""
         return self._mask(self._table.observe(_AGENT))
 
     def view(self) -> SeatView:
@@ -112,7 +113,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         """The all-cards state, for a central critic."""
         return self._table.state()
 
-    def render(self) -> Frame:  # type: ignore[override]
+    def render(self) -> RenderFrame:  # type: ignore[override]
         return self._table.render()
 
     @property
@@ -151,7 +152,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
             self._rounds_recorded += 1
 
     def _mask(self, observed: dict[str, NDArray[Any]]) -> NDArray[np.int8]:
-        return np.ones(NUM_ACTIONS, np.int8) if self._is_over else observed["action_mask"]
+        return np.ones_like(observed["action_mask"]) if self._is_over else observed["action_mask"]
 
     def _observe(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
         observed, info = self._table.observe(_AGENT), self._table.infos[_AGENT]

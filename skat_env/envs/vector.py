@@ -14,23 +14,17 @@ from numpy.typing import ArrayLike, NDArray
 from skat_env.bots import choose_actions
 from skat_env.encoding.observation import OBSERVATION, encode_observations, encode_states
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.state import NUM_ACTIONS, NUM_PLAYS
-from skat_env.envs.options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, known_options
-from skat_env.envs.rendering import RENDER_METADATA, Frame, Renderer
-from skat_env.envs.seating import LEARNER, Opponents, Seating
+from skat_env.engine.types import Structs
+from skat_env.envs.opponents import LEARNER, Opponents, OpponentSampler
+from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame
+from skat_env.envs.reset_options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, known_options
 from skat_env.errors import IllegalActionError, SkatError, one_of, whole_number
 from skat_env.game import Game
+from skat_env.game.rulesets import DEFAULT_RULESET
+from skat_env.game.seeds import random_streams
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, reward_weights
+from skat_env.game.tables import MAX_TABLES, Tables, action_array, action_masks
 from skat_env.records import RecordWriter, record_line
-from skat_env.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_TARGET,
-    Reward,
-    match_length,
-    random_streams,
-    reward_weights,
-)
-from skat_env.tables import MAX_TABLES, Tables, action_array, action_masks
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -48,6 +42,7 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
     """
 
     metadata: dict[str, Any] = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    ruleset = DEFAULT_RULESET
 
     def __init__(
         self,
@@ -73,17 +68,17 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
         self.render_mode = render_mode
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._seating = Seating(opponents, role, self.num_envs)
+        self._seating = OpponentSampler(opponents, role, self.num_envs)
         self._writer = None if record is None else RecordWriter(record)
 
         self.single_observation_space = spaces.Box(0.0, 1.0, (OBSERVATION.size,), np.float32)
-        self.single_action_space = spaces.Discrete(NUM_ACTIONS)
+        self.single_action_space = spaces.Discrete(self.ruleset.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._tables: Tables | None = None
         self._finished = np.zeros(self.num_envs, np.bool_)
-        self._masks = np.ones((self.num_envs, NUM_ACTIONS), np.int8)
+        self._masks = np.ones((self.num_envs, self.ruleset.num_actions), np.int8)
         self._unwritten_lines: list[str] = []
         self._has_warned = False
         self._is_ready = False  # Also false after a bot has failed, which leaves rows between turns.
@@ -137,20 +132,20 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
         return observations, rewards, terminated, np.zeros_like(terminated), infos | final_infos
 
     def action_masks(self) -> NDArray[np.int8]:
-        """[N, 37]: ones for the legal actions. A finished row is all ones, and its next action is ignored."""
+        """Ones for each row's legal actions. A finished row is all ones, and its next action is ignored."""
         if not self._is_ready:
             raise SkatError("call reset() first")
         return self._masks.copy()
 
-    def views(self) -> Records:
+    def views(self) -> Structs:
         """The learner's view of each row."""
         return self.tables.views(seats=LEARNER)
 
     def state(self) -> Floats:
         """The all-cards state of each row, for a central critic."""
-        return encode_states(self.tables.records)
+        return encode_states(self.tables.structs)
 
-    def render(self) -> tuple[Frame, ...]:  # type: ignore[override]
+    def render(self) -> tuple[RenderFrame, ...]:  # type: ignore[override]
         """One frame for each row."""
         return tuple(self._renderer(self.tables.game(row)) for row in range(self.num_envs))
 
@@ -182,7 +177,7 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
             raise IllegalActionError(
                 f"row {self._finished.argmax()}: the episode is over: call reset() with a reset_mask"
             )
-        is_malformed = (actions < 0) | (actions >= NUM_ACTIONS)
+        is_malformed = (actions < 0) | (actions >= self.ruleset.num_actions)
         is_legal = self._masks[self.tables.all_rows, np.where(is_malformed, 0, actions)].view(np.bool_)
         if (refused := np.flatnonzero(is_malformed & ~self._finished)).size:
             self.tables.checked_actions(actions[refused], refused)
@@ -209,10 +204,9 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
     def _apply(self, actions: ArrayLike, rows: Ints, rewards: Floats) -> None:
         """Move at these tables, and add what that pays the learner to `rewards`."""
         tables = self.tables
-        ending = rows[tables.records["public"]["num_plays"][rows] == NUM_PLAYS - 1] if self._writer else ()
         rewards[rows] += tables.apply(actions, rows, self._weights)[:, LEARNER]
-        for row in ending:
-            game = Game.from_record(tables.last_rounds[row])
+        for row in rows[tables.round_ended[rows]] if self._writer else ():
+            game = Game.from_struct(tables.last_rounds[row])
             self._unwritten_lines.append(record_line(game, players=self._seating.names(row), row=int(row)))
 
     def _play_opponents(self, rewards: Floats) -> None:
@@ -254,7 +248,7 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
         """Gymnasium pairs each key with `_key`, which marks the rows that have it."""
         infos = {
             "action_mask": masks,
-            "scores": self.tables.records["public"]["scores"].copy(),
+            "scores": self.tables.structs["public"]["scores"].copy(),
             "declarer": self.tables.declarer.astype(np.int64),
             "illegal_action": forfeited,
         }

@@ -10,15 +10,16 @@ from skat_env.bots import choose_actions
 from skat_env.engine import many
 from skat_env.engine.chance import Streams
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.state import ACTIONS_PER_ROUND, NUM_SEATS
+from skat_env.engine.state import NUM_SEATS
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, printable
 from skat_env.evaluation.players import Player
-from skat_env.game import Game
+from skat_env.game import Game, outcomes
+from skat_env.game.seeds import derive_seed
+from skat_env.game.settings import MatchLength
+from skat_env.game.tables import Tables, action_array, match_winners
 from skat_env.notation import action_id
 from skat_env.records import record_line
-from skat_env.settings import MatchLength, derive_seed
-from skat_env.tables import Tables, action_array, declarer_points, match_winners
 
 Seating: TypeAlias = tuple[int, int, int]
 """The role at each seat, from the first declarer on. A role is an index into a batch's `cast`."""
@@ -30,6 +31,7 @@ ROUND = np.dtype(
         ("declarer_role", "i1"),
         ("contract", "i1"),
         ("points", "i1"),  # The declarer's.
+        ("won", "?"),
     ]
 )
 
@@ -55,19 +57,19 @@ class Batch(NamedTuple):
     is_recorded: bool = False
 
 
-class Outcome(NamedTuple):
-    rounds: Records  # ROUND, ordered by deal, seating and round.
+class BatchResult(NamedTuple):
+    rounds: Structs  # ROUND, ordered by deal, seating and round.
     win_shares: NDArray[np.float64]  # [deal, seating]: role 0's share of the match.
     scores: NDArray[np.int32]  # [deal, seating, place]: the final scores, from the first declarer on.
     records: list[str]  # A line for each round, if the batch is recorded.
 
 
-def play_batch(players: Sequence[Player], batch: Batch) -> Outcome:
-    """The outcome depends on the batch alone, whichever process plays it, and whatever it played before."""
-    return _Room(players, batch).play()
+def play_batch(players: Sequence[Player], batch: Batch) -> BatchResult:
+    """The result depends on the batch alone, whichever process plays it, and whatever it played before."""
+    return _BatchPlay(players, batch).play()
 
 
-class _Room:
+class _BatchPlay:
     """Table `deal * len(seatings) + seating` holds that deal under that seating."""
 
     def __init__(self, players: Sequence[Player], batch: Batch) -> None:
@@ -83,16 +85,16 @@ class _Room:
         self.roles = np.empty_like(self.seat_at)
         np.put_along_axis(self.roles, self.seat_at, np.tile(batch.seatings, (self.shape[0], 1)), axis=1)
 
-    def play(self) -> Outcome:
+    def play(self) -> BatchResult:
         played, finished = [], []
         while len(rows := np.flatnonzero(~self.tables.is_over)):
-            for _ in range(ACTIONS_PER_ROUND):
-                self._step(rows)
-            played.append(rows)
-            finished.append(self.tables.last_rounds.take(rows))
+            self._step(rows)
+            if len(ended := rows[self.tables.round_ended[rows]]):
+                played.append(ended)
+                finished.append(self.tables.last_rounds.take(ended))
         rows = np.concatenate(played)
         order = rows.argsort(kind="stable")
-        return self._outcome(rows[order], np.concatenate(finished, dtype=finished[0].dtype).take(order))
+        return self._result(rows[order], np.concatenate(finished, dtype=finished[0].dtype).take(order))
 
     def _step(self, rows: Ints) -> None:
         moving = self.roles[rows, self.tables.to_move[rows]]
@@ -100,7 +102,7 @@ class _Room:
         for role, player in enumerate(self.cast):
             if len(turns := np.flatnonzero(moving == role)):
                 actions[turns] = self._ask(player, rows[turns])
-        if (index := many.first_illegal(self.tables.records, rows, actions)) != many.ALL_LEGAL:
+        if (index := many.first_illegal(self.tables.structs, rows, actions)) != many.ALL_LEGAL:
             try:
                 self.tables.game(rows[index]).refuse(action_id(int(actions[index])))
             except SkatError as error:
@@ -135,16 +137,18 @@ class _Room:
             game, players=players, seed=self.batch.seed, deal=self.batch.first_deal + deal, seating=seating
         )
 
-    def _outcome(self, rows: Ints, finished: Records) -> Outcome:
+    def _result(self, rows: Ints, finished: Structs) -> BatchResult:
         rounds = np.empty(len(rows), ROUND)
         rounds["deal"], rounds["seating"] = np.divmod(rows, self.shape[1])
         rounds["deal"] += self.batch.first_deal
-        rounds["declarer_role"] = self.roles[rows, finished["public"]["declarer"]]
-        rounds["contract"] = finished["public"]["contract"]
-        rounds["points"] = declarer_points(finished)
-        won = match_winners(self.tables.records)
+        found = outcomes(finished)
+        rounds["declarer_role"], rounds["contract"] = self.roles[rows, found["declarer"]], found["contract"]
+        rounds["points"], rounds["won"] = found["declarer_points"], found["declarer_won"]
+        won = match_winners(self.tables.structs)
         shares = (won & (self.roles == 0)).sum(axis=1) / won.sum(axis=1)
-        scores = np.take_along_axis(self.tables.records["public"]["scores"], self.seat_at, axis=1)
+        scores = np.take_along_axis(self.tables.structs["public"]["scores"], self.seat_at, axis=1)
         recorded = zip(finished, rows, strict=True) if self.batch.is_recorded else ()
-        records = [self._record(Game.from_record(table), row) for table, row in recorded]
-        return Outcome(rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS), records)
+        records = [self._record(Game.from_struct(table), row) for table, row in recorded]
+        return BatchResult(
+            rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS), records
+        )

@@ -7,10 +7,9 @@ import numpy as np
 
 from skat_env.bots import BotSpec
 from skat_env.engine.cards import TOTAL_POINTS
-from skat_env.engine.record import Records
-from skat_env.engine.scoring import POINTS_TO_WIN
+from skat_env.engine.types import Structs
 from skat_env.errors import whole_number
-from skat_env.evaluation.batches import Batch, Outcome, Seating
+from skat_env.evaluation.batches import Batch, BatchResult, Seating
 from skat_env.evaluation.intervals import estimate_difference, estimate_mean
 from skat_env.evaluation.players import Player
 from skat_env.evaluation.results import (
@@ -36,9 +35,9 @@ from skat_env.evaluation.schedule import (
     split,
 )
 from skat_env.evaluation.workers import play_batches, worker_count
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, SINGLE_ROUND, MatchLength, match_length
 from skat_env.notation import CONTRACT_NAMES
 from skat_env.records import RecordWriter
-from skat_env.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, SINGLE_ROUND, MatchLength, match_length
 
 MAX_DEALS = 10_000_000
 MAX_MATCHES = 1_000_000
@@ -64,7 +63,7 @@ def evaluate_deals(
     duel = _Duel([bot, opponent], seed, workers, sample, record, progress)
     rounds = duel.play(DUPLICATE, deals).rounds
     declared, defended = rounds["points"].reshape(deals, len(DUPLICATE)).T
-    won, lost = declared >= POINTS_TO_WIN, defended >= POINTS_TO_WIN
+    won, lost = rounds["won"].reshape(deals, len(DUPLICATE)).T
     edge = estimate_difference(won, lost)
     points_edge = estimate_mean(declared - defended, -TOTAL_POINTS, TOTAL_POINTS)
     roles = _declaring_and_defending(rounds)
@@ -101,10 +100,10 @@ def evaluate_matches(
     matches = whole_number("matches", matches, 1, MAX_MATCHES)
     length = match_length("match", target, max_rounds)
     duel = _Duel([bot, opponent], seed, workers, sample, record, progress)
-    outcome = duel.play(EACH_SEAT, matches, length)
+    played = duel.play(EACH_SEAT, matches, length)
     # The three seatings share their cards, so together they are one sample.
-    win_rate = estimate_mean(outcome.win_shares.mean(axis=1))
-    by_seat = outcome.win_shares.mean(axis=0).tolist()
+    win_rate = estimate_mean(played.win_shares.mean(axis=1))
+    by_seat = played.win_shares.mean(axis=0).tolist()
     is_bot = np.array(EACH_SEAT) == BOT
     return MatchResult(
         **duel.settings(),
@@ -115,10 +114,10 @@ def evaluate_matches(
         match_win_low=win_rate.low,
         match_win_high=win_rate.high,
         win_rate_by_seat=dict(zip(("first", "second", "third"), by_seat, strict=True)),
-        mean_score=float(outcome.scores[:, is_bot].mean()),
-        opponent_mean_score=float(outcome.scores[:, ~is_bot].mean()),
-        mean_rounds=len(outcome.rounds) / outcome.win_shares.size,
-        roles=_declaring_and_defending(outcome.rounds),
+        mean_score=float(played.scores[:, is_bot].mean()),
+        opponent_mean_score=float(played.scores[:, ~is_bot].mean()),
+        mean_rounds=len(played.rounds) / played.win_shares.size,
+        roles=_declaring_and_defending(played.rounds),
     )
 
 
@@ -138,8 +137,8 @@ def evaluate_partnership(
     deals = whole_number("deals", deals, 1, MAX_DEALS)
     duel = _Duel([bot, opponent, partner], seed, workers, sample, record, progress)
     first, second, without = duel.play(WITH_PARTNER, deals).rounds.reshape(deals, len(WITH_PARTNER)).T
-    with_bot = np.mean([rounds["points"] < POINTS_TO_WIN for rounds in (first, second)], axis=0)
-    without_bot = without["points"] < POINTS_TO_WIN
+    with_bot = np.mean([~rounds["won"] for rounds in (first, second)], axis=0)
+    without_bot = ~without["won"]
     gain = estimate_difference(with_bot, without_bot)
     roles = {"first_defender": first, "second_defender": second, "partners": without}
     return PartnerResult(
@@ -168,7 +167,7 @@ def evaluate_response(
     deals = whole_number("deals", deals, 1, MAX_DEALS)
     duel = _Duel([bot, opponent], seed, workers, sample=False, record=None, progress=progress)
     games = duel.play(WITH_SELF_PLAY, deals).rounds.reshape(deals, len(WITH_SELF_PLAY)).T
-    declared, defended, self_play = games["points"] >= POINTS_TO_WIN
+    declared, defended, self_play = games["won"]
     gains = {
         "gain": estimate_difference(declared, defended),
         "declarer_gain": estimate_difference(declared, self_play),
@@ -183,7 +182,7 @@ def evaluate_response(
     return ResponseResult(**duel.settings(), deals=deals, **figures, roles=roles)
 
 
-def _declaring_and_defending(rounds: Records) -> dict[str, dict[str, Rounds]]:
+def _declaring_and_defending(rounds: Structs) -> dict[str, dict[str, Rounds]]:
     declared = rounds["declarer_role"] == BOT
     return {"declarer": by_contract(rounds[declared]), "defender": by_contract(rounds[~declared])}
 
@@ -202,7 +201,9 @@ class _Duel:
         self.sample, self.record, self.progress = sample, record, progress
         self.players = [Player(spec, sample=sample) for spec in specs]
 
-    def play(self, seatings: tuple[Seating, ...], count: int, length: MatchLength = SINGLE_ROUND) -> Outcome:
+    def play(
+        self, seatings: tuple[Seating, ...], count: int, length: MatchLength = SINGLE_ROUND
+    ) -> BatchResult:
         writer = None if self.record is None else RecordWriter(self.record)
         cast, streams = tuple(range(len(self.players))), deal_streams(self.seed, count, length)
         whole = Batch(cast, seatings, length, self.seed, 0, streams, is_recorded=writer is not None)

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skat_env.bots import BotSpec
-from skat_env.bots.loading import RUN_POLICY, bot_names
+from skat_env.bots.specs import RUN_POLICY, Kind, parse_spec
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.evaluation.players import Player
-from skat_env.files import user_path
 
 MAX_ENTRANTS = 64
 BASELINE = "heuristic"
@@ -22,7 +21,7 @@ _POLICIES = "policies"
 _CHECKPOINT = re.compile(r"iteration-(\d+)\.onnx")
 
 
-class Checkpoint(NamedTuple):
+class TrainingProgress(NamedTuple):
     """Where a policy stands in its training run."""
 
     run: str
@@ -54,7 +53,7 @@ def load_entrants(specs: Sequence[BotSpec], checkpoints: int, sample: bool) -> l
     return players
 
 
-def checkpoint_of(player: Player) -> Checkpoint | None:
+def checkpoint_of(player: Player) -> TrainingProgress | None:
     """A policy is a checkpoint if it lies in a run folder and says how far it was trained."""
     if player.policy is None or not isinstance(training := player.policy.metadata["training"], dict):
         return None
@@ -63,7 +62,7 @@ def checkpoint_of(player: Player) -> Checkpoint | None:
     path = player.policy.path
     run = path.parent.parent if path.parent.name == _POLICIES else path.parent
     is_in_run = path.name == RUN_POLICY or _CHECKPOINT.fullmatch(path.name)
-    return Checkpoint(printable(str(run)), *numbers) if is_in_run and numbers == figures else None
+    return TrainingProgress(printable(str(run)), *numbers) if is_in_run and numbers == figures else None
 
 
 def thin_out(count: int, most: int) -> list[int]:
@@ -81,10 +80,8 @@ def _check_count(count: int) -> None:
 
 
 def _run_folder(spec: BotSpec) -> Path | None:
-    if not isinstance(spec, str | os.PathLike) or str(spec).strip().lower() in ("", *bot_names()):
-        return None
-    path = user_path(spec)
-    return path if os.path.isdir(path) else None  # noqa: PTH112 - Path.is_dir raises for an overlong name.
+    parsed = parse_spec(spec) if isinstance(spec, str | os.PathLike) else None
+    return parsed.path if parsed and parsed.kind is Kind.FOLDER else None
 
 
 def _run_players(run: Path, most: int, sample: bool) -> list[Player]:

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Generator, Sequence
 
 from skat_env.bots import BotSpec
-from skat_env.engine.scoring import POINTS_TO_WIN
 from skat_env.errors import SkatError, one_of, whole_number
 from skat_env.evaluation.batches import Batch
 from skat_env.evaluation.entrants import BASELINE, NO_CURVE, checkpoint_of, load_entrants
@@ -17,7 +16,7 @@ from skat_env.evaluation.schedule import DUPLICATE, File, deal_streams, join, pr
 from skat_env.evaluation.standings import Ladder, Standing
 from skat_env.evaluation.workers import play_batches, worker_count
 from skat_env.files import user_path
-from skat_env.settings import SINGLE_ROUND
+from skat_env.game.settings import SINGLE_ROUND
 
 MAX_DEALS = 1_000_000
 MAX_TOTAL_DEALS = 100_000_000
@@ -83,8 +82,8 @@ def _play(
     batches = list(itertools.chain.from_iterable(jobs.values()))
     with (
         progress_bar(progress, "deals", len(pairs) * deals) as advance,
-        contextlib.closing(play_batches(players, batches, workers)) as outcomes,
+        contextlib.closing(play_batches(players, batches, workers)) as results,
     ):
         for pair, job in jobs.items():
-            points = join(itertools.islice(outcomes, len(job)), advance).rounds["points"]
-            yield pair, points.reshape(deals, len(DUPLICATE)).T >= POINTS_TO_WIN
+            won = join(itertools.islice(results, len(job)), advance).rounds["won"]
+            yield pair, won.reshape(deals, len(DUPLICATE)).T

@@ -14,7 +14,6 @@ from skat_env.evaluation.results import format_header
 from skat_env.files import write_atomically
 
 _PACKAGE = Path(__file__).parent.parent
-_DECIDES_RESULTS = ("*.py", "bots/**/*.py", "encoding/*.py", "engine/*.py", "evaluation/*.py", "search/*.py")
 
 
 class PairingStore:
@@ -64,5 +63,5 @@ def decode_pairing(text: str, settings: dict[str, Any]) -> Wins:
 @functools.cache
 def _code_digest() -> str:
     """The version alone would miss an edit to a built-in bot in a checkout."""
-    files = sorted(file for pattern in _DECIDES_RESULTS for file in _PACKAGE.glob(pattern))
+    files = sorted(_PACKAGE.rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -5,12 +5,14 @@ import inspect
 import os
 import pickle
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from skat_env.bots import Bot, BotSpec, OpenCardBot, load_bot
+from skat_env.bots import Bot, BotSpec, load_bot
+from skat_env.bots.policy import PolicyBot
 from skat_env.bots.seeding import factory_of, reseeded, unwrapped
+from skat_env.bots.specs import parse_spec
 from skat_env.errors import SkatError, printable, whole_number
 
 # Small batches spread slow bots over the cores and keep the progress bar moving. Large ones spread Python's
@@ -28,8 +30,8 @@ class Player:
         self.bot = load_bot(spec, 0, sample=sample)
         self.spec = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
         self.name = printable(name or self.spec or type(spec).__name__)
-        self.cheats = isinstance(self.bot, OpenCardBot)
-        self.policy: Any = self.bot if self._is_a("PolicyBot") else None
+        self.cheats = self.bot.cheats
+        self.policy = self.bot if isinstance(self.bot, PolicyBot) else None
         self.acts_one_by_one = type(self.bot).act_batch is Bot.act_batch
         self._factory = factory_of(self.spec)
 
@@ -42,7 +44,7 @@ class Player:
         """It follows from the kind of bot and never from a clock, because batches decide the bots' seeds."""
         if (wanted := getattr(unwrapped(self.bot), "deals_per_batch", None)) is not None:
             return whole_number(f"deals_per_batch of {self.name}", wanted, 1, _MAX_BATCH)
-        if self.cheats or self._is_a("PimcBot"):
+        if self.bot.searches:
             return _SEARCH_BATCH
         return _ONE_BY_ONE_BATCH if self.acts_one_by_one else _VECTOR_BATCH
 
@@ -53,7 +55,7 @@ class Player:
         # The bytes that were loaded count, as a run in progress may have replaced the file since.
         weights = f"{_digest(self.policy.content)} sample={self.policy.sample}" if self.policy else ""
         if self._factory is None:
-            return weights or self.spec.strip().lower()
+            return weights or parse_spec(self.spec).text
         homes = (self._factory, type(unwrapped(self.bot)))
         files = [Path(getattr(inspect.getmodule(home), "__file__", None) or "") for home in homes]
         return " ".join(
@@ -79,10 +81,6 @@ class Player:
     def unpack(cls, packed: bytes) -> Self:
         spec, name = pickle.loads(packed)
         return cls(spec, name=name)
-
-    def _is_a(self, class_name: str) -> bool:
-        # By name, so that nobody waits for the import of a bot that is not playing.
-        return any(kind.__name__ == class_name for kind in type(self.bot).__mro__)
 
 
 def _digest(content: bytes) -> str:

@@ -10,14 +10,13 @@ import numpy as np
 
 from skat_env import __version__
 from skat_env.engine.cards import TOTAL_POINTS
-from skat_env.engine.record import Records
-from skat_env.engine.scoring import POINTS_TO_WIN
+from skat_env.engine.scoring import SCHNEIDER_POINTS
 from skat_env.engine.state import RULESET
+from skat_env.engine.types import Structs
 from skat_env.evaluation.intervals import estimate_mean
 from skat_env.notation import CONTRACT_NAMES
 
 FORMAT_VERSION = 1
-_SCHNEIDER = 90
 
 
 @dataclass(frozen=True)
@@ -35,20 +34,19 @@ class Rounds:
     rate_120: float | None = None
 
     @classmethod
-    def of(cls, rounds: Records, total: int) -> Self:
+    def of(cls, rounds: Structs, total: int) -> Self:
         if not len(rounds):
             return cls(0, 0.0 if total else None)
-        points = rounds["points"]
-        won = points >= POINTS_TO_WIN
+        points, won = rounds["points"], rounds["won"]
         # Rounds on the same cards or in the same match are not independent, so they get no interval.
         low, high = estimate_mean(won)[1:] if np.diff(rounds["deal"]).all() else (None, None)
-        rates = [float(np.mean(points >= mark)) for mark in (_SCHNEIDER, TOTAL_POINTS)]
+        rates = [float(np.mean(points >= mark)) for mark in (SCHNEIDER_POINTS, TOTAL_POINTS)]
         return cls(
             len(points), len(points) / total, float(points.mean()), float(won.mean()), low, high, *rates
         )
 
 
-def by_contract(rounds: Records) -> dict[str, Rounds]:
+def by_contract(rounds: Structs) -> dict[str, Rounds]:
     """All these rounds under "all", and then those of each contract."""
     parts = {name: rounds[rounds["contract"] == index] for index, name in enumerate(CONTRACT_NAMES)}
     return {name: Rounds.of(part, len(rounds)) for name, part in {"all": rounds, **parts}.items()}

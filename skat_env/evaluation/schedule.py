@@ -8,10 +8,11 @@ from typing import TypeAlias
 import numpy as np
 
 from skat_env.engine.chance import Streams
-from skat_env.evaluation.batches import Batch, Outcome, Seating
+from skat_env.evaluation.batches import Batch, BatchResult, Seating
 from skat_env.evaluation.players import Player
+from skat_env.game.seeds import derive_seed, random_streams
+from skat_env.game.settings import SINGLE_ROUND, MatchLength
 from skat_env.records import RecordWriter
-from skat_env.settings import SINGLE_ROUND, MatchLength, derive_seed, random_streams
 
 File: TypeAlias = str | os.PathLike[str]
 
@@ -51,8 +52,8 @@ def split(players: Sequence[Player], whole: Batch) -> list[Batch]:
 
 
 def join(
-    outcomes: Iterable[Outcome], advance: Callable[[int], None], writer: RecordWriter | None = None
-) -> Outcome:
+    outcomes: Iterable[BatchResult], advance: Callable[[int], None], writer: RecordWriter | None = None
+) -> BatchResult:
     """Make one outcome of many. As each arrives, `advance` gets its deals and `writer` its records."""
     parts = []
     for outcome in outcomes:
@@ -61,7 +62,7 @@ def join(
             writer.write_lines(outcome.records)
         advance(len(outcome.win_shares))
     rounds, win_shares, scores = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return Outcome(rounds, win_shares, scores, records=[])
+    return BatchResult(rounds, win_shares, scores, records=[])
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from skat_env.evaluation.entrants import Checkpoint
+from skat_env.evaluation.entrants import TrainingProgress
 from skat_env.evaluation.intervals import Estimate
 from skat_env.evaluation.players import label
 from skat_env.evaluation.results import csv_text, format_header
@@ -13,7 +13,7 @@ class Standing(NamedTuple):
     name: str
     cheats: bool
     rating: Estimate
-    checkpoint: Checkpoint | None
+    checkpoint: TrainingProgress | None
 
     @property
     def label(self) -> str:
@@ -72,7 +72,7 @@ class Ladder:
                 "cheats": cheats,
                 **_fields("rating", rating),
                 **_fields("edge", self.edge(name, self.anchor)),
-                **{f"training_{key}": getattr(checkpoint, key, None) for key in Checkpoint._fields},
+                **{f"training_{key}": getattr(checkpoint, key, None) for key in TrainingProgress._fields},
             }
             for name, cheats, rating, checkpoint in self.standings
         ]

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, wait
 from typing import cast
 
 from skat_env.errors import SkatError, whole_number
-from skat_env.evaluation.batches import Batch, Outcome, play_batch
+from skat_env.evaluation.batches import Batch, BatchResult, play_batch
 from skat_env.evaluation.players import Player
 
 MAX_WORKERS = 256
@@ -30,7 +30,7 @@ def worker_count(workers: int | None) -> int:
 
 def play_batches(
     players: Sequence[Player], batches: Sequence[Batch], workers: int
-) -> Generator[Outcome, None, None]:
+) -> Generator[BatchResult, None, None]:
     """Yield each batch's outcome in order. The clock decides only where a batch is played.
 
     Close the generator to end its workers.
@@ -48,10 +48,12 @@ def play_batches(
             return
 
 
-def _share_out(pipes: list[Connection], packed: list[bytes], batches: Sequence[Batch]) -> Iterator[Outcome]:
+def _share_out(
+    pipes: list[Connection], packed: list[bytes], batches: Sequence[Batch]
+) -> Iterator[BatchResult]:
     waiting = enumerate(batches)
     playing: dict[Connection, int] = {}
-    done: dict[int, Outcome | SkatError] = {}
+    done: dict[int, BatchResult | SkatError] = {}
 
     def hand_out(pipe: Connection) -> None:
         if (task := next(waiting, None)) is not None:

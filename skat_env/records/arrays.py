@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from skat_env.encoding.observation import encode_observations, observation_dtype
-from skat_env.engine.record import Records
-from skat_env.engine.state import ACTIONS_PER_ROUND, NUM_SEATS, VIEW
+from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
+from skat_env.game.tables import MAX_TABLES, Tables, action_masks
 from skat_env.records.reader import read_records
 from skat_env.records.record import Record, first_position
-from skat_env.tables import MAX_TABLES, Tables, action_masks
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Record | Game]
 
@@ -72,7 +72,9 @@ def _names(players: Iterable[str] | None) -> set[str] | None:
 
 
 def _decisions(records: list[Record], first_game: int, dtype: DTypeLike, names: set[str] | None) -> Decisions:
-    actions = np.full((len(records), ACTIONS_PER_ROUND), _NO_ACTION, np.int64)
+    actions = np.full(
+        (len(records), max((len(record.game.actions) for record in records), default=0)), _NO_ACTION, np.int64
+    )
     chosen = np.zeros(actions.shape, np.bool_)
     wanted_seats = np.ones((len(records), NUM_SEATS), np.bool_)
     outcomes = np.zeros((len(records), NUM_SEATS), np.int8)
@@ -82,9 +84,8 @@ def _decisions(records: list[Record], first_game: int, dtype: DTypeLike, names: 
         chosen[row, record.first_choice : len(taken)] = True
         if names is not None:
             wanted_seats[row] = [name in names for name in record.players] if record.players else False
-        if game.is_over:
-            outcomes[row] = -1 if game.declarer_won else 1
-            outcomes[row, game.declarer] *= -1
+        if (outcome := game.outcome) is not None:
+            outcomes[row] = [1 if outcome.won_by(seat) else -1 for seat in range(NUM_SEATS)]
 
     views = _views_before(actions, [record.game for record in records])
     rows, steps = np.nonzero(chosen & np.take_along_axis(wanted_seats, views["seat"], axis=1))
@@ -100,15 +101,15 @@ def _decisions(records: list[Record], first_game: int, dtype: DTypeLike, names: 
     )
 
 
-def _views_before(actions: NDArray[np.int64], games: list[Game]) -> Records:
-    """[games, 33]: the mover's view before each action. All games are replayed side by side."""
+def _views_before(actions: NDArray[np.int64], games: list[Game]) -> Structs:
+    """[games, actions]: the mover's view before each action. All games are replayed side by side."""
     views = np.zeros(actions.shape, VIEW)
     if not games:
         return views
     tables = Tables(len(games), seed=0)
     for row, game in enumerate(games):
-        tables.records[row] = first_position(game).record[0]
-    for step in range(ACTIONS_PER_ROUND):
+        tables.structs[row] = first_position(game).struct[0]
+    for step in range(actions.shape[1]):
         rows = np.flatnonzero(actions[:, step] != _NO_ACTION)
         views[rows, step] = tables.views(rows)
         tables.apply(actions[rows, step], rows)

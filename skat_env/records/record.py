@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from skat_env.engine import single
-from skat_env.engine.cards import TOTAL_POINTS
-from skat_env.engine.state import NUM_SEATS, RULESET, SKAT_SIZE
-from skat_env.errors import SkatError, one_of, whole_number
+from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
+from skat_env.errors import SkatError, one_of
 from skat_env.game import Game
+from skat_env.game.match import enter_match
+from skat_env.game.rulesets import DEFAULT_RULESET
+from skat_env.game.settings import match_length
 from skat_env.notation import CONTRACT_NAMES, card_names, parse_cards, parse_contract, sort_for_display
-from skat_env.settings import match_length
 
 FORMAT = "skat-record"
 VERSION = 1
@@ -54,7 +54,7 @@ class Record:
         fields = {
             "format": FORMAT,
             "version": VERSION,
-            "ruleset": RULESET,
+            "ruleset": game.ruleset.file_name,
             "players": _checked_players(self.players),
             "declarer": game.declarer,
             "leader": game.leader,
@@ -119,28 +119,16 @@ def first_position(game: Game) -> Game:
 def _match_of(game: Game) -> dict[str, Any] | None:
     if game.target is None:
         return None
-    gained = list(game.trick_points)
-    if game.is_over:
-        gained[game.declarer] = game.declarer_points
     return {
         "round_index": game.round_index,
-        "scores": [score - points for score, points in zip(game.scores, gained, strict=True)],
+        "scores": list(game.scores_before),
         "target": game.target,
         "max_rounds": game.max_rounds,
     }
 
 
 def _enter_match(game: Game, round_index: Any, scores: Any, target: Any, max_rounds: Any) -> None:
-    """Make a game that has not begun a round of a match."""
-    length = match_length("match", target, max_rounds)
-    if not isinstance(scores, list) or len(scores) != NUM_SEATS:
-        raise SkatError(f"scores must be a list of {NUM_SEATS} numbers, not {scores!r}")
-    single.start_first_round(game.record, game.declarer, game.leader, *length)
-    public = game.record["public"]
-    public["round_index"] = whole_number("round_index", round_index, 0, length.max_rounds - 1)
-    public["scores"] = [whole_number("a score", score, 0, length.target - 1) for score in scores]
-    if sum(scores) != TOTAL_POINTS * round_index:
-        raise SkatError(f"the scores {scores} do not add up to {round_index} rounds of {TOTAL_POINTS} points")
+    enter_match(game, match_length("match", target, max_rounds), scores, round_index)
 
 
 def _play(game: Game, discards: Any, contract: Any, tricks: Any) -> None:
@@ -170,7 +158,7 @@ def _check_header(fields: Any) -> None:
         raise SkatError(
             f"the record has version {fields.get('version')!r}, but this skat-env reads version {VERSION}"
         )
-    one_of("ruleset", fields.get("ruleset"), [RULESET])
+    one_of("ruleset", fields.get("ruleset"), [DEFAULT_RULESET.file_name])
 
 
 def _check_keys(name: str, fields: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> None:

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from skat_env.engine.cards import GRAND
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game
+from skat_env.game.view import SeatView
 from skat_env.notation import CONTRACT_NAMES
 from skat_env.render.cards import (
     BLACK,
@@ -21,7 +22,6 @@ from skat_env.render.cards import (
     suit_picture,
 )
 from skat_env.render.scene import SEAT_NAMES, Scene, ShownCards
-from skat_env.seat_view import SeatView
 
 # Video codecs want multiples of 16.
 WIDTH, HEIGHT = 960, 688

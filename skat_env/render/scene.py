@@ -7,13 +7,11 @@ import numpy as np
 
 from skat_env.engine import single
 from skat_env.engine.bits import members_of
-from skat_env.engine.cards import TOTAL_POINTS
-from skat_env.engine.scoring import POINTS_TO_WIN
 from skat_env.engine.state import HAND_SIZE, NUM_SEATS, NUM_TRICKS, SKAT_SIZE, TABLE
 from skat_env.errors import SkatError
-from skat_env.game import Game
+from skat_env.game import Game, Outcome
+from skat_env.game.view import PublicFacts, SeatView, Trick
 from skat_env.notation import sort_for_display
-from skat_env.seat_view import PublicFacts, SeatView, Trick
 
 SEAT_NAMES = tuple(f"player_{seat}" for seat in range(NUM_SEATS))
 
@@ -73,8 +71,9 @@ class Scene(NamedTuple):
     def status(self) -> str:
         """What happens next, or how the round ended."""
         facts = self.facts
-        if facts.to_move is None:
-            return self._round_result() + self._match_result()
+        if (outcome := facts.outcome) is not None:
+            return self._round_result(outcome) + self._match_result()
+        assert facts.to_move is not None
         mover = self.names[facts.to_move]
         if facts.phase == "discard":
             return f"{mover} discards two cards"
@@ -83,16 +82,13 @@ class Scene(NamedTuple):
         verb = "plays" if facts.current_trick else "leads"
         return f"Trick {len(facts.plays) // NUM_SEATS + 1} of {NUM_TRICKS}: {mover} {verb}"
 
-    def _round_result(self) -> str:
-        facts = self.facts
-        lost = sum(facts.trick_points) - facts.trick_points[facts.declarer]
-        points = TOTAL_POINTS - lost
-        verb = "wins" if points >= POINTS_TO_WIN else "loses"
-        return f"{self.names[facts.declarer]} {verb} the round, {points} to {lost}"
+    def _round_result(self, outcome: Outcome) -> str:
+        verb, points = "wins" if outcome.declarer_won else "loses", outcome.declarer_points
+        return f"{self.names[outcome.declarer]} {verb} the round, {points} to {outcome.defender_points}"
 
     def _match_result(self) -> str:
         table = np.zeros(1, TABLE)  # The engine judges tables, but needs no cards for it.
-        table["public"] = self.facts.record["public"]
+        table["public"] = self.facts.struct["public"]
         winners = [self.names[seat] for seat in members_of(single.match_winners(table))]
         if self.facts.target is None or not winners:
             return ""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game
+from skat_env.game.view import SeatView, Trick
 from skat_env.notation import SUIT_LETTERS, SUIT_SYMBOLS, card_symbol
 from skat_env.render.scene import SEAT_NAMES, Scene, ShownCards
-from skat_env.seat_view import SeatView, Trick
 
 FACE_DOWN = "##"
 _SYMBOLS_TO_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)

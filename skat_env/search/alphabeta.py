@@ -8,19 +8,19 @@ from skat_env.engine.bits import lowest, without_lowest
 from skat_env.engine.cards import TOTAL_POINTS, card_points, winning_place
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.rules import seat_after
 from skat_env.engine.scoring import declarer_points
 from skat_env.engine.state import NUM_SEATS
-from skat_env.search.memory import entry_for, position_key
+from skat_env.engine.tricks import seat_after
+from skat_env.engine.types import Structs
 from skat_env.search.moves import list_moves, take_next_card
 from skat_env.search.node import DECLARER, Node, copy_position, play_card
+from skat_env.search.transpositions import entry_for, position_key
 
 UNDECIDED = -1
 
 
 @kernel
-def solve_tables(tables: Records, low: int, high: int, nodes: Records, entries: Records, values: Ints) -> int:
+def solve_tables(tables: Structs, low: int, high: int, nodes: Structs, entries: Structs, values: Ints) -> int:
     """Write the declarer's final points at each table, clipped to a range. Return the cards played."""
     total, root = 0, nodes[0]
     for row in range(len(tables)):
@@ -39,7 +39,7 @@ def solve_tables(tables: Records, low: int, high: int, nodes: Records, entries: 
 
 
 @inner
-def _probe(nodes: Records, entries: Records) -> tuple[int, int]:
+def _probe(nodes: Structs, entries: Structs) -> tuple[int, int]:
     """The bound for the first node, and how many cards were played to find it."""
     depth = played = 0
     while True:
@@ -64,7 +64,7 @@ def _probe(nodes: Records, entries: Records) -> tuple[int, int]:
 
 
 @inner
-def _bound_without_search(node: Node, entries: Records) -> int:
+def _bound_without_search(node: Node, entries: Structs) -> int:
     if node.need <= 0:
         return 0
     if node.need > node.stake:
@@ -87,7 +87,7 @@ def _last_trick_value(node: Node) -> int:
 
 
 @inner
-def _take_answer(node: Node, bound: int, entries: Records) -> int:
+def _take_answer(node: Node, bound: int, entries: Structs) -> int:
     """Take in the bound after the card being tried. Return the node's own, once that is known."""
     declares = node.seat == DECLARER
     if (bound >= node.need) == declares:

@@ -3,7 +3,7 @@
 from skat_env.engine.bits import count
 from skat_env.engine.cards import NUM_SUITS, beaten_by, group_cards, points_of, trumps
 from skat_env.engine.jit import inlined
-from skat_env.engine.rules import seat_after
+from skat_env.engine.tricks import seat_after
 from skat_env.search.node import DECLARER, Node
 from skat_env.search.picks import above_all, cheapest, dearest, dearest_of_group, weakest
 

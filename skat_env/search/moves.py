@@ -17,7 +17,7 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inlined
-from skat_env.engine.rules import seat_after
+from skat_env.engine.tricks import seat_after
 from skat_env.search.node import DECLARER, Node, cards_in_hands
 from skat_env.search.picks import (
     BLANKS,

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from skat_env.engine.cards import NUM_CARDS, beats, card_points, points_of
 from skat_env.engine.jit import inlined
-from skat_env.engine.record import Int64, record_dtype
-from skat_env.engine.rules import cards_in_trick, next_seat, seat_after, steps_between, trick_card
 from skat_env.engine.state import NUM_PLAYS, NUM_SEATS, Table
+from skat_env.engine.tricks import cards_in_trick, next_seat, seat_after, steps_between, trick_card
+from skat_env.engine.types import Int64, struct_dtype
 
 DECLARER = 0
 MAX_NODES = NUM_PLAYS + 1
@@ -39,7 +39,7 @@ class Node:
     key: Int64  # The position in the transposition table.
 
 
-NODE = record_dtype(Node)
+NODE = struct_dtype(Node)
 
 
 @inlined

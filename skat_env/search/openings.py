@@ -8,9 +8,9 @@ from skat_env.engine.bits import members_of
 from skat_env.engine.cards import ACES, CARD_POINTS, GRAND, GROUP_CARDS, JACKS, NUM_CONTRACTS, TRUMP_GROUP
 from skat_env.engine.jit import kernel
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
 from skat_env.engine.rules import apply_action
 from skat_env.engine.state import FIRST_CONTRACT_ACTION, SKAT_SIZE
+from skat_env.engine.types import Structs
 
 
 def openings(hand: int, discards: int) -> Ints:
@@ -25,7 +25,7 @@ def openings(hand: int, discards: int) -> Ints:
     return lines[np.argsort(-promise, kind="stable")]
 
 
-def after_each(tables: Records, lines: Ints) -> Records:
+def after_each(tables: Structs, lines: Ints) -> Structs:
     """Each table after each row of legal actions: all the first table's outcomes come first."""
     outcomes = np.empty(len(tables) * len(lines), tables.dtype)
     _play_lines(tables, np.ascontiguousarray(lines, np.int64), outcomes)
@@ -33,7 +33,7 @@ def after_each(tables: Records, lines: Ints) -> Records:
 
 
 @kernel
-def _play_lines(tables: Records, lines: Ints, outcomes: Records) -> None:
+def _play_lines(tables: Structs, lines: Ints, outcomes: Structs) -> None:
     for row in range(len(outcomes)):
         outcomes[row] = tables[row // len(lines)]
         for action in lines[row % len(lines)]:

@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from skat_env.deal import refuse_duplicates
 from skat_env.engine.cards import TOTAL_POINTS, card_set
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
 from skat_env.engine.state import HAND_SIZE, NUM_PLAYS, NUM_SEATS, PLAYING, TABLE
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
+from skat_env.game.deal import refuse_duplicates
+from skat_env.game.settings import check_seat
 from skat_env.notation import Cards, parse_cards, parse_contract
 from skat_env.search.alphabeta import solve_tables
-from skat_env.search.memory import ENTRY, NUM_ENTRIES
 from skat_env.search.node import MAX_NODES, NODE
 from skat_env.search.openings import after_each, openings
-from skat_env.settings import check_seat
+from skat_env.search.transpositions import ENTRY, NUM_ENTRIES
 
 
 class Solver:
-    """A search with a fixed memory of its own, which makes later answers faster but never different."""
+    """A search with its own transposition table, which makes later answers faster but never different."""
 
     def __init__(self) -> None:
         self.nodes = 0
@@ -61,14 +61,14 @@ class Solver:
         """The card points that the declarer takes from three hands of equal size, at the start of a trick."""
         return self._best(_lay_position(hands, contract, declarer, leader), 0, TOTAL_POINTS)
 
-    def clipped_values(self, tables: Records, low: int, high: int) -> Ints:
+    def clipped_values(self, tables: Structs, low: int, high: int) -> Ints:
         """`solve` for engine tables whose contract is named, clipped to a range. A narrow one is faster."""
         values = np.empty(len(tables), np.int64)
         with self._in_use:
             self.nodes += solve_tables(tables, low, high, self._stack, self._entries, values)
         return values
 
-    def _best(self, table: Records, low: int, high: int) -> int:
+    def _best(self, table: Structs, low: int, high: int) -> int:
         """The clipped value of one table in any phase."""
         public = table["public"][0]
         if public["phase"] >= PLAYING:
@@ -121,19 +121,19 @@ def solve_position(
     return thread_solver().solve_position(hands, contract, declarer=declarer, leader=leader)
 
 
-def _table_of(game: Any) -> Records:
+def _table_of(game: Any) -> Structs:
     if not isinstance(game, Game):
         raise SkatError(f"the solver needs all cards, so it takes a Game, not {type(game).__name__}")
-    return game.record.copy()
+    return game.struct.copy()
 
 
-def _outcomes(game: Game) -> list[tuple[int, Records]]:
+def _outcomes(game: Game) -> list[tuple[int, Structs]]:
     """Each legal action, with the table after it."""
     table, actions = _table_of(game), game.legal_actions()
     return list(zip(actions, after_each(table, np.reshape(actions, (-1, 1))).reshape(-1, 1), strict=True))
 
 
-def _lay_position(hands: Any, contract: str, declarer: int, leader: int | None) -> Records:
+def _lay_position(hands: Any, contract: str, declarer: int, leader: int | None) -> Structs:
     if isinstance(hands, str) or not isinstance(hands, Iterable) or len(hands := list(hands)) != NUM_SEATS:
         raise SkatError(f"hands must be a list of {NUM_SEATS} hands, not {hands!r}")
     hands = [parse_cards(hand) for hand in hands]

@@ -7,15 +7,15 @@ import numpy as np
 from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.chance import Streams, random_below, random_member
 from skat_env.engine.jit import inner, kernel
-from skat_env.engine.record import Records
-from skat_env.engine.rules import seat_after
 from skat_env.engine.state import HAND_SIZE, NO_CARD, TABLE, Table, View
+from skat_env.engine.tricks import seat_after
+from skat_env.engine.types import Structs
 from skat_env.engine.view import unseen_cards
 
 _WAYS_TO_CHOOSE = np.array([[comb(n, k) for k in range(HAND_SIZE + 1)] for n in range(2 * HAND_SIZE + 1)])
 
 
-def sample_worlds(view: Records, stream: Streams, number: int) -> Records:
+def sample_worlds(view: Structs, stream: Streams, number: int) -> Structs:
     """Tables drawn with equal chance from all that fit the view of the seat to move."""
     worlds = np.zeros(number, TABLE)
     _fill_worlds(view, stream, worlds)
@@ -23,7 +23,7 @@ def sample_worlds(view: Records, stream: Streams, number: int) -> Records:
 
 
 @kernel
-def _fill_worlds(views: Records, stream: Streams, worlds: Records) -> None:
+def _fill_worlds(views: Structs, stream: Streams, worlds: Structs) -> None:
     view = views[0]
     is_declarer = view.seat == view.public.declarer
     all_splits = 0 if is_declarer else _discards_at(view, -1)[1]

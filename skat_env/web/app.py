@@ -13,14 +13,14 @@ from fastapi.staticfiles import StaticFiles
 from skat_env.bots import Bot
 from skat_env.bots.advice import legal_move
 from skat_env.game import Game, Match
+from skat_env.game.seeds import Seed
 from skat_env.history import history_of, view_from_history
-from skat_env.settings import Seed
 from skat_env.web.api_docs import docs_page
 from skat_env.web.guard import Guard
 from skat_env.web.limits import Limits
-from skat_env.web.lineup import Lineup, ask_by_spec
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError, failure_kept_private, handle_errors
+from skat_env.web.registry import BotRegistry, ask_by_spec
 from skat_env.web.review import review
 from skat_env.web.routes import bot_routes, table_routes
 from skat_env.web.snapshot import round_result
@@ -44,7 +44,7 @@ def create_app(
     """
     limits = limits or Limits()
     workers = Workers(limits)
-    lineup = Lineup(bots, hint_bot, workers, seed)
+    lineup = BotRegistry(bots, hint_bot, workers, seed)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -83,7 +83,7 @@ def _play_round(bot: Bot, game: Game) -> Game:
     return game
 
 
-def _warm_up_instant_bots(lineup: Lineup) -> Game:
+def _warm_up_instant_bots(lineup: BotRegistry) -> Game:
     """Load their kernels and those of a match before the first request, and return a finished round."""
     for entry in lineup.all_entries():
         if entry.is_instant:
@@ -96,7 +96,7 @@ def _warm_up_instant_bots(lineup: Lineup) -> Game:
     return match.game
 
 
-async def _warm_up_searches(lineup: Lineup, finished: Game) -> None:
+async def _warm_up_searches(lineup: BotRegistry, finished: Game) -> None:
     """After an installation the searches must be compiled, which takes longer than a request may."""
     with suppress(ApiError), failure_kept_private("warming up"):
         await run_in_worker(_WARM_UP_SECONDS, review, finished, PLAYER)

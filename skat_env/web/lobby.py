@@ -7,35 +7,37 @@ from collections.abc import Callable, Sequence
 from itertools import count
 
 from skat_env.game import Match
-from skat_env.settings import Seed, derive_seed
+from skat_env.game.seeds import Seed, derive_seed
 from skat_env.web.limits import Limits
-from skat_env.web.lineup import Lineup
 from skat_env.web.problems import ApiError
-from skat_env.web.table import Table
+from skat_env.web.registry import BotRegistry
+from skat_env.web.table import BrowserTable
 
 _ID_BYTES = 16
 
 
 class Lobby:
-    def __init__(self, lineup: Lineup, limits: Limits, seed: Seed) -> None:
+    def __init__(self, lineup: BotRegistry, limits: Limits, seed: Seed) -> None:
         self.clock: Callable[[], float] = time.monotonic
         self._lineup = lineup
         self._limits = limits
         self._seeds = (derive_seed(seed, "table", number) for number in count())
-        self._tables: OrderedDict[str, tuple[Table, float]] = OrderedDict()
+        self._tables: OrderedDict[str, tuple[BrowserTable, float]] = OrderedDict()
         """Each with the time of its last request, the longest idle first."""
 
-    def open(self, opponents: Sequence[str], target: int) -> Table:
+    def open(self, opponents: Sequence[str], target: int) -> BrowserTable:
         for name in opponents:
             self._lineup.entry(name)
         self._remove_idle()
         if len(self._tables) >= self._limits.max_tables:
             raise ApiError("too_many_tables", f"all {self._limits.max_tables:,} tables are taken; try later")
-        table = Table(secrets.token_hex(_ID_BYTES), Match(next(self._seeds), target), opponents, self._lineup)
+        table = BrowserTable(
+            secrets.token_hex(_ID_BYTES), Match(next(self._seeds), target), opponents, self._lineup
+        )
         self._tables[table.id] = table, self.clock()
         return table
 
-    def find(self, table_id: str) -> Table:
+    def find(self, table_id: str) -> BrowserTable:
         self._remove_idle()
         if table_id not in self._tables:
             raise ApiError(

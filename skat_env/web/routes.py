@@ -8,9 +8,9 @@ from skat_env.errors import SkatError
 from skat_env.history import view_from_history
 from skat_env.notation import ACTION_NAMES
 from skat_env.web import schemas
-from skat_env.web.lineup import Lineup
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError
+from skat_env.web.registry import BotRegistry
 from skat_env.web.workers import Workers
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -19,7 +19,7 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def bot_routes(lineup: Lineup) -> APIRouter:
+def bot_routes(lineup: BotRegistry) -> APIRouter:
     router = APIRouter(prefix="/api/v1", tags=["Bots"], responses=_FAILURES)
 
     @router.get("/bots")
@@ -50,7 +50,7 @@ def bot_routes(lineup: Lineup) -> APIRouter:
     return router
 
 
-def table_routes(lobby: Lobby, lineup: Lineup, workers: Workers) -> APIRouter:
+def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRouter:
     router = APIRouter(prefix="/api/v1/tables", tags=["Tables"], responses=_FAILURES)
 
     @router.post("", status_code=201)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic_core import core_schema
 
-from skat_env.settings import DEFAULT_TARGET
+from skat_env.game.settings import DEFAULT_TARGET
 
 # Without its own message, a wrong type is reported once for each member of the union.
 _NAME_OR_ID = core_schema.union_schema(

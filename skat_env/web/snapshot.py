@@ -1,12 +1,13 @@
 """What the page is told. It is made from the player's views alone, so it cannot hold a hidden card."""
 
+from dataclasses import asdict
 from typing import Any
 
-from skat_env.engine.cards import GROUP_OF, TOTAL_POINTS, TRUMP_GROUP
+from skat_env.engine.cards import GROUP_OF, TRUMP_GROUP
 from skat_env.engine.state import HAND_SIZE, NUM_SEATS
 from skat_env.game import Game
+from skat_env.game.view import GROUP_NAMES, SeatView, Trick
 from skat_env.notation import ACTION_NAMES, CARD_NAMES, card_names, parse_contract, sort_for_display
-from skat_env.seat_view import GROUP_NAMES, SeatView, Trick
 from skat_env.web.schemas import HeldCard, Play, RoundResult, ShownTrick
 
 
@@ -50,16 +51,9 @@ def view_fields(view: SeatView) -> dict[str, Any]:
 
 def round_result(game: Game) -> RoundResult:
     """The result of a finished round, all of which is public."""
-    points = game.declarer_points
-    return RoundResult(
-        declarer=game.declarer,
-        contract=str(game.contract),
-        discards=card_names(game.discards),
-        declarer_points=points,
-        defender_points=TOTAL_POINTS - points,
-        declarer_won=bool(game.declarer_won),
-        gains=[points if seat == game.declarer else game.trick_points[seat] for seat in range(NUM_SEATS)],
-    )
+    outcome = game.outcome
+    assert outcome is not None
+    return RoundResult(**asdict(outcome), discards=card_names(game.discards))
 
 
 def _shown(trick: Trick) -> ShownTrick:

@@ -1,4 +1,4 @@
-"""`Table`: one person's match against two bots."""
+"""`BrowserTable`: one person's match against two bots."""
 
 from collections.abc import Sequence
 
@@ -10,8 +10,8 @@ from skat_env.errors import MalformedActionError, SkatError
 from skat_env.game import Match
 from skat_env.notation import ACTION_NAMES, parse_action
 from skat_env.records import record_line
-from skat_env.web.lineup import Lineup
 from skat_env.web.problems import ApiError, failure_kept_private
+from skat_env.web.registry import BotRegistry
 from skat_env.web.review import review
 from skat_env.web.schemas import Hint, Review, RoundResult, TableState
 from skat_env.web.snapshot import round_result, view_fields
@@ -21,10 +21,10 @@ PLAYER = 0
 _REVIEW = "the review"
 
 
-class Table:
+class BrowserTable:
     """A method that raises has changed nothing."""
 
-    def __init__(self, table_id: str, match: Match, opponents: Sequence[str], lineup: Lineup) -> None:
+    def __init__(self, table_id: str, match: Match, opponents: Sequence[str], lineup: BotRegistry) -> None:
         self.id = table_id
         self.lock = anyio.Lock()
         """Held for each change and each hint, so that no request finds the table in mid-move."""

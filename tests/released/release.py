@@ -54,7 +54,7 @@ def describe(value):
     return {
         "parameters": parameters(value),
         "members": {
-            name: parameters(member) if inspect.isroutine(member) else None
+            name: parameters(member) if inspect.isroutine(member) and callable(member) else None
             for name, member in sorted(members.items())
         },
     }

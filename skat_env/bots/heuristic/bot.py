@@ -9,16 +9,16 @@ from skat_env.bots.heuristic.defender import defender_follow, defender_lead
 from skat_env.engine.bits import count, lowest
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
-from skat_env.engine.record import Records
-from skat_env.engine.rules import cards_in_trick
 from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, View
+from skat_env.engine.tricks import cards_in_trick
+from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions
 
 
 class HeuristicBot(Bot):
     """Plays each round to win it, whatever the match score. The same view always gets the same action."""
 
-    def act_batch(self, views: Records) -> Ints:
+    def act_batch(self, views: Structs) -> Ints:
         views = check_views(views)
         actions = np.empty(len(views), np.int64)
         _choose_actions(views, actions)
@@ -41,6 +41,6 @@ def _choose_action(view: View) -> int:
 
 
 @kernel
-def _choose_actions(views: Records, actions: Ints) -> None:
+def _choose_actions(views: Structs, actions: Ints) -> None:
     for row in range(len(views)):
         actions[row] = _choose_action(views[row])

@@ -1,6 +1,6 @@
-"""The discards and the contract, picked together: keep the ten cards that are worth most in some contract.
+"""The discards and the contract, picked together: keep the ten cards that evaluate best in some contract.
 
-The worths were fitted to this bot's own results. 100 of them multiply the odds of winning by about e.
+The evaluation tables were fitted to this bot's own results, and count hundredths of the log odds of winning.
 """
 
 from typing import NamedTuple
@@ -27,8 +27,8 @@ from skat_env.engine.jit import inner
 from skat_env.engine.state import HAND_SIZE, NO_CARD, SKAT_SIZE
 
 
-class Worths(NamedTuple):
-    """What each part of a hand adds to its worth."""
+class EvaluationTable(NamedTuple):
+    """What each part of a hand adds to its evaluation."""
 
     trump_count: tuple[int, ...]
     jacks: tuple[int, ...]
@@ -39,7 +39,7 @@ class Worths(NamedTuple):
     """By the suit's honours, then by how many lower cards go with them. The last entry stands for more."""
 
 
-IN_A_SUIT_CONTRACT = Worths(
+IN_A_SUIT_CONTRACT = EvaluationTable(
     trump_count=(0, 10, 35, 80, 155, 265, 385, 525, 660, 810, 940),
     jacks=(105, 75, 60, 50),
     trump_ace=90,
@@ -56,7 +56,7 @@ IN_A_SUIT_CONTRACT = Worths(
         "ATK": (160, 160, 105),
     },
 )
-IN_GRAND = Worths(
+IN_GRAND = EvaluationTable(
     trump_count=(-40, -25, 45, 100, 95),
     jacks=(135, 85, 75, 70),
     trump_ace=0,
@@ -79,18 +79,18 @@ _TRUMP_COUNT = np.zeros((NUM_CONTRACTS, HAND_SIZE + 1), np.int64)
 _TRUMP_CARD = np.zeros((NUM_CONTRACTS, NUM_CARDS), np.int64)
 _PLAIN_SUIT = np.zeros((NUM_CONTRACTS, 1 << JACK), np.int64)
 _DISCARDED_POINT = np.zeros(NUM_CONTRACTS, np.int64)
-_WORTHLESS = -1_000_000
+_LOWEST = -1_000_000
 
 
-def _fill_tables(contract: int, worths: Worths) -> None:
-    _TRUMP_COUNT[contract, : len(worths.trump_count)] = worths.trump_count
-    _TRUMP_CARD[contract, JACK::NUM_RANKS] = worths.jacks
-    _TRUMP_CARD[contract, ACE::NUM_RANKS] = worths.trump_ace
-    _TRUMP_CARD[contract, TEN::NUM_RANKS] = worths.trump_ten
-    _DISCARDED_POINT[contract] = worths.discarded_point
+def _fill_tables(contract: int, table: EvaluationTable) -> None:
+    _TRUMP_COUNT[contract, : len(table.trump_count)] = table.trump_count
+    _TRUMP_CARD[contract, JACK::NUM_RANKS] = table.jacks
+    _TRUMP_CARD[contract, ACE::NUM_RANKS] = table.trump_ace
+    _TRUMP_CARD[contract, TEN::NUM_RANKS] = table.trump_ten
+    _DISCARDED_POINT[contract] = table.discarded_point
     for ranks in range(1 << JACK):
         honours = "".join(name for name, rank in (("A", ACE), ("T", TEN), ("K", KING)) if ranks >> rank & 1)
-        by_length = worths.plain_suit[honours]
+        by_length = table.plain_suit[honours]
         _PLAIN_SUIT[contract, ranks] = by_length[min(ranks.bit_count() - len(honours), len(by_length) - 1)]
 
 
@@ -101,7 +101,7 @@ for _contract in range(NUM_CONTRACTS):
 @inner
 def choose_discard(hand: int, discards: int) -> int:
     """A card of the best pair to put away; or the best partner for the card that is already away."""
-    best_worth, best = _WORTHLESS, NO_CARD
+    best_value, best = _LOWEST, NO_CARD
     for contract in range(NUM_CONTRACTS):
         spare = hand & ~trumps(contract)
         if count(spare | discards) < SKAT_SIZE:
@@ -113,29 +113,29 @@ def choose_discard(hand: int, discards: int) -> int:
             while seconds:
                 second, seconds = lowest(seconds), without_lowest(seconds)
                 pair = first | 1 << second
-                worth = hand_worth(hand & ~pair, pair, contract)
-                if worth > best_worth:
-                    best_worth, best = worth, second
+                value = evaluate_hand(hand & ~pair, pair, contract)
+                if value > best_value:
+                    best_value, best = value, second
     return best
 
 
 @inner
 def choose_contract(hand: int, discards: int) -> int:
-    best_worth, best = _WORTHLESS, GRAND
+    best_value, best = _LOWEST, GRAND
     for contract in range(NUM_CONTRACTS):
-        worth = hand_worth(hand, discards, contract)
-        if worth > best_worth:
-            best_worth, best = worth, contract
+        value = evaluate_hand(hand, discards, contract)
+        if value > best_value:
+            best_value, best = value, contract
     return best
 
 
 @inner
-def hand_worth(hand: int, discards: int, contract: int) -> int:
+def evaluate_hand(hand: int, discards: int, contract: int) -> int:
     held = hand & trumps(contract)
-    worth = _TRUMP_COUNT[contract, count(held)] + _DISCARDED_POINT[contract] * points_of(discards)
+    value = _TRUMP_COUNT[contract, count(held)] + _DISCARDED_POINT[contract] * points_of(discards)
     while held:
-        worth += _TRUMP_CARD[contract, lowest(held)]
+        value += _TRUMP_CARD[contract, lowest(held)]
         held = without_lowest(held)
     for suit in range(NUM_SUITS):
-        worth += _PLAIN_SUIT[contract, (hand & group_cards(suit, contract)) >> NUM_RANKS * suit]
-    return int(worth)
+        value += _PLAIN_SUIT[contract, (hand & group_cards(suit, contract)) >> NUM_RANKS * suit]
+    return int(value)

@@ -27,8 +27,8 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.rules import cards_in_trick, next_seat, trick_card
 from skat_env.engine.state import NO_CARD, View
+from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
 
 SCARCE = 2
 """The declarer, who could discard, is expected to ruff a suit that has no more unseen cards than this."""

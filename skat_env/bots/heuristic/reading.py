@@ -16,8 +16,8 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.rules import cards_in_trick, next_seat, trick_card
 from skat_env.engine.state import NO_CARD, View
+from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
 from skat_env.engine.view import unseen_cards
 
 FAT_CARDS = ACES | TENS

@@ -1,0 +1,81 @@
+"""What a bot spec means: a name, a policy file, a run folder, or `module:factory`."""
+
+import os
+import re
+from enum import Enum, auto
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+from skat_env.errors import SkatError, suggestion
+from skat_env.files import user_path
+
+RUN_POLICY = "policy.onnx"
+_BASELINES = {
+    "random": "random",
+    "heuristic": "heuristic",
+    "pimc": "pimc[:worlds]",
+    "oracle": "oracle (it cheats)",
+}
+_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+
+
+class Kind(Enum):
+    BASELINE = auto()
+    SHIPPED_POLICY = auto()
+    FILE = auto()
+    FOLDER = auto()
+    FACTORY = auto()
+
+
+class ParsedSpec(NamedTuple):
+    kind: Kind
+    text: str
+    """The spec as it was given, but a name in its plain form: `pimc:8` for ` PIMC:8`."""
+    path: Path | None = None
+    """Where a shipped policy, a file or a folder is."""
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the bot comes with the package."""
+        return self.kind in (Kind.BASELINE, Kind.SHIPPED_POLICY)
+
+    @property
+    def label(self) -> str:
+        """A name to show, which never gives away a folder."""
+        if self.path is None or self.is_named:
+            return self.text
+        return self.path.resolve().name if self.kind is Kind.FOLDER else self.path.stem
+
+
+def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
+    """A name wins over a path, and a path that exists over `module:factory`. Nothing is loaded."""
+    text, path = os.fspath(spec), user_path(spec)
+    if isinstance(spec, str):
+        name = spec.strip().lower()
+        if name in _BASELINES or name.startswith("pimc:"):
+            return ParsedSpec(Kind.BASELINE, name)
+        if name in (shipped := shipped_policies()):
+            return ParsedSpec(Kind.SHIPPED_POLICY, name, shipped[name])
+    if text.strip() and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for an overlong name.
+        return ParsedSpec(Kind.FOLDER if path.is_dir() else Kind.FILE, text, path)
+    if isinstance(spec, str) and _FACTORY.fullmatch(spec):
+        return ParsedSpec(Kind.FACTORY, text)
+    if path.suffix or len(path.parts) > 1:
+        raise SkatError(f"there is no policy file or run folder at {path}")
+    listed = ", ".join(_BASELINES.get(name, name) for name in bot_names())
+    raise SkatError(
+        f"unknown bot {text!r}{suggestion(text, bot_names())}; "
+        f"use {listed}, a policy file, a run folder or module:factory"
+    )
+
+
+def shipped_policies() -> dict[str, Path]:
+    """The trained policies that come with the package, by name."""
+    files = (Path(str(file)) for file in resources.files("skat_checkpoints").iterdir())
+    return {file.stem: file for file in sorted(files) if file.suffix == ".onnx"}
+
+
+def bot_names() -> list[str]:
+    """Every name that `load_bot` knows. `oracle` is among them, and it cheats."""
+    return [*_BASELINES, *shipped_policies()]

@@ -1,0 +1,40 @@
+"""The options of `reset`, and what to do about an illegal action. The environments share them."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from skat_env.engine.chance import Streams
+from skat_env.errors import SkatError, suggestion
+from skat_env.game import Match
+from skat_env.game.deal import Deal
+from skat_env.game.settings import MatchLength
+
+RESET_OPTIONS = ("hands", "skat", "declarer", "deals")
+ILLEGAL_ACTION_CHOICES = ("forfeit", "raise")
+FORFEIT_REWARD = -1.0
+
+
+def known_options(options: Mapping[str, Any] | None, also: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The options that are set and mean something. Any other gets a warning."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise SkatError(f"options must be a dict, not {options!r}")
+    known = RESET_OPTIONS + also
+    for key in options.keys() - set(known):
+        # Only a warning, because PettingZoo's api_test passes an option of its own.
+        warnings.warn(f"unknown reset option {key!r}{suggestion(key, known)} is ignored", stacklevel=4)
+    return {key: options[key] for key in known if options.get(key) is not None}
+
+
+def start_episode(stream: Streams, length: MatchLength, options: Mapping[str, Any] | None) -> Match:
+    """Start the match that `options` describe. Bad options leave the stream as it was."""
+    if options is None:
+        return Match.from_stream(stream, length)
+    hands, skat, declarer, deals = map(known_options(options).get, RESET_OPTIONS)
+    if hands is not None or skat is not None:
+        if deals is not None:
+            raise SkatError("give either hands and skat, or deals, but not both")
+        deals = [Deal.around_skat(skat, stream) if hands is None else Deal.parse(hands, skat)]
+    return Match.from_stream(stream, length, declarer, () if deals is None else deals)

@@ -1,0 +1,178 @@
+"""`Tables`: many matches at once, each free to move at its own pace."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skat_env.engine import many
+from skat_env.engine.many import Ints
+from skat_env.engine.scoring import RewardWeights
+from skat_env.engine.state import NOBODY, NUM_SEATS, ROUND_OVER, TABLE, VIEW
+from skat_env.engine.types import Structs
+from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, whole_number
+from skat_env.game.pickling import Restorable
+from skat_env.game.round import Game
+from skat_env.game.rulesets import Ruleset, ruleset_of
+from skat_env.game.seeds import Seed, random_streams
+from skat_env.game.settings import SINGLE_ROUND, MatchLength, match_length
+from skat_env.notation import action_id
+
+MAX_TABLES = 2**22
+
+
+class Tables(Restorable):
+    """The checked face of the batch kernels. Where a method takes `rows`, `None` means all tables.
+
+    A finished round is followed by the next at once. A finished match stays until `deal` replaces it.
+    """
+
+    def __init__(self, count: int, seed: Seed = None, length: MatchLength = SINGLE_ROUND) -> None:
+        """Deal a match at each table. Table `i` gets the same cards for a seed, whatever `count` is."""
+        count = whole_number("the number of tables", count, 1, MAX_TABLES)
+        self.length = SINGLE_ROUND if length == SINGLE_ROUND else match_length("match", *length)
+        self.streams = random_streams(seed, count)
+        self.structs: Structs = np.zeros(count, TABLE)
+        self.last_rounds: Structs = np.zeros(count, TABLE)
+        """Each table's most recently finished round."""
+        self.all_rows: Ints = np.arange(count)
+        self.deal()
+
+    def __len__(self) -> int:
+        return len(self.structs)
+
+    @property
+    def ruleset(self) -> Ruleset:
+        return ruleset_of(self.structs)
+
+    @cached_property
+    def round_ended(self) -> NDArray[np.bool_]:
+        """Whether each table's last action ended a round, which is then in `last_rounds`."""
+        return np.zeros(len(self), np.bool_)
+
+    @property
+    def to_move(self) -> NDArray[np.int8]:
+        """Each table's seat to move, or -1 where the match is over. Like `declarer`, it is a live view."""
+        return self._read_only("to_move")
+
+    @property
+    def declarer(self) -> NDArray[np.int8]:
+        return self._read_only("declarer")
+
+    @property
+    def is_over(self) -> NDArray[np.bool_]:
+        return np.asarray(self.structs["public"]["phase"] == ROUND_OVER)
+
+    def deal(self, rows: ArrayLike | None = None, declarers: ArrayLike = NOBODY) -> None:
+        """Start new matches. A declarer of -1 is drawn from the table's stream."""
+        rows = self._rows(rows)
+        many.deal_matches(self.structs, self.streams, rows, _seats(declarers, rows, NOBODY), *self.length)
+        self.round_ended[rows] = False
+
+    def views(self, rows: ArrayLike | None = None, seats: ArrayLike | None = None) -> Structs:
+        """What these seats know; by default, the seats to move."""
+        rows = self._rows(rows)
+        views = np.zeros(len(rows), VIEW)
+        many.write_views(
+            self.structs, rows, _seats(self.to_move[rows] if seats is None else seats, rows), views
+        )
+        return views
+
+    def apply(
+        self, actions: ArrayLike, rows: ArrayLike | None = None, weights: RewardWeights | None = None
+    ) -> NDArray[np.float32]:
+        """Take one action at each of these tables, all or none, and return the rewards [rows, 3]."""
+        rows = self._rows(rows)
+        if rows is not self.all_rows and np.bincount(rows).max(initial=0) > 1:
+            raise SkatError("a table can take only one action at a time, but a row is named twice")
+        actions = self._legal_actions(actions, rows)
+        rewards = np.empty((len(rows), NUM_SEATS), np.float32)
+        mix = (*(weights or RewardWeights()),)
+        many.apply_actions(
+            self.structs, self.streams, self.last_rounds, rows, actions, mix, rewards, self.round_ended
+        )
+        return rewards
+
+    def checked_actions(self, actions: ArrayLike, rows: ArrayLike | None = None) -> Ints:
+        """Return the actions as the kernels take them, or raise an error that names the first bad row."""
+        return self._legal_actions(actions, self._rows(rows))
+
+    def game(self, row: int) -> Game:
+        """A copy of one table's current round."""
+        return Game.from_struct(self.structs[whole_number("row", row, 0, len(self) - 1)])
+
+    def _legal_actions(self, actions: ArrayLike, rows: Ints) -> Ints:
+        actions = action_array(actions, len(rows))
+        index = many.first_illegal(self.structs, rows, actions)
+        if index != many.ALL_LEGAL:
+            try:
+                self.game(rows[index]).refuse(action_id(int(actions[index])))
+            except IllegalActionError as error:
+                raise type(error)(f"row {rows[index]}: {error}") from None
+        return actions
+
+    def _read_only(self, field: str) -> NDArray[np.int8]:
+        column = self.structs["public"][field]
+        column.flags.writeable = False
+        return column
+
+    def _rows(self, rows: ArrayLike | None) -> Ints:
+        if rows is None or rows is self.all_rows:
+            return self.all_rows
+        rows = np.asarray(rows)
+        if rows.size == 0:
+            return self.all_rows[:0]
+        if rows.ndim != 1 or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(self):
+            raise SkatError(f"rows must be a list of integers from 0 to {len(self) - 1}")
+        return np.ascontiguousarray(rows, np.int64)
+
+
+def action_array(actions: Any, count: int) -> Ints:
+    """Check that `actions` holds `count` integers."""
+    try:
+        array = np.asarray(actions)
+    except (ValueError, TypeError, RuntimeError) as error:  # Ragged, on a GPU, or with gradients.
+        raise MalformedActionError(f"actions must be {count} integers: {error}") from None
+    if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
+        raise MalformedActionError(
+            f"actions must be {count} integers, one for each row, not {array.dtype} of shape {array.shape}"
+        )
+    return np.require(array, np.int64, ["C", "W", "A"])
+
+
+def _seats(seats: ArrayLike, rows: Ints, lowest: int = 0) -> Ints:
+    seats = np.asarray(seats)
+    if seats.size and (seats.dtype.kind not in "iu" or seats.min() < lowest or seats.max() >= NUM_SEATS):
+        raise SkatError("a seat must be 0, 1 or 2; a finished match has no seat to move")
+    if seats.shape not in ((), rows.shape):
+        raise SkatError(f"give one seat, or one for each of the {len(rows)} rows, not shape {seats.shape}")
+    return np.full(len(rows), seats, np.int64)
+
+
+def _checked(structs: Any, dtype: np.dtype[np.void]) -> Structs:
+    if not isinstance(structs, np.ndarray) or structs.ndim != 1 or structs.dtype != dtype:
+        wanted = "views, such as tables.views()" if dtype is VIEW else "tables, such as tables.structs"
+        raise SkatError(f"expected an array of the engine's {wanted}")
+    return structs
+
+
+def action_masks(views: Structs) -> NDArray[np.int8]:
+    """[views, actions]: ones for the viewer's legal actions; all zeros unless it is the viewer's turn."""
+    masks = np.empty((len(_checked(views, VIEW)), ruleset_of(views).num_actions), np.int8)
+    many.write_masks(views, masks)
+    return masks
+
+
+def declarer_points(tables: Structs) -> Ints:
+    """The declarer's card points at each table, discards included."""
+    points = np.empty(len(_checked(tables, TABLE)), np.int64)
+    many.write_declarer_points(tables, points)
+    return points
+
+
+def match_winners(tables: Structs) -> NDArray[np.bool_]:
+    """[tables, 3]: which seats have won. All are false while a match goes on."""
+    won = np.empty((len(_checked(tables, TABLE)), NUM_SEATS), np.bool_)
+    many.write_match_winners(tables, won)
+    return won

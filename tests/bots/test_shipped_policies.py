@@ -1,0 +1,52 @@
+import pytest
+
+from skat_env import SkatError, load_bot
+from skat_env.bots.specs import shipped_policies
+from skat_env.evaluation import evaluate_deals, evaluate_matches, evaluate_partnership
+from skat_training.config import Config, load_config
+from skat_training.run import train
+from skat_training.run.starting import fresh_start
+
+
+def test_the_policies_that_are_tested_here_are_all_that_ship():
+    assert set(shipped_policies()) == {"ppo", "ppo-match"}
+
+
+def test_ppo_beats_the_heuristic_with_all_five_contracts():
+    result = evaluate_deals("ppo", "heuristic", deals=2000, seed=0)
+    assert result.edge_low > 20
+    assert min(result.contract_shares.values()) > 0
+
+
+def test_ppo_is_a_better_partner_to_the_heuristic_than_another_heuristic():
+    assert evaluate_partnership("ppo", "heuristic", partner="heuristic", deals=2000, seed=0).gain_low > 5
+
+
+@pytest.mark.parametrize(("opponent", "floor"), [("heuristic", 0.5), ("ppo", 1 / 3)])
+def test_ppo_match_wins_matches(opponent, floor):
+    assert evaluate_matches("ppo-match", opponent, matches=200, seed=0).match_win_low > floor
+
+
+@pytest.mark.parametrize("name", shipped_policies())
+def test_a_shipped_policy_is_small_and_is_the_end_of_its_shipped_config(name):
+    training, config = load_bot(name).metadata["training"], load_config(name)
+    assert Config(**training["config"]) == config
+    if config.schedule == "minutes":
+        assert training["seconds"] >= 60 * config.max_minutes
+    else:
+        assert training["iteration"] == config.iterations
+    assert shipped_policies()[name].stat().st_size < 5_000_000
+
+
+@pytest.mark.parametrize("name", ["ppo-match", "exploit"])
+def test_the_configs_that_start_from_ppo_fit_its_layers(name):
+    assert fresh_start(load_config(name)).actor
+
+
+def test_the_second_stage_of_ppo_starts_from_the_folder_of_the_first(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SkatError, match="make it first, with: skat train ppo-base"):
+        fresh_start(load_config("ppo"))
+    short = {"iterations": 1, "tables": 16, "processes": 1}
+    train(load_config("ppo-base", short), "runs/ppo-base")
+    assert fresh_start(load_config("ppo")).critic

@@ -1,0 +1,104 @@
+"""Data-parallel training, with real processes on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+from training_runs import same_weights, set_flags, start_skat, tiny, wait_for
+
+from skat_training.run import resume, train
+from skat_training.run.checkpoint import Checkpoint
+from skat_training.run.folder import read_checkpoint
+
+RANK_SCRIPT = """
+import sys, torch
+from pathlib import Path
+from training_runs import LEAGUE, tiny
+from skat_training.checkpoint import Checkpoint
+from skat_training.distributed import join_team
+from skat_training.trainer import Trainer
+
+with join_team(torch.device("cpu")) as team:
+    trainer = Trainer(Checkpoint(tiny(tables=33, **LEAGUE)), team.device, team)
+    for _ in range(4):
+        trainer.iterate()
+    Path(f"rank{team.rank}.pt").write_bytes(trainer.checkpoint().to_bytes())
+    torch.save(trainer._env.tables.last_rounds["skat"].tolist(), f"skats{team.rank}.pt")
+"""
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+
+
+@pytest.fixture
+def torchrun(monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "support"), prepend=os.pathsep)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    return [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+
+
+def test_ranks_play_their_own_deals_and_keep_equal_weights(tmp_path, torchrun):
+    (tmp_path / "rank.py").write_text(RANK_SCRIPT)
+    subprocess.run([sys.executable, *torchrun, "rank.py"], cwd=tmp_path, check=True, timeout=600)
+    first, second = (Checkpoint.read(tmp_path / f"rank{rank}.pt") for rank in range(2))
+    assert same_weights(first, second)
+    assert first.deals == 4 * 33
+    skats = [torch.load(tmp_path / f"skats{rank}.pt") for rank in range(2)]
+    assert sum(a == b for a, b in zip(*skats, strict=False)) < 3
+
+
+def test_a_killed_rank_fails_the_job_and_it_resumes_with_fewer_ranks(tmp_path, torchrun):
+    job = start_skat("train", "smoke", "--out", tmp_path, *set_flags(iterations=10**6), launcher=torchrun)
+    try:
+        wait_for(tmp_path / "checkpoint.pt", job)
+        next(rank for rank in psutil.Process(job.pid).children() if rank.environ()["RANK"] == "1").kill()
+        job.communicate(timeout=300)
+    finally:
+        job.terminate()
+    assert job.returncode != 0
+    assert len(list((tmp_path / "tensorboard").iterdir())) == 1  # Only rank 0 has written.
+    reached = read_checkpoint(tmp_path).iteration
+    assert resume(tmp_path, {"iterations": reached + 2}).checkpoint.deals == 32 * (reached + 2)
+
+
+def test_local_processes_end_with_their_leader_and_resume_exactly(tmp_path):
+    settings = {"processes": 2, "iterations": 30}
+    leader = start_skat(
+        "train", "smoke", "--out", tmp_path / "cut", "--device", "cpu", *set_flags(**settings)
+    )
+    wait_for(tmp_path / "cut" / "checkpoint.pt", leader)
+    assert len(psutil.Process(leader.pid).children()) == 1
+    leader.send_signal(signal.SIGKILL)
+    leader.communicate(timeout=300)  # The follower holds the same pipe, so this waits for its end too.
+    assert read_checkpoint(tmp_path / "cut").iteration < 30
+
+    resumed = resume(tmp_path / "cut", device="cpu").checkpoint
+    assert same_weights(resumed, train(tiny(**settings), tmp_path / "whole", device="cpu").checkpoint)
+
+
+def test_a_lost_local_process_stops_the_run_with_a_clear_message(tmp_path):
+    leader = start_skat(
+        "train", "smoke", "--out", tmp_path, "--device", "cpu", *set_flags(processes=2, iterations=10**6)
+    )
+    try:
+        wait_for(tmp_path / "checkpoint.pt", leader)
+        psutil.Process(leader.pid).children()[0].kill()
+        _, errors = leader.communicate(timeout=300)
+    finally:
+        leader.kill()
+    assert leader.returncode == 2
+    assert "contact with another training process was lost" in errors
+    assert f"iteration {read_checkpoint(tmp_path).iteration} is intact" in errors

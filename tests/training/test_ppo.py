@@ -1,0 +1,188 @@
+"""The arithmetic of learning: advantages, rollouts, the league, and that it does learn."""
+
+import numpy as np
+import pytest
+import torch
+from training_runs import LEAGUE, same_weights, tiny, trainer_for
+
+from skat_env import BatchEnv, Game
+from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
+from skat_env.encoding.options import encode_options
+from skat_env.evaluation import evaluate_deals
+from skat_env.game.tables import Tables, declarer_points, match_winners
+from skat_training.ppo.advantages import seat_advantages
+from skat_training.ppo.league import ActorBot
+from skat_training.ppo.optimizer import Optimizer
+from skat_training.ppo.rollout import play_episodes
+
+
+def rollout_of(trainer, **env):
+    config = trainer.config
+    batch = BatchEnv(config.tables, mode=config.mode, **env)
+    return play_episodes(
+        batch, trainer.learner.actor, trainer.league, trainer.device, np.random.default_rng(0)
+    )
+
+
+def test_advantages_of_a_round_worked_out_by_hand():
+    # Three decisions, at steps 0, 4 and 30. Seat 1 takes a trick worth 0.1 at step 5, and at the forced last
+    # card the declarer, seat 0, wins.
+    is_choice, rewards = np.zeros((33, 1), bool), np.zeros((33, 1, 3), np.float32)
+    is_choice[[0, 4, 30]] = True
+    rewards[5, 0], rewards[32, 0] = [0, 0.1, 0], [1, -0.5, -0.5]
+    values = np.array([[0.2, -0.1, -0.1], [0.4, -0.3, -0.1], [0.8, -0.4, -0.4]], np.float32)
+    # TD errors: [0.2, -0.2, 0], [0.4, 0, -0.3] and [0.2, -0.1, -0.1]. Add half the next advantage.
+    expected = [[0.45, -0.225, -0.175], [0.5, -0.05, -0.35], [0.2, -0.1, -0.1]]
+    np.testing.assert_allclose(seat_advantages(is_choice, rewards, values, 0.5), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("mode", ["round", "match"])
+def test_each_decision_is_credited_with_its_own_seats_result(mode):
+    trainer = trainer_for(tiny(mode=mode, gae_lambda=1.0, **LEAGUE))
+    rollout = rollout_of(trainer, reward="win")
+    targets = trainer.learner.targets(rollout)
+
+    payoffs = rollout.rewards.sum(axis=0)
+    assert sorted(np.abs(payoffs).max(axis=1)) == [1] * len(payoffs)  # Exactly one episode at each table.
+    table_of = rollout.is_choice.nonzero()[1]
+    for table, position, returns in zip(table_of, rollout.tables, targets.returns, strict=True):
+        np.testing.assert_allclose(
+            returns, np.roll(payoffs[table], -position["public"]["declarer"]), atol=1e-5
+        )
+    if mode == "round":
+        declarers = rollout.rounds["public"]["declarer"]
+        won = payoffs[np.arange(len(payoffs)), declarers] > 0
+        assert (won == (declarer_points(rollout.rounds) > 60)).all()
+    else:
+        assert match_winners(rollout.rounds).sum(axis=0).tolist() == (payoffs > 0).sum(axis=0).tolist()
+    own_payoffs = payoffs[table_of, rollout.tables["public"]["to_move"]]
+    assert np.corrcoef(own_payoffs, targets.advantages)[0, 1] > 0.5
+
+
+def test_only_the_learners_real_choices_are_learned_from():
+    rollout = rollout_of(trainer_for(tiny(**LEAGUE)))
+    assert (rollout.players != LEARNER).any()
+    for table, players, action in zip(rollout.tables, rollout.players, rollout.actions, strict=True):
+        game = Game.from_struct(table)
+        assert players[game.to_move] == LEARNER
+        assert action in game.legal_actions()
+        assert len(game.legal_actions()) > 1
+
+
+@pytest.mark.parametrize(
+    ("role", "seatings"),
+    [
+        ("declarer", {(0, 1, 1)}),
+        ("defenders", {(1, 0, 0)}),
+        ("partner", {(0, 0, 1), (0, 1, 0), (1, 0, 1), (1, 1, 0)}),
+    ],
+)
+def test_the_league_seats_outsiders_by_role(role, seatings):
+    trainer = trainer_for(tiny(league_share=0.25, league_roles=[role]))
+    declarers = np.arange(400) % 3
+    players, _ = trainer.league.draw_lineup(declarers, np.random.default_rng(0))
+    seen = [
+        tuple(np.roll(row != LEARNER, -declarer)) for row, declarer in zip(players, declarers, strict=True)
+    ]
+    assert set(seen) == seatings | {(0, 0, 0)}
+    assert seen.count((0, 0, 0)) == 300
+
+
+def test_the_league_keeps_its_newest_snapshots_frozen_and_draws_them_and_bots():
+    trainer = trainer_for(tiny(**LEAGUE, iterations=9))
+    history = []
+    for _ in range(6):
+        history.append(trainer.learner.actor.option_score.weight.clone())
+        trainer.iterate()
+    kept = [snapshot.option_score.weight for snapshot in trainer.league.snapshots]
+    assert torch.equal(torch.cat(kept), torch.cat([history[2], history[4]]))
+    generator = np.random.default_rng(0)
+    kinds = {trainer.league.draw_lineup(np.zeros(8, int), generator).players.max() for _ in range(20)}
+    assert kinds == {SNAPSHOT, BOT}
+
+
+@pytest.mark.parametrize(("share", "fewest", "most"), [(0.0, 0, 0), (0.2, 25, 55), (1.0, 200, 200)])
+def test_the_league_draws_snapshots_by_their_share(share, fewest, most):
+    trainer, generator = trainer_for(tiny(**LEAGUE, snapshot_share=share)), np.random.default_rng(0)
+    trainer.league.remember(trainer.learner.actor)
+    kinds = [trainer.league.draw_lineup(np.zeros(8, int), generator).players.max() for _ in range(200)]
+    assert fewest <= kinds.count(SNAPSHOT) <= most
+
+
+@pytest.mark.parametrize("mode", ["round", "match"])
+def test_only_an_actor_that_is_trained_on_matches_reads_the_scores(mode):
+    trainer = trainer_for(tiny(mode=mode))
+    trainer.iterate()
+    alone = Tables(20, seed=0).views()
+    in_a_match = alone.copy()
+    in_a_match["public"]["target"], in_a_match["public"]["scores"] = 301, [250, 40, 130]
+    logits = [
+        trainer.device.run(trainer.learner.actor, *encode_options(each)) for each in (alone, in_a_match)
+    ]
+    assert torch.equal(*logits) == (mode == "round")
+
+
+def test_the_seed_alone_decides_the_weights():
+    def trained(seed):
+        trainer = trainer_for(tiny(seed=seed))
+        torch.rand(seed + 3)  # The global generator must play no part.
+        trainer.iterate()
+        return trainer.checkpoint()
+
+    assert same_weights(trained(1), trained(1))
+    assert not same_weights(trained(1), trained(2))
+
+
+def test_during_the_warmup_only_the_critic_learns():
+    trainer, untouched = (trainer_for(tiny(critic_warmup=1)) for _ in range(2))
+
+    def has_moved(name):
+        pairs = zip(*(getattr(each.learner, name).parameters() for each in (trainer, untouched)), strict=True)
+        return any(not torch.equal(*pair) for pair in pairs)
+
+    trainer.iterate()
+    assert (has_moved("actor"), has_moved("critic")) == (False, True)
+    trainer.iterate()
+    assert has_moved("actor")
+
+
+def test_mixed_precision_stays_close_to_full_precision():
+    full, mixed = (trainer_for(tiny(mixed_precision=flag)).iterate() for flag in (False, True))
+    assert mixed["ppo/value_loss"] != full["ppo/value_loss"]
+    assert mixed["ppo/value_loss"] == pytest.approx(full["ppo/value_loss"], rel=0.05)
+
+
+def test_the_optimizer_solves_an_ill_conditioned_problem():
+    generator = torch.Generator().manual_seed(0)
+    mixing = torch.linalg.qr(torch.randn(16, 16, generator=generator))[0] * torch.logspace(0, -2, 16)[:, None]
+    goal = torch.randn(16, 16, generator=generator) / 4
+    weight = torch.zeros(16, 16, requires_grad=True)
+    optimizer = Optimizer([weight])
+    for step in range(300):
+        optimizer.zero_grad()
+        ((weight - goal) @ mixing.T).square().sum().backward()
+        optimizer.step(0.03 * (1 - step / 300))
+    assert (weight - goal).norm() < 0.1 * goal.norm()
+
+
+def test_logits_do_not_depend_on_the_rest_of_the_batch():
+    trainer, tables = trainer_for(tiny()), Tables(40, seed=0)
+    trainer.iterate()
+    bot = ActorBot(trainer.learner.actor, trainer.device)
+    for moves in range(30):  # Row i ends up after min(i, 30) actions.
+        rows = tables.all_rows[moves + 1 :]
+        tables.apply(bot.act_batch(tables.views(rows)), rows)
+    views = tables.views()
+    together = trainer.device.run(trainer.learner.actor, *encode_options(views))
+    alone = [trainer.device.run(trainer.learner.actor, *encode_options(view)) for view in views[:, None]]
+    torch.testing.assert_close(together, torch.cat(alone))
+    assert ((together.softmax(1) > 0).numpy() == encode_options(views).action_mask).all()
+
+
+@pytest.mark.parametrize("update_share", [1.0, 0.3])
+def test_a_short_run_learns_to_beat_random_and_keeps_every_contract(update_share):
+    trainer = trainer_for(tiny(iterations=25, tables=128, minibatches=4, update_share=update_share))
+    while not trainer.is_finished:
+        metrics = trainer.iterate()
+    assert evaluate_deals(ActorBot(trainer.learner.actor, trainer.device), "random", 500).edge_low > 35
+    assert min(share for name, share in metrics.items() if name.startswith("contract_share")) > 0

@@ -1,0 +1,102 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+import tomli_w
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skat_env import SkatError
+from skat_training.config import Config, load_config, parse_changes, shipped_configs
+from skat_training.machine.device import pick_device
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_shipped_configs_are_valid_by_name_and_by_path(name):
+    assert load_config(name.upper()) == load_config(shipped_configs()[name])
+
+
+def test_the_docs_table_gives_each_setting_as_its_field_does():
+    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*) \|$", page, re.MULTILINE)
+    documented = [(key, tomllib.loads(f"x = {default}")["x"], f"{text}.") for key, default, text in rows]
+    assert documented == [
+        (key, field.default, field.description) for key, field in Config.model_fields.items()
+    ]
+
+
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_bytes(b'\xef\xbb\xbf\r\nSeed = 3\r\n\r\nMODE = "Match"\r\nentropy = 1\r\n')
+    assert load_config(path) == Config(seed=3, mode="match", entropy=1.0)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"itertions = 3", "unknown key 'itertions' .did you mean 'iterations'"),
+        (b"iterations = 0", "iterations = 0: it should be greater than or equal to 1"),
+        (b"iterations = true", "iterations = True: it should be a valid integer"),
+        (b"learning_rate = nan", "learning_rate = nan: it should be a finite number"),
+        (b'mode = "null"', "'round' or 'match'"),
+        (b"clip = 1e300", "clip = 1e.300: it should be less than"),
+        (b"version = 2", "version = 2"),
+        (b"tables = 4", "4 tables are too few"),
+        (b"tables = 1_000_000_000", "tables = 1000000000"),
+        (b'mode = "match"\ntables = 200_000', "too many"),
+        (b"win_reward = 0\npoints_reward = 0", "nothing can be learned"),
+        (b'schedule = "minutes"', "needs max_minutes"),
+        (b"seed = 1\nSEED = 2", "twice"),
+        (b"seed = ", "not valid TOML"),
+        ("seed = 1".encode("utf-16"), "not UTF-8"),
+        (b"#" * 70_000, "larger than 64 KB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
+    (tmp_path / "bad.toml").write_bytes(text)
+    with pytest.raises(SkatError, match=cause):
+        load_config(tmp_path / "bad.toml")
+
+
+def test_a_mistyped_name_gets_a_suggestion():
+    with pytest.raises(SkatError, match="did you mean 'smoke'"):
+        load_config("smok")
+
+
+def test_set_reads_toml_values_and_plain_text():
+    typed = ["Seed = 4", "mode=match", "frame_layers=[8, 4]", "mixed_precision=True", "init_from=runs/a=b"]
+    assert parse_changes(typed) == {
+        "seed": 4,
+        "mode": "match",
+        "frame_layers": [8, 4],
+        "mixed_precision": True,
+        "init_from": "runs/a=b",
+    }
+    for bots in ('["random", "pimc:4"]', "[random, pimc:4]", "random,pimc:4"):
+        assert parse_changes([f"league_bots={bots}"]) == {"league_bots": ["random", "pimc:4"]}
+    with pytest.raises(SkatError, match="KEY=VALUE"):
+        parse_changes(["seed"])
+
+
+@given(st.sampled_from(list(Config.model_fields)), st.text() | st.floats().map(str) | st.integers().map(str))
+def test_any_change_is_refused_clearly_or_survives_a_round_trip(tmp_path_factory, key, text):
+    try:
+        config = Config().changed(parse_changes([f"{key}={text}"]))
+    except SkatError:
+        return
+    path = tmp_path_factory.getbasetemp() / "round-trip.toml"
+    path.write_bytes(tomli_w.dumps(config.model_dump()).encode())
+    assert load_config(path) == config
+
+
+def test_auto_takes_cuda_when_it_is_there(monkeypatch):
+    for gpus, expected in ((0, "cpu"), (2, "cuda:1")):
+        monkeypatch.setattr("torch.cuda.is_available", lambda gpus=gpus: gpus > 0)
+        monkeypatch.setattr("torch.cuda.device_count", lambda gpus=gpus: gpus)
+        assert str(pick_device("auto", local_rank=1)) == expected
+    with pytest.raises(SkatError, match="finds 2 GPUs"):
+        pick_device("cuda:2")
+    with pytest.raises(SkatError, match="unknown device"):
+        pick_device("gpu")

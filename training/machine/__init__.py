@@ -1,0 +1,3 @@
+"""What a run runs on: the device, the processes and their signals."""
+
+__all__: list[str] = []

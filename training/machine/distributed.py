@@ -1,0 +1,145 @@
+"""Data-parallel training: each process plays its own deals, and all take the same averaged steps."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from skat_training.errors import TrainingError
+from skat_training.machine.signals import exiting_on_signals
+
+_PATIENCE = timedelta(minutes=10)
+_STORE_VARIABLE = "SKAT_TEAM_STORE"
+_CPU = torch.device("cpu")
+
+
+@dataclass(frozen=True)
+class Team:
+    """The processes of a run. Rank 0 leads: only it reads and writes the run's files."""
+
+    rank: int = 0
+    size: int = 1
+    device: torch.device = _CPU
+
+    def share_of(self, count: int) -> int:
+        return count // self.size + (self.rank < count % self.size)
+
+    def average_gradients(self, parameters: Sequence[Tensor]) -> None:
+        """One message for all gradients: at this size, the cost is in the round trips."""
+        if self.size == 1:
+            return
+        gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
+        flat = torch.cat([gradient.flatten() for gradient in gradients]).div_(self.size)
+        with _losing_a_process():
+            dist.all_reduce(flat)
+        for gradient, part in zip(
+            gradients, torch.split(flat, [each.numel() for each in gradients]), strict=True
+        ):
+            gradient.copy_(part.view_as(gradient))
+
+    def total(self, numbers: Mapping[str, float]) -> dict[str, float]:
+        """Each number's sum over all processes."""
+        if self.size == 1:
+            return dict(numbers)
+        values = torch.tensor(list(numbers.values()), dtype=torch.float64, device=self.device)
+        with _losing_a_process():
+            dist.all_reduce(values)
+        return dict(zip(numbers, values.tolist(), strict=True))
+
+    def copy_from_leader(self, tensor: Tensor) -> None:
+        if self.size > 1:
+            with _losing_a_process():
+                dist.broadcast(tensor, src=0)
+
+    def leaders_bytes(self, content: bytes = b"") -> bytes:
+        """Return to each process what rank 0 passes, so that machines need no shared disk."""
+        if self.size == 1:
+            return content
+        size = int(self.total({"size": len(content) if self.rank == 0 else 0})["size"])
+        buffer = torch.frombuffer(bytearray(content or size), dtype=torch.uint8).to(self.device)
+        self.copy_from_leader(buffer)
+        return buffer.cpu().numpy().tobytes()
+
+
+def launched_size() -> int | None:
+    """How many processes torchrun has started, if it has started this one."""
+    return int(os.environ["WORLD_SIZE"]) if {"RANK", "WORLD_SIZE"} <= os.environ.keys() else None
+
+
+def launched_rank(variable: str = "RANK") -> int:
+    return int(os.environ.get(variable, 0)) if launched_size() else 0
+
+
+@contextmanager
+def join_team(device: torch.device, processes: int = 1) -> Iterator[Team]:
+    """Join the team that this process was started into. If there is none, start `processes - 1` followers."""
+    rank, size = launched_rank(), launched_size() or processes
+    if size == 1:
+        yield Team()
+        return
+    with ExitStack() as stack:
+        store = os.environ.get(_STORE_VARIABLE)
+        if launched_size() is None:
+            store = stack.enter_context(_local_followers(size, device))
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
+        with _losing_a_process(), exiting_on_signals():
+            dist.init_process_group(
+                "nccl" if device.type == "cuda" else "gloo",
+                store=dist.FileStore(store, size) if store else None,  # type: ignore[attr-defined]
+                rank=rank,
+                world_size=size,
+                timeout=_PATIENCE,
+            )
+        stack.callback(dist.destroy_process_group)
+        yield Team(rank, size, device)
+
+
+@contextmanager
+def _local_followers(size: int, device: torch.device) -> Iterator[str]:
+    """Start ranks 1 and up. They meet through a file and talk over loopback, so no outside port opens."""
+    loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), None)
+    if loopback:
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
+        os.environ.setdefault("NCCL_SOCKET_IFNAME", loopback)
+    with tempfile.TemporaryDirectory(prefix="skat-team-") as folder, ExitStack() as stack:
+        store = str(Path(folder, "store"))
+        followers = []
+        for rank in range(1, size):
+            place = {
+                "RANK": str(rank),
+                "LOCAL_RANK": str(rank),
+                "WORLD_SIZE": str(size),
+                _STORE_VARIABLE: store,
+            }
+            # A follower ends when its input closes. In a group of its own, Ctrl-C reaches the leader alone.
+            follower = subprocess.Popen(
+                [sys.executable, "-m", "skat_training.run.follower", str(device)],
+                env=os.environ | place,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                process_group=0 if os.name == "posix" else None,
+            )
+            followers.append(stack.enter_context(follower))
+        if not all(follower.stdout and follower.stdout.readline() for follower in followers):
+            raise TrainingError("a training process failed to start; try --set processes=1")
+        yield store
+
+
+@contextmanager
+def _losing_a_process() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        cause = str(error).splitlines()[0].rpartition("] ")[2].partition(". ")[0]
+        raise TrainingError(f"contact with another training process was lost ({cause})") from error

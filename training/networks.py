@@ -1,0 +1,121 @@
+"""The networks: an actor that sees one seat's view, and a critic that sees all cards."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from skat_env.encoding.canonical import ONE
+from skat_env.encoding.critic_features import POSITION_SIZE
+from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE
+from skat_env.encoding.options_features import FRAME
+from skat_env.engine.state import NUM_SEATS
+from skat_training.config import Config
+
+_SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
+# The features that describe the match come last in a frame.
+_FIRST_MATCH_FEATURE: int = FRAME.fields["in_match"][1]  # type: ignore[index]
+_ILLEGAL_LOGIT = -1e9  # Finite, so that 0 * log(0) stays 0 in the entropy.
+
+
+class Actor(nn.Module):
+    """One policy for all seats and phases.
+
+    A small scorer is shared by all options and reads each in the light of its frame. So what is learned about
+    one suit or contract holds for the others, and no contract dies out for want of examples.
+    """
+
+    def __init__(self, frame_layers: Sequence[int], option_layers: Sequence[int]) -> None:
+        super().__init__()
+        self.frame_encoder = _hidden_layers([FRAME_SIZE, *frame_layers])
+        self.contexts = nn.ModuleList(_linear(frame_layers[-1], width, gain=0.7) for width in option_layers)
+        self.scorer = nn.ModuleList(
+            _linear(*widths, gain=1) for widths in pairwise([OPTION_SIZE, *option_layers])
+        )
+        self.frame_score = _linear(frame_layers[-1], 1, gain=0.01)
+        self.option_score = _linear(option_layers[-1], 1, gain=0.01)
+
+    def forward(
+        self,
+        frames: Tensor,
+        options: Tensor,
+        option_frames: Tensor,
+        option_actions: Tensor,
+        action_mask: Tensor,
+    ) -> Tensor:
+        """Logits [N, actions] for the fields of `Options`."""
+        frame = self.frame_encoder(_to_float(frames))
+        hidden = _to_float(options)
+        for layer, context in zip(self.scorer, self.contexts, strict=True):
+            hidden = layer(hidden).add_(context(frame).index_select(0, option_frames)).relu_()
+        scores = _precise(self.option_score, hidden) + _precise(self.frame_score, frame).index_select(
+            0, option_frames
+        )
+        weights = torch.exp(_SCORE_LIMIT * torch.tanh(scores.squeeze(1) / _SCORE_LIMIT))
+
+        # A discard is one option for each contract, and gets the sum of their weights.
+        illegal = action_mask.float() == 0  # Older onnxruntime cannot compare int8.
+        sums = illegal.float().flatten().scatter_add(0, option_actions, weights)
+        return sums.log().view(-1, action_mask.shape[1]).masked_fill(illegal, _ILLEGAL_LOGIT)
+
+    @torch.no_grad()
+    def ignore_the_match(self) -> None:
+        """Single rounds never train the weights of the scores, so in a match those would only add noise."""
+        self.get_parameter("frame_encoder.0.weight")[:, _FIRST_MATCH_FEATURE:] = 0
+
+
+class Critic(nn.Module):
+    """Values a position for each seat, counted from the declarer: in a match, the defenders are rivals."""
+
+    def __init__(self, layers: Sequence[int]) -> None:
+        super().__init__()
+        self.encoder = _hidden_layers([POSITION_SIZE, *layers])
+        self.values = _linear(layers[-1], NUM_SEATS, gain=0.1)
+
+    def forward(self, positions: Tensor) -> Tensor:
+        return _precise(self.values, self.encoder(_to_float(positions)))
+
+
+def new_networks(config: Config) -> tuple[Actor, Critic]:
+    """The untrained networks for the config's seed. The caller's random state stays as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(config.seed)
+        return Actor(config.frame_layers, config.option_layers), Critic(config.critic_layers)
+
+
+def widened(weights: Mapping[str, Tensor], network: nn.Module) -> dict[str, Tensor]:
+    """Weights with which a network of wider layers computes what the narrow one does.
+
+    New units keep the network's own random inputs, so that they can learn, but no old unit reads them yet.
+    """
+    fresh = network.state_dict()
+    wide = {name: fresh[name].clone() for name in weights}
+    for name, old in weights.items():
+        wide[name][: len(old)] = 0
+        wide[name][tuple(map(slice, old.shape))] = old
+    return wide
+
+
+def _precise(head: nn.Linear, hidden: Tensor) -> Tensor:
+    """Output layers always run in float32, as bfloat16 would round close scores together."""
+    if hidden.dtype == torch.float32:
+        return head.forward(hidden)
+    with torch.autocast(hidden.device.type, enabled=False):
+        return head.forward(hidden.float())
+
+
+def _to_float(features: Tensor) -> Tensor:
+    return features.float().mul_(1 / ONE)
+
+
+def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.orthogonal_(layer.weight, gain)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+def _hidden_layers(widths: Sequence[int]) -> nn.Sequential:
+    layers = [(_linear(*pair, gain=2**0.5), nn.ReLU(inplace=True)) for pair in pairwise(widths)]
+    return nn.Sequential(*(module for layer in layers for module in layer))

@@ -1,0 +1,6 @@
+"""The algorithm: playing, advantages and the update. It touches no file."""
+
+from skat_training.ppo.trainer import Trainer
+from skat_training.ppo.update import Learner, Targets
+
+__all__ = ["Learner", "Targets", "Trainer"]

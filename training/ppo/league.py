@@ -1,0 +1,83 @@
+"""The league: who sits at the tables besides the learner.
+
+A policy that meets only itself can forget old tactics, and can agree on signals that no other partner reads.
+"""
+
+import copy
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from skat_env.bots import Bot, load_bot
+from skat_env.bots.seeding import reseeded
+from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
+from skat_env.encoding.options import encode_options
+from skat_env.engine.many import Ints
+from skat_env.engine.state import NUM_SEATS
+from skat_env.engine.types import Structs
+from skat_training.config import Config
+from skat_training.machine.device import Device
+from skat_training.networks import Actor
+
+# For each role of the learner, the seats that the league opponent may take, counted from the first declarer.
+_OPPONENT_SEATS = {
+    "declarer": [(False, True, True)],
+    "defenders": [(True, False, False)],
+    "partner": [(False, True, False), (False, False, True), (True, True, False), (True, False, True)],
+}
+
+
+class ActorBot(Bot):
+    """An actor in torch as a player of its best action."""
+
+    def __init__(self, actor: Actor, device: Device) -> None:
+        self._actor, self._device = actor, device
+
+    @torch.no_grad()
+    def act_batch(self, views: Structs) -> Ints:
+        return self._device.run(self._actor, *encode_options(views)).argmax(dim=1).cpu().numpy()
+
+
+class Lineup(NamedTuple):
+    """Who plays in one iteration. There is one league opponent at a time, so that its batches are large."""
+
+    players: NDArray[np.int8]
+    """[tables, 3]: `LEARNER`, `SNAPSHOT` or `BOT`."""
+    outsider: Bot | None
+    """The league opponent."""
+
+
+class League:
+    def __init__(self, config: Config, device: Device) -> None:
+        self._config, self._device = config, device
+        self._bots = [load_bot(spec, seed=0) for spec in config.league_bots] if config.league_share else []
+        self.snapshots: list[Actor] = []
+
+    def remember(self, actor: Actor) -> None:
+        """Add a frozen copy of the actor, and drop the oldest beyond the limit."""
+        if self._config.league_share and self._config.snapshots:
+            self.snapshots = [*self.snapshots, copy.deepcopy(actor)][-self._config.snapshots :]
+            self.snapshots[-1].requires_grad_(False).zero_grad()
+
+    def draw_lineup(self, declarers: NDArray[np.int8], generator: np.random.Generator) -> Lineup:
+        players = np.full((len(declarers), NUM_SEATS), LEARNER, np.int8)
+        league_tables = round(self._config.league_share * len(declarers))
+        if league_tables == 0:
+            return Lineup(players, None)
+
+        seatings = [_OPPONENT_SEATS[role] for role in self._config.league_roles]
+        chances = [1 / len(seatings) / len(seating) for seating in seatings for _ in seating]
+        by_role = generator.choice(np.concatenate(seatings), league_tables, p=chances)
+        roles = (np.arange(NUM_SEATS) - declarers[:league_tables, None]) % NUM_SEATS
+        is_opponent = np.take_along_axis(by_role, roles, axis=1)
+
+        if self._bots and (not self.snapshots or generator.random() < 1 - self._config.snapshot_share):
+            index = generator.integers(len(self._bots))
+            bot = reseeded(self._bots[index], self._config.league_bots[index], int(generator.integers(2**32)))
+            players[:league_tables][is_opponent] = BOT
+            return Lineup(players, bot)
+        snapshot = self.snapshots[generator.integers(len(self.snapshots))]
+        players[:league_tables][is_opponent] = SNAPSHOT
+        return Lineup(players, ActorBot(snapshot, self._device))
