@@ -17,7 +17,8 @@ register_environments()
 keep_old_names()
 
 if TYPE_CHECKING:
-    from skat_env.bots import Bot, load_bot
+    from skat_env.bots import Bot, FunctionBot, load_bot, rollout
+    from skat_env.encoding import observe
     from skat_env.envs.aec import env, parallel_env
     from skat_env.envs.batch import BatchEnv
     from skat_env.game import Game, Match, Outcome, Ruleset, SeatView
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BatchEnv",
     "Bot",
+    "FunctionBot",
     "Game",
     "IllegalActionError",
     "MalformedActionError",
@@ -36,7 +38,9 @@ __all__ = [
     "SkatError",
     "env",
     "load_bot",
+    "observe",
     "parallel_env",
+    "rollout",
     "solve",
 ]
 
@@ -44,7 +48,8 @@ __all__ = [
 # Numba takes half a second to import, so each name loads on first use.
 __getattr__ = lazy_names(
     __name__,
-    bots="Bot load_bot",
+    bots="Bot FunctionBot load_bot rollout",
+    encoding="observe",
     envs="BatchEnv env parallel_env",
     game="Game Match Outcome Ruleset SeatView",
     search="solve",

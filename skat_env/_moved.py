@@ -50,10 +50,14 @@ MOVED_NAMES: dict[str, dict[str, str]] = {
         name: f"skat_env.bots.specs:{name}" for name in ("bot_names", "shipped_policies")
     },
     "skat_env.bots.pimc": {"Settings": "SearchSettings"},
+    "skat_env.cli.analysis": {
+        name: f"skat_env.cli.records:{name}" for name in ("MAX_DAMAGE_REPORTS", "import_records", "replay")
+    },
     "skat_env.cli.terminal": {"Opponent": "NamedBot"},
     "skat_env.engine.rules": {
         name: f"skat_env.engine.tricks:{name}" for name in ("seat_after", "steps_between")
     },
+    "skat_env.engine.scoring": {"POINTS_TO_WIN": "skat_env.engine.game_value:POINTS_TO_WIN"},
     "skat_env.engine.types": {"Records": "Structs", "record_dtype": "struct_dtype"},
     "skat_env.envs.opponents": {"Seating": "OpponentSampler"},
     "skat_env.envs.rendering": {"Frame": "RenderFrame"},
@@ -64,6 +68,7 @@ MOVED_NAMES: dict[str, dict[str, str]] = {
         name: f"skat_env.game.seeds:{name}"
         for name in ("Seed", "derive_seed", "random_streams", "seed_sequence")
     },
+    "skat_env.game.view": {"GROUP_NAMES": "skat_env.game.reasons:GROUP_NAMES"},
     "skat_env.web.registry": {"Lineup": "BotRegistry"},
     "skat_env.web.table": {"Table": "BrowserTable"},
     "skat_training.run.checkpoint": {"Weights": "skat_training.ppo.state:Weights"},

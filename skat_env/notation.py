@@ -16,6 +16,17 @@ PHASE_NAMES = ("discard", "contract", "play", "over")
 CARD_NAMES = tuple(suit + rank for suit in SUIT_LETTERS for rank in RANK_LETTERS)
 ACTION_NAMES = CARD_NAMES + CONTRACT_NAMES
 
+# Tournament Skat keeps each of those numbers, and adds its own.
+TOURNAMENT_CONTRACT_NAMES = (*CONTRACT_NAMES, "null")
+TOURNAMENT_PHASE_NAMES = (*PHASE_NAMES, "auction", "pickup", "announcement")
+ANNOUNCEMENT_NAMES = ("plain", "schneider", "schwarz", "ouvert")
+TOURNAMENT_ACTION_NAMES = (
+    *CARD_NAMES,
+    *TOURNAMENT_CONTRACT_NAMES,
+    *("pass", "bid", "hold", "jump", "pickup", "hand"),
+    *ANNOUNCEMENT_NAMES,
+)
+
 CardLike: TypeAlias = int | str
 Cards: TypeAlias = str | Iterable[CardLike]
 
@@ -26,7 +37,7 @@ _CARDS = {
 }
 _CONTRACTS = {
     spelling.upper(): contract
-    for contract, name in enumerate(CONTRACT_NAMES)
+    for contract, name in enumerate(TOURNAMENT_CONTRACT_NAMES)
     for spelling in (name, name[0], name.removesuffix("s"))
 }
 
@@ -54,35 +65,39 @@ def parse_cards(cards: Any) -> list[int]:
     return [parse_card(card) for card in list_of("cards", "names or ids", cards)]
 
 
-def parse_contract(contract: Any) -> int:
-    """The index (0 to 4) of a contract, given by its name, initial or symbol."""
+def parse_contract(contract: Any, names: tuple[str, ...] = CONTRACT_NAMES) -> int:
+    """The index of a contract among a ruleset's `names`, given by its name, initial or symbol."""
     found = _CONTRACTS.get(_normalise(contract)) if isinstance(contract, str) else None
-    if found is None:
-        hint = suggestion(contract, CONTRACT_NAMES)
-        raise SkatError(f"unknown contract {contract!r}{hint}; use {', '.join(CONTRACT_NAMES)}")
+    if found is None or found >= len(names):
+        raise SkatError(f"unknown contract {contract!r}{suggestion(contract, names)}; use {', '.join(names)}")
     return found
 
 
-def action_id(action: Any) -> int:
-    """Check that `action` is an integer from 0 to 36."""
+def action_id(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
+    """Check that `action` is the id of one of a ruleset's actions."""
     try:
-        return whole_number("an action", action, 0, NUM_ACTIONS - 1)
+        return whole_number("an action", action, 0, len(names) - 1)
     except SkatError as error:
         raise MalformedActionError(str(error)) from None
 
 
-def parse_action(action: Any) -> int:
-    """The id of an action, given as an id, a card or a contract."""
+def parse_action(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
+    """The id of one of a ruleset's actions, given as an id, a card, a contract or a name."""
     if not isinstance(action, str):
-        return action_id(action)
+        return action_id(action, names)
     text = _normalise(action)
     if text in _CARDS:
         return _CARDS[text]
-    if text in _CONTRACTS:
-        return FIRST_CONTRACT_ACTION + _CONTRACTS[text]
+    if text in _CONTRACTS and (found := FIRST_CONTRACT_ACTION + _CONTRACTS[text]) < len(names):
+        return found
+    if text.lower() in names:
+        return names.index(text.lower())
     if text.isdecimal() and len(text) == 2:
-        return action_id(int(text))
-    raise MalformedActionError(f"{action!r} is neither a card, such as CJ, nor a contract, such as grand")
+        return action_id(int(text), names)
+    others = f", nor one of {', '.join(names[NUM_ACTIONS:])}" if names[NUM_ACTIONS:] else ""
+    raise MalformedActionError(
+        f"{action!r} is neither a card, such as CJ, nor a contract, such as grand{others}"
+    )
 
 
 def card_names(cards: Iterable[int]) -> list[str]:
@@ -97,6 +112,8 @@ def card_symbol(card: int) -> str:
 
 def sort_for_display(cards: Iterable[int], contract: str | None) -> list[int]:
     """Trumps first, then each suit, strongest card first. With no contract yet, as for Grand."""
-    *suits, trumps = ranked_groups(GRAND if contract is None else parse_contract(contract))
+    *suits, trumps = ranked_groups(
+        GRAND if contract is None else parse_contract(contract, TOURNAMENT_CONTRACT_NAMES)
+    )
     held = set(cards)
     return [card for group in (trumps, *suits) for card in group if card in held]

@@ -8,7 +8,7 @@ from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.game.view import SeatView
-from skat_env.notation import ACTION_NAMES, parse_action
+from skat_env.notation import TOURNAMENT_ACTION_NAMES
 
 
 class Advice(NamedTuple):
@@ -17,7 +17,9 @@ class Advice(NamedTuple):
     """For each legal action, the likeliest first."""
 
     def named_probabilities(self) -> dict[str, float]:
-        return {ACTION_NAMES[action]: round(share, 6) for action, share in self.probabilities.items()}
+        return {
+            TOURNAMENT_ACTION_NAMES[action]: round(share, 6) for action, share in self.probabilities.items()
+        }
 
 
 def default_bot() -> str:
@@ -55,8 +57,8 @@ def advise(bot: Bot, view: SeatView) -> Advice:
     """The bot's action for the seat to move, and its probabilities."""
     shares = bot.probabilities(view)
     # A bot without a distribution has just made its choice. Asking again would search twice, and may differ.
-    action = parse_action(bot.act(view)) if has_distribution(bot) else int(shares.argmax())
+    action = view.ruleset.parse_action(bot.act(view)) if has_distribution(bot) else int(shares.argmax())
     if reason := view.why_illegal(action):
-        raise SkatError(f"the bot chose {ACTION_NAMES[action]}, which is illegal: {reason}")
+        raise SkatError(f"the bot chose {view.ruleset.action_names[action]}, which is illegal: {reason}")
     ranked = sorted(view.legal_actions(), key=lambda legal: -shares[legal])
     return Advice(action, {legal: float(shares[legal]) for legal in ranked})

@@ -10,10 +10,10 @@ from skat_env.engine.state import VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game import Game
+from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.game.seeds import Seed
 from skat_env.game.tables import Tables
 from skat_env.game.view import SeatView
-from skat_env.notation import parse_action
 
 
 class Bot:
@@ -21,6 +21,8 @@ class Bot:
 
     searches = False
     """Whether a move takes a search. Evaluation then deals it small batches, and the server a process."""
+    rulesets: tuple[str, ...] | None = None
+    """The names of the rulesets that it plays; `None` for any."""
     cheats = False
     """Whether it sees all cards, as an `OpenCardBot` does."""
 
@@ -33,12 +35,13 @@ class Bot:
     def act_batch(self, views: Structs) -> Ints:
         """An action for each of the engine's views. Each belongs to a seat to move."""
         actions = [self.act(SeatView(views[row : row + 1].copy())) for row in range(len(views))]
+        parse_action = ruleset_of(views).parse_action
         return np.array([parse_action(action) for action in actions], np.int64)
 
     def probabilities(self, view: SeatView) -> NDArray[np.float32]:
         """[actions]: the weight that the bot gives each action. By default, its choice gets all of it."""
         probabilities = np.zeros(view.ruleset.num_actions, np.float32)
-        probabilities[parse_action(self.act(view))] = 1
+        probabilities[view.ruleset.parse_action(self.act(view))] = 1
         return probabilities
 
     def seed(self, seed: Seed) -> None:
@@ -68,7 +71,7 @@ class ForeignBot(Bot):
         self.searches = getattr(player, "searches", False) is True
 
     def act(self, view: SeatView) -> int:
-        return parse_action(self.player.act(view))
+        return view.ruleset.parse_action(self.player.act(view))
 
 
 def choose_action(bot: Bot, game: Game) -> int:
@@ -77,7 +80,7 @@ def choose_action(bot: Bot, game: Game) -> int:
         raise SkatError("the round is over, so there is no action to choose")
     if isinstance(bot, OpenCardBot):
         return int(bot.act_on_tables(game.struct.copy())[0])
-    return parse_action(bot.act(game.view(game.to_move)))
+    return game.ruleset.parse_action(bot.act(game.view(game.to_move)))
 
 
 def choose_actions(bot: Bot, tables: Tables, rows: Ints) -> Ints:
@@ -85,6 +88,12 @@ def choose_actions(bot: Bot, tables: Tables, rows: Ints) -> Ints:
     if isinstance(bot, OpenCardBot):
         return bot.act_on_tables(tables.structs.take(rows))
     return bot.act_batch(tables.views(rows))
+
+
+def check_ruleset(bot: Bot, name: str, ruleset: Ruleset) -> None:
+    """Refuse a bot, by its name, in a ruleset that it does not play."""
+    if bot.rulesets is not None and ruleset.name not in bot.rulesets:
+        raise SkatError(f"the bot {name} plays the ruleset {' and '.join(bot.rulesets)}, not {ruleset.name}")
 
 
 def check_views(views: Any) -> Structs:

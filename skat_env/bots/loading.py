@@ -1,15 +1,14 @@
 """`load_bot`: from a name, a file, a run folder or a factory to a bot."""
 
-import importlib
 import inspect
 import os
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from skat_env.bots.base import Bot, ForeignBot
+from skat_env.bots.factories import import_factory, users_code
 from skat_env.bots.specs import RUN_POLICY, Kind, parse_spec
 from skat_env.errors import SkatError
 from skat_env.game.seeds import Seed, seed_sequence
@@ -86,19 +85,10 @@ def _load_policy(path: Path, seed: Seed, sample: bool) -> Bot:
 
 
 def _call_factory(spec: str, seed: Seed) -> Bot:
-    module_name, attributes = spec.split(":")
-    # A console script does not look in the working directory, which is where users keep their bots.
-    if "" not in sys.path and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        factory: Any = importlib.import_module(module_name)
-        for attribute in attributes.split("."):
-            factory = getattr(factory, attribute)
-        made = (
-            factory(seed=_plain_seed(seed)) if "seed" in inspect.signature(factory).parameters else factory()
-        )
-    except Exception as error:
-        raise SkatError(f"cannot load the bot {spec!r}: {type(error).__name__}: {error}") from error
+    with users_code(f"cannot load the bot {spec!r}"):
+        factory = import_factory(spec)
+        takes_seed = "seed" in inspect.signature(factory).parameters
+        made = factory(seed=_plain_seed(seed)) if takes_seed else factory()
     return _as_bot(made, f"{spec} returned {made!r}, which is no bot")
 
 

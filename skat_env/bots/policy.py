@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots.base import Bot, check_views, struct_of
+from skat_env.bots.base import Bot, check_ruleset, check_views, struct_of
 from skat_env.bots.policy_file import INPUT_ENCODINGS, encode_inputs, read_metadata
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
-from skat_env.game.rulesets import ruleset_of
+from skat_env.game.rulesets import find_ruleset, ruleset_of
 from skat_env.game.seeds import Seed, derive_seed
 from skat_env.game.tables import Tables, action_masks
 from skat_env.game.view import SeatView
@@ -38,7 +38,7 @@ class PolicyBot(Bot):
                 raise SkatError(f"a policy is a file of at most {MAX_POLICY_BYTES >> 20} MB")
             self.content = self.path.read_bytes()
             self._open()
-            self._logits(Tables(2, seed=0).views())
+            self._logits(Tables(2, seed=0, ruleset=self.metadata["ruleset"]).views())
         except SkatError as error:
             raise SkatError(f"{self.path} is no usable policy: {error}") from None
 
@@ -64,6 +64,7 @@ class PolicyBot(Bot):
 
     def _logits(self, views: Structs) -> NDArray[np.floating[Any]]:
         """[views, actions], with minus infinity for illegal actions."""
+        check_ruleset(self, self.path.name, ruleset_of(views))
         starts = range(0, len(views), self._rows_per_run)
         logits = np.concatenate([self._run(views[start : start + self._rows_per_run]) for start in starts])
         logits = np.where(action_masks(views), logits, -np.inf)
@@ -100,6 +101,7 @@ class PolicyBot(Bot):
             reason = " ".join(str(error).rpartition(" : ")[2].split())[-160:]
             raise SkatError(f"it is not a whole ONNX model that onnxruntime can load ({reason})") from None
         self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map)
+        self.rulesets = (find_ruleset(self.metadata["ruleset"]).name,)
         inputs = self._session.get_inputs()
         names = [wanted.name for wanted in inputs]
         if not names or not set(names) <= INPUT_ENCODINGS.keys():

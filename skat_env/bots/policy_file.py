@@ -1,4 +1,4 @@
-"""The policy format: one ONNX file that maps named encodings of a view to 37 logits."""
+"""The policy format: one ONNX file that maps named encodings of a view to a logit for each action."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -8,32 +8,50 @@ from numpy.typing import NDArray
 
 from skat_env.encoding.observation import OBSERVATION_VERSION, encode_observations
 from skat_env.encoding.options import OPTIONS_VERSION, Options, encode_options
-from skat_env.engine.state import RULESET
+from skat_env.encoding.tournament_observation import TOURNAMENT_OBSERVATION_VERSION
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset
 from skat_env.game.tables import action_masks
 
 POLICY_VERSION = 1
 METADATA_KEY = "skat_env"
 
-ENCODING_VERSIONS = {"observation": OBSERVATION_VERSION, "options": OPTIONS_VERSION}
+ENCODING_VERSIONS = {
+    "observation": OBSERVATION_VERSION,
+    "options": OPTIONS_VERSION,
+    "tournament-observation": TOURNAMENT_OBSERVATION_VERSION,
+}
 INPUT_ENCODINGS = dict.fromkeys(Options._fields, "options") | dict.fromkeys(
     ("observation", "action_mask"), "observation"
 )
 
 
-def describe_policy(inputs: Collection[str], training: Mapping[str, Any]) -> str:
+def describe_policy(
+    inputs: Collection[str], training: Mapping[str, Any], ruleset: Ruleset = DEFAULT_RULESET
+) -> str:
     """The metadata for a new policy file with these inputs."""
-    encodings = {INPUT_ENCODINGS[name]: ENCODING_VERSIONS[INPUT_ENCODINGS[name]] for name in inputs}
+    names = (ruleset.encoding_name(INPUT_ENCODINGS[name]) for name in inputs)
+    encodings = {name: ENCODING_VERSIONS[name] for name in names}
     return json.dumps(
-        {"version": POLICY_VERSION, "ruleset": RULESET, "encodings": encodings, "training": training}
+        {
+            "version": POLICY_VERSION,
+            "ruleset": ruleset.file_name,
+            "encodings": encodings,
+            "training": training,
+        }
     )
 
 
 def read_metadata(properties: Mapping[str, str]) -> dict[str, Any]:
     """Check a file's metadata. A file without any counts as made for version 1 of everything."""
     if METADATA_KEY not in properties:
-        return {"version": 1, "ruleset": RULESET, "encodings": {"observation": 1}, "training": {}}
+        return {
+            "version": 1,
+            "ruleset": DEFAULT_RULESET.file_name,
+            "encodings": {"observation": 1},
+            "training": {},
+        }
     try:
         metadata = {"training": {}, **json.loads(properties[METADATA_KEY])}
         version, ruleset, encodings = metadata["version"], metadata["ruleset"], dict(metadata["encodings"])
@@ -43,8 +61,8 @@ def read_metadata(properties: Mapping[str, str]) -> dict[str, Any]:
         raise SkatError(
             f"it has format version {version!r}, and this skat-env reads {POLICY_VERSION}; upgrade it"
         )
-    if ruleset != RULESET:
-        raise SkatError(f"it is for the ruleset {ruleset!r}, not {RULESET!r}")
+    if ruleset not in (known := [each.file_name for each in RULESETS]):
+        raise SkatError(f"it is for the ruleset {ruleset!r}, not {' or '.join(known)}")
     for name, wanted in encodings.items():
         if wanted != ENCODING_VERSIONS.get(name):
             raise SkatError(

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from skat_env import __version__
-from skat_env.cli import analysis, evaluation, play, serve, training
+from skat_env.cli import analysis, evaluation, play, records, serve, training
 from skat_env.errors import SkatError
 
 __all__ = ["app", "main"]
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (training, evaluation, analysis, play, serve):
+for _module in (training, evaluation, records, analysis, play, serve):
     _module.register(app)
 
 

@@ -6,7 +6,15 @@ from skat_env.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skat_env.encoding.decode import decode_observation
-    from skat_env.encoding.observation import OBSERVATION, STATE, encode_observations, encode_states
+    from skat_env.encoding.observation import (
+        OBSERVATION,
+        STATE,
+        encode_observations,
+        encode_states,
+        observation_layout,
+        observe,
+        state_layout,
+    )
     from skat_env.encoding.options import Options, encode_options
 
 __all__ = [
@@ -17,11 +25,14 @@ __all__ = [
     "encode_observations",
     "encode_options",
     "encode_states",
+    "observation_layout",
+    "observe",
+    "state_layout",
 ]
 
 __getattr__ = lazy_names(
     __name__,
     decode="decode_observation",
-    observation="OBSERVATION STATE encode_observations encode_states",
+    observation="OBSERVATION STATE encode_observations encode_states observation_layout observe state_layout",
     options="Options encode_options",
 )

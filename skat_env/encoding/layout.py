@@ -1,5 +1,6 @@
 """`Layout`: names for the parts of a flat array."""
 
+from collections import namedtuple
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -40,6 +41,10 @@ class Layout(Mapping[str, slice]):
 
     def start(self, name: str) -> int:
         return int(self[name].start)
+
+    def starts(self) -> Any:
+        """Where each field starts, as a named tuple, which a kernel reads as constants."""
+        return namedtuple("Starts", self)(*map(self.start, self))  # type: ignore[arg-type]
 
     def to_float(self, compact: NDArray[np.uint8]) -> NDArray[np.float32]:
         """The float32 form of a uint8 array, exactly as the environments write it."""

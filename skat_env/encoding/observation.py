@@ -3,24 +3,32 @@
 Seats are relative to the observer: 0 is the observer, 1 the next seat, 2 the one after.
 """
 
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from skat_env.encoding import tournament_observation as tournament
+from skat_env.encoding.card_fields import (
+    BYTE,
+    CARD_FIELDS,
+    OTHER_HANDS,
+    Seats,
+    put,
+    reveal,
+    seats_from,
+    void_groups,
+    write_cards,
+    write_trick_numbers,
+)
 from skat_env.encoding.layout import Field, Layout
-from skat_env.engine.bits import contains, write_32_flags
+from skat_env.engine.bits import write_32_flags
 from skat_env.engine.cards import (
-    JACKS,
     NUM_CARDS,
     NUM_CONTRACTS,
     NUM_GROUPS,
-    NUM_RANKS,
-    NUM_SUITS,
-    SEVEN,
     TOTAL_POINTS,
-    TRUMP_GROUP,
-    trumps,
 )
 from skat_env.engine.jit import inlined, inner, kernel
 from skat_env.engine.many import write_mask
@@ -36,27 +44,21 @@ from skat_env.engine.state import (
     VIEW,
     View,
 )
-from skat_env.engine.tricks import cards_in_trick, seat_after, steps_between, trick_card
+from skat_env.engine.tricks import steps_between
 from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions, write_view
 from skat_env.errors import SkatError
+from skat_env.game.rulesets import Ruleset, ruleset_of
+from skat_env.game.tables import action_masks, view_structs
+from skat_env.game.view import SeatView
 
 OBSERVATION_VERSION = 1
 
-Seats: TypeAlias = tuple[np.uint8, np.uint8, np.uint8]
-"""The observer's seat and the two after it. An unsigned index spares Numba's test for a negative one."""
-
-BYTE = 255
 LARGEST_TARGET = 0xFFFF
 """A higher target is written as this one. No match lasts long enough to reach either."""
 
 OBSERVATION = Layout(
-    # Sets of cards, a flag for each card id.
-    Field("hand", NUM_CARDS),
-    Field("skat", NUM_CARDS),
-    Field("discards", NUM_CARDS),
-    Field("played", NUM_SEATS * NUM_CARDS),
-    Field("trick", 2 * NUM_CARDS),
+    *CARD_FIELDS,
     # Exactly 32 more flags, which are written as one word.
     Field("phase", NUM_PHASES),
     Field("contract", NUM_CONTRACTS),
@@ -78,11 +80,8 @@ OBSERVATION = Layout(
     Field("round_index", 1, BYTE),
     Field("max_rounds", 1, BYTE),
 )
-STATE = Layout(*OBSERVATION.fields, Field("other_hands", 2 * NUM_CARDS))
+STATE = Layout(*OBSERVATION.fields, OTHER_HANDS)
 
-_HAND, _SKAT, _DISCARDS, _PLAYED, _TRICK = map(
-    OBSERVATION.start, ("hand", "skat", "discards", "played", "trick")
-)
 _FLAGS = OBSERVATION.start("phase")
 _CONTRACT, _DECLARER, _FIRST_LEADER, _LEADER, _TO_MOVE, _VOIDS, _IN_MATCH = (
     OBSERVATION.start(name) - _FLAGS
@@ -94,22 +93,38 @@ _TRICK_NUMBER, _NUM_PLAYS, _TRICK_POINTS, _DECLARER_POINTS, _DEFENDER_POINTS = m
 _PROGRESS, _SCORES, _TARGET, _ROUND_INDEX, _MAX_ROUNDS = map(
     OBSERVATION.start, ("progress", "scores", "target", "round_index", "max_rounds")
 )
-_OTHER_HANDS = STATE.start("other_hands")
 _SCALE = OBSERVATION.scale
-_TRICK_OF_PLAY = np.arange(NUM_PLAYS, dtype=np.int8) // NUM_SEATS + 1
+
+
+def observation_layout(ruleset: Ruleset) -> Layout:
+    return tournament.TOURNAMENT_OBSERVATION if ruleset.has_auction else OBSERVATION
+
+
+def state_layout(ruleset: Ruleset) -> Layout:
+    return tournament.TOURNAMENT_STATE if ruleset.has_auction else STATE
 
 
 def encode_observations(views: Structs, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """[views, F]: the observation of each view. One `SeatView` goes in as `view.struct`."""
-    observations = np.empty((len(views), OBSERVATION.size), observation_dtype(dtype))
-    _write_observations(views, observations)
+    """[views, F]: each view's observation, in its ruleset's layout. A `SeatView` goes in as `view.struct`."""
+    ruleset = ruleset_of(views)
+    observations = np.empty((len(views), observation_layout(ruleset).size), observation_dtype(dtype))
+    (tournament.write_observations if ruleset.has_auction else _write_observations)(views, observations)
     return observations
+
+
+def observe(
+    views: Structs | Iterable[SeatView], dtype: DTypeLike = np.float32
+) -> tuple[NDArray[Any], NDArray[np.int8]]:
+    """The observations and the action masks that the environments give, for the views that a bot gets."""
+    views = view_structs(views)
+    return encode_observations(views, dtype), action_masks(views)
 
 
 def encode_states(tables: Structs) -> NDArray[np.float32]:
     """[tables, F + 64]: seat 0's observation with the skat and discards shown, then the other two hands."""
-    states = np.empty((len(tables), STATE.size), np.float32)
-    _write_states(tables, np.zeros(1, VIEW), states)
+    ruleset = ruleset_of(tables)
+    states = np.empty((len(tables), state_layout(ruleset).size), np.float32)
+    (tournament.write_states if ruleset.has_auction else _write_states)(tables, np.zeros(1, VIEW), states)
     return states
 
 
@@ -123,24 +138,11 @@ def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 @inlined
 def write_observation(view: View, row: NDArray[Any]) -> None:
     """Overwrite every entry of a float32 or uint8 row."""
-    seats = (np.uint8(view.seat), np.uint8(seat_after(view.seat, 1)), np.uint8(seat_after(view.seat, 2)))
-    _write_cards(view, seats, row)
+    seats = seats_from(view.seat)
+    write_cards(view, seats, row)
     write_32_flags(row, _FLAGS, _flags(view, seats))
     _write_round_numbers(view, seats, row)
     _write_match_numbers(view, seats, row)
-
-
-@inlined
-def _write_cards(view: View, seats: Seats, row: NDArray[Any]) -> None:
-    public = view.public
-    write_32_flags(row, _HAND, view.hand)
-    write_32_flags(row, _SKAT, view.skat)
-    write_32_flags(row, _DISCARDS, view.discards)
-    for steps in range(NUM_SEATS):
-        write_32_flags(row, _PLAYED + steps * NUM_CARDS, public.played[seats[steps]])
-    for place in range(2):
-        card = 1 << trick_card(public, place) if place < cards_in_trick(public) else 0
-        write_32_flags(row, _TRICK + place * NUM_CARDS, card)
 
 
 @inlined
@@ -155,27 +157,14 @@ def _flags(view: View, seats: Seats) -> int:
         flags |= 1 << _TO_MOVE + steps_between(seat, public.to_move)
     if public.contract != NO_CONTRACT:
         flags |= 1 << _CONTRACT + public.contract
-        flags |= _void_groups(public.voids[seats[1]], public.contract) << _VOIDS
-        flags |= _void_groups(public.voids[seats[2]], public.contract) << _VOIDS + NUM_GROUPS
+        flags |= void_groups(public.voids[seats[1]], public.contract) << _VOIDS
+        flags |= void_groups(public.voids[seats[2]], public.contract) << _VOIDS + NUM_GROUPS
     return flags
 
 
 @inner
-def _void_groups(voids: int, contract: int) -> int:
-    """A flag for each group in `voids`. It holds whole groups, so one card answers for each."""
-    groups = (voids & JACKS != 0) << TRUMP_GROUP
-    plain = voids & ~trumps(contract)
-    for suit in range(NUM_SUITS):
-        groups |= contains(plain, NUM_RANKS * suit + SEVEN) << suit
-    return groups
-
-
-@inner
 def _put(row: NDArray[Any], index: int, value: int) -> None:
-    if isinstance(row[index], np.float32):  # Settled when the kernel is compiled.
-        row[index] = np.float32(value) * _SCALE[index]
-    else:
-        row[index] = value
+    put(row, index, value, _SCALE[index])
 
 
 @inner
@@ -187,10 +176,7 @@ def _put_two_bytes(row: NDArray[Any], index: int, value: int) -> None:
 @inlined
 def _write_round_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
-    write_32_flags(row, _TRICK_NUMBER, 0)
-    for index in range(public.num_plays):
-        card = int(np.uint8(public.plays[index]))
-        _put(row, _TRICK_NUMBER + card, _TRICK_OF_PLAY[index])
+    write_trick_numbers(public, row, _TRICK_NUMBER)
     _put(row, _NUM_PLAYS, public.num_plays)
     for steps in range(NUM_SEATS):
         _put(row, _TRICK_POINTS + steps, public.trick_points[seats[steps]])
@@ -231,9 +217,5 @@ def observe_seat(
 def _write_states(tables: Structs, scratch: Structs, states: NDArray[np.float32]) -> None:
     view = scratch[0]
     for row in range(len(tables)):
-        table = tables[row]
-        write_view(table, 0, view)
-        view.skat, view.discards = table.skat, table.discards
+        reveal(tables[row], view, states[row])
         write_observation(view, states[row])
-        write_32_flags(states[row], _OTHER_HANDS, table.hands[1])
-        write_32_flags(states[row], _OTHER_HANDS + NUM_CARDS, table.hands[2])

@@ -16,6 +16,7 @@ SEVEN, EIGHT, NINE, QUEEN, KING, TEN, ACE, JACK = range(NUM_RANKS)
 
 NUM_CONTRACTS = 5
 CLUBS, SPADES, HEARTS, DIAMONDS, GRAND = range(NUM_CONTRACTS)
+NULL, NUM_TOURNAMENT_CONTRACTS = NUM_CONTRACTS, NUM_CONTRACTS + 1
 
 # For following suit, the cards fall into five groups: the four plain suits, and the trumps.
 NUM_GROUPS = 5
@@ -31,6 +32,9 @@ TOTAL_POINTS = 120
 
 def ranked_groups(contract: int) -> list[list[int]]:
     """The cards of each group, strongest first. The trump suit's own group is empty."""
+    if contract == NULL:
+        ranks = (ACE, KING, QUEEN, JACK, TEN, NINE, EIGHT, SEVEN)
+        return [*([NUM_RANKS * suit + rank for rank in ranks] for suit in range(NUM_SUITS)), []]
     groups = [[NUM_RANKS * suit + rank for rank in range(ACE, -1, -1)] for suit in range(NUM_SUITS)]
     trumps = [NUM_RANKS * suit + JACK for suit in range(NUM_SUITS)]
     if contract != GRAND:
@@ -44,13 +48,13 @@ def card_set(cards: list[int] | tuple[int, ...]) -> int:
     return sum(1 << card for card in cards)
 
 
-GROUP_CARDS = np.zeros((NUM_CONTRACTS, NUM_GROUPS), np.int64)
+GROUP_CARDS = np.zeros((NUM_TOURNAMENT_CONTRACTS, NUM_GROUPS), np.int64)
 """[contract, group]: the set of the group's cards."""
-GROUP_OF = np.zeros((NUM_CONTRACTS, NUM_CARDS), np.int64)
+GROUP_OF = np.zeros((NUM_TOURNAMENT_CONTRACTS, NUM_CARDS), np.int64)
 """[contract, card]: the card's group."""
-SAME_GROUP = np.zeros((NUM_CONTRACTS, NUM_CARDS), np.int64)
+SAME_GROUP = np.zeros((NUM_TOURNAMENT_CONTRACTS, NUM_CARDS), np.int64)
 """[contract, card]: the set of the cards that follow it, itself included."""
-BEATEN_BY = np.zeros((NUM_CONTRACTS, NUM_CARDS), np.int64)
+BEATEN_BY = np.zeros((NUM_TOURNAMENT_CONTRACTS, NUM_CARDS), np.int64)
 """[contract, card]: the set of the cards that take the trick from it."""
 
 
@@ -65,7 +69,7 @@ def _fill_tables(contract: int) -> None:
             BEATEN_BY[contract, card] = card_set(cards[:place] + ruffs)
 
 
-for _contract in range(NUM_CONTRACTS):
+for _contract in range(NUM_TOURNAMENT_CONTRACTS):
     _fill_tables(_contract)
 
 

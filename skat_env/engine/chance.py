@@ -54,7 +54,10 @@ def deal_cards(table: Table, streams: Streams, row: int) -> None:
 
 @inner
 def deal_match(table: Table, streams: Streams, row: int, declarer: int, target: int, max_rounds: int) -> None:
-    """Begin a match with random cards. With `NOBODY` as the declarer, the stream picks one."""
+    """Begin a match with random cards.
+
+    `declarer` is forehand if there is an auction. With `NOBODY`, the stream picks one.
+    """
     drawn = random_below(streams, row, NUM_SEATS)  # Always drawn, so that naming one leaves the cards alone.
     declarer = drawn if declarer == NOBODY else declarer
     start_match(table.public, target, max_rounds)

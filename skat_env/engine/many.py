@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.engine.bits import contains, write_32_flags
+from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams, deal_cards, deal_match, random_member
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.rules import apply_action, is_legal, legal_actions, start_next_round
@@ -17,7 +18,7 @@ from skat_env.engine.scoring import (
     write_outcome,
     write_rewards,
 )
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_SEATS, ROUND_OVER, Table
+from skat_env.engine.state import NUM_SEATS, ROUND_OVER, Table
 from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions, write_view
 
@@ -84,8 +85,8 @@ def write_views(tables: Structs, rows: Ints, seats: Ints, views: Structs) -> Non
 @inner
 def write_mask(actions: int, mask: NDArray[np.int8]) -> None:
     write_32_flags(mask, 0, actions)
-    for action in range(FIRST_CONTRACT_ACTION, len(mask)):
-        mask[action] = contains(actions, action)
+    rest = len(mask) - NUM_CARDS  # A second store, which overlaps the first, is quicker than a loop.
+    write_32_flags(mask, rest, actions >> rest)
 
 
 @kernel

@@ -1,27 +1,42 @@
 """A round from the deal to the last trick: what is legal, and what each action does."""
 
+from skat_env.engine.auction import apply_call, auction_actions, start_auction
 from skat_env.engine.bits import contains, count
 from skat_env.engine.cards import following_cards, points_of
 from skat_env.engine.jit import inlined, inner
 from skat_env.engine.scoring import add_to_score
 from skat_env.engine.state import (
+    ANNOUNCING,
+    BIDDING,
     CONTRACT_ACTIONS,
     DECLARING,
     DISCARDING,
+    FIRST_ANNOUNCEMENT_ACTION,
     FIRST_CONTRACT_ACTION,
+    HAND,
     NO_CARD,
     NO_CONTRACT,
     NOBODY,
-    NUM_ACTIONS,
     NUM_PLAYS,
     NUM_SEATS,
+    NUM_TOURNAMENT_ACTIONS,
+    PICKING_UP,
+    PICKUP,
     PLAYING,
     ROUND_OVER,
     SKAT_SIZE,
+    TOURNAMENT_RULES,
     Public,
     Table,
 )
-from skat_env.engine.tricks import cards_in_trick, next_seat, play_to_trick, trick_card
+from skat_env.engine.tournament import (
+    after_tournament_trick,
+    announcement_actions,
+    clear_declaration,
+    contract_actions,
+    pick_up_or_play_hand,
+)
+from skat_env.engine.tricks import cards_in_trick, lay_card, next_seat, take_trick, trick_card
 
 
 @inner
@@ -36,38 +51,56 @@ def start_match(public: Public, target: int, max_rounds: int) -> None:
 
 @inner
 def start_round(table: Table, declarer: int, leader: int) -> None:
-    """Begin a round with the hands and the skat that lie on the table."""
-    table.hands[declarer] |= table.skat
+    """Begin a round with the hands and the skat that lie on the table. An auction ignores `declarer`."""
     table.discards = 0
     table.first_discard = NO_CARD
     public = table.public
-    public.phase = DISCARDING
     public.contract = NO_CONTRACT
-    public.declarer = public.to_move = declarer
     public.first_leader = public.leader = leader
     public.num_plays = 0
     for index in range(NUM_PLAYS):
         public.plays[index] = 0
     for seat in range(NUM_SEATS):
         public.played[seat] = public.voids[seat] = public.trick_points[seat] = 0
+    if public.ruleset == TOURNAMENT_RULES:
+        clear_declaration(public)
+        start_auction(public)
+    else:
+        public.phase = DISCARDING
+        public.declarer = public.to_move = declarer
+        table.hands[declarer] |= table.skat
 
 
 @inner
 def start_next_round(table: Table) -> None:
     """Pass the deal on, with the hands and the skat that lie on the table."""
-    table.public.round_index += 1
-    declarer = next_seat(table.public.declarer)
-    start_round(table, declarer, declarer)
+    public = table.public
+    public.round_index += 1
+    first = next_seat(public.first_leader if public.ruleset == TOURNAMENT_RULES else public.declarer)
+    start_round(table, first, first)
 
 
 @inlined
 def actions_for(public: Public, hand: int) -> int:
     """The set of legal actions of the seat to move, which holds `hand`."""
-    if public.phase == DECLARING:
-        return CONTRACT_ACTIONS
+    if public.phase != PLAYING:
+        return _actions_outside_play(public, hand)
     if cards_in_trick(public) == 0:
         return hand
     return following_cards(hand, trick_card(public, 0), public.contract)
+
+
+@inner
+def _actions_outside_play(public: Public, hand: int) -> int:
+    if public.phase == DISCARDING:
+        return hand
+    if public.phase == DECLARING:
+        return contract_actions(public) if public.ruleset == TOURNAMENT_RULES else CONTRACT_ACTIONS
+    if public.phase == BIDDING:
+        return auction_actions(public)
+    if public.phase == PICKING_UP:
+        return 1 << PICKUP | 1 << HAND
+    return announcement_actions(public) if public.phase == ANNOUNCING else 0
 
 
 @inlined
@@ -79,23 +112,34 @@ def legal_actions(table: Table) -> int:
 
 @inner
 def is_legal(table: Table, action: int) -> bool:
-    return 0 <= action < NUM_ACTIONS and contains(legal_actions(table), action)
+    return 0 <= action < NUM_TOURNAMENT_ACTIONS and contains(legal_actions(table), action)
 
 
 @inlined
 def apply_action(table: Table, action: int) -> None:
     """Take a legal action for the seat to move."""
+    if table.public.phase != PLAYING:
+        _apply_before_play(table, action)
+    elif lay_card(table, action):
+        _finish_trick(table)
+
+
+@inner
+def _apply_before_play(table: Table, action: int) -> None:
     public = table.public
-    if public.phase == PLAYING:
-        play_to_trick(table, action)
-        if public.num_plays == NUM_PLAYS:
-            _end_round(table)
-    elif public.phase == DISCARDING:
+    if public.phase == DISCARDING:
         _discard(table, action)
-    else:
-        public.contract = action - FIRST_CONTRACT_ACTION
-        public.phase = PLAYING
-        public.to_move = public.leader
+    elif public.phase == DECLARING:
+        public.contract, public.phase = action - FIRST_CONTRACT_ACTION, ANNOUNCING
+        if public.ruleset != TOURNAMENT_RULES:
+            public.phase, public.to_move = PLAYING, public.leader
+    elif public.phase == BIDDING:
+        apply_call(public, action)
+    elif public.phase == PICKING_UP:
+        pick_up_or_play_hand(table, action)
+    elif public.phase == ANNOUNCING:
+        public.announcement = action - FIRST_ANNOUNCEMENT_ACTION
+        public.phase, public.to_move = PLAYING, public.leader
 
 
 @inner
@@ -108,10 +152,15 @@ def _discard(table: Table, card: int) -> None:
         table.first_discard = card
 
 
-@inner
-def _end_round(table: Table) -> None:
+@inlined
+def _finish_trick(table: Table) -> None:
     public = table.public
-    # The discards count only now, or the public scores would give them away.
-    add_to_score(public, public.declarer, points_of(table.discards))
-    public.phase = ROUND_OVER
-    public.to_move = NOBODY
+    points = take_trick(public)
+    if public.ruleset == TOURNAMENT_RULES:
+        after_tournament_trick(table)
+        return
+    add_to_score(public, public.leader, points)
+    if public.num_plays == NUM_PLAYS:
+        # The discards count only now, or the public scores would give them away.
+        add_to_score(public, public.declarer, points_of(table.discards))
+        public.phase, public.to_move = ROUND_OVER, NOBODY

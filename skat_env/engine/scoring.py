@@ -6,12 +6,20 @@ from numpy.typing import NDArray
 
 from skat_env.engine.bits import contains, count
 from skat_env.engine.cards import TOTAL_POINTS, card_points, points_of
+from skat_env.engine.game_value import HALF_THE_POINTS, goal, highest_bid, tournament_points
 from skat_env.engine.jit import inlined, inner
-from skat_env.engine.state import NO_TARGET, NOBODY, NUM_SEATS, ROUND_OVER, Public, RoundOutcome, Table
+from skat_env.engine.state import (
+    NO_TARGET,
+    NOBODY,
+    NUM_SEATS,
+    ROUND_OVER,
+    TOURNAMENT_RULES,
+    Public,
+    RoundOutcome,
+    Table,
+)
 
-HALF_THE_POINTS = TOTAL_POINTS // 2
-POINTS_TO_WIN = HALF_THE_POINTS + 1
-SCHNEIDER_POINTS = 90
+_TOURNAMENT_REWARD_SCALE = 100
 
 
 class RewardWeights(NamedTuple):
@@ -31,6 +39,7 @@ def add_to_score(public: Public, seat: int, points: int) -> None:
 
 @inner
 def declarer_points(public: Public, discards: int) -> int:
+    # With `NOBODY` as the declarer this reads the last seat, which has no points yet either.
     return public.trick_points[public.declarer] + points_of(discards)
 
 
@@ -38,12 +47,6 @@ def declarer_points(public: Public, discards: int) -> int:
 def defender_points(public: Public) -> int:
     taken = public.trick_points[0] + public.trick_points[1] + public.trick_points[2]
     return taken - public.trick_points[public.declarer]
-
-
-@inner
-def goal(public: Public) -> int:
-    """The card points that the declarer must reach."""
-    return POINTS_TO_WIN
 
 
 @inner
@@ -56,6 +59,9 @@ def points_needed(public: Public, discards: int, by_declarer: bool) -> int:
 
 @inner
 def declarer_has_won(public: Public, discards: int) -> bool:
+    """For a round that is over."""
+    if public.ruleset == TOURNAMENT_RULES:
+        return public.value > 0
     return points_needed(public, discards, True) <= 0
 
 
@@ -65,9 +71,18 @@ def write_outcome(public: Public, discards: int, outcome: RoundOutcome) -> None:
     outcome.declarer_points = declarer_points(public, discards)
     outcome.defender_points = defender_points(public)
     outcome.declarer_won = declarer_has_won(public, discards)
+    outcome.bid, outcome.is_hand, outcome.announcement = (
+        highest_bid(public),
+        public.is_hand,
+        public.announcement,
+    )
+    outcome.declarer_tricks, outcome.matadors = public.declarer_tricks, public.matadors
+    outcome.is_overbid, outcome.value = public.is_overbid, public.value
     for seat in range(NUM_SEATS):
-        outcome.gains[seat] = public.trick_points[seat]
-    outcome.gains[public.declarer] = outcome.declarer_points
+        if public.ruleset == TOURNAMENT_RULES:
+            outcome.gains[seat] = tournament_points(public, seat)
+        else:
+            outcome.gains[seat] = public.trick_points[seat] + (seat == public.declarer) * points_of(discards)
 
 
 @inner
@@ -106,7 +121,7 @@ def write_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -
     public = table.public
     for seat in range(NUM_SEATS):
         rewards[seat] = 0.0
-    if public.num_plays > 0 and public.num_plays % NUM_SEATS == 0:
+    if public.num_plays > 0 and public.num_plays % NUM_SEATS == 0 and public.ruleset != TOURNAMENT_RULES:
         rewards[public.leader] = weights.score * last_trick_points(public) / TOTAL_POINTS
     if public.phase == ROUND_OVER:
         _add_round_end_rewards(table, weights, rewards)
@@ -115,11 +130,13 @@ def write_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -
 @inner
 def _add_round_end_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -> None:
     public = table.public
-    rewards[public.declarer] += weights.score * points_of(table.discards) / TOTAL_POINTS
-
-    points = declarer_points(public, table.discards)
-    stake = weights.points * (points - HALF_THE_POINTS) / HALF_THE_POINTS
-    if public.target == NO_TARGET:
+    stake = 0.0  # The declarer's, of which each defender pays half.
+    if public.ruleset == TOURNAMENT_RULES:
+        _add_tournament_rewards(public, weights, rewards)
+    else:
+        rewards[public.declarer] += weights.score * points_of(table.discards) / TOTAL_POINTS
+        stake = weights.points * (declarer_points(public, table.discards) - HALF_THE_POINTS) / HALF_THE_POINTS
+    if public.target == NO_TARGET and public.declarer != NOBODY:
         stake += weights.win if declarer_has_won(public, table.discards) else -weights.win
     for seat in range(NUM_SEATS):
         rewards[seat] += stake if seat == public.declarer else -stake / 2
@@ -129,3 +146,12 @@ def _add_round_end_rewards(table: Table, weights: RewardWeights, rewards: NDArra
         winners = match_winners(public)
         for seat in range(NUM_SEATS):
             rewards[seat] += weights.win * (1.5 * contains(winners, seat) / count(winners) - 0.5)
+
+
+@inner
+def _add_tournament_rewards(public: Public, weights: RewardWeights, rewards: NDArray[Any]) -> None:
+    total = tournament_points(public, 0) + tournament_points(public, 1) + tournament_points(public, 2)
+    for seat in range(NUM_SEATS):
+        own = tournament_points(public, seat)
+        lead = own - (total - own) / 2
+        rewards[seat] += (weights.points * lead + weights.score * own) / _TOURNAMENT_REWARD_SCALE

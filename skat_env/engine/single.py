@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from skat_env.engine import rules, scoring
+from skat_env.engine import game_value, rules, scoring
 from skat_env.engine.chance import Streams, deal_cards
 from skat_env.engine.jit import kernel
 from skat_env.engine.scoring import RewardWeights
@@ -62,7 +62,7 @@ def step(tables: Structs, action: int) -> int:
 
 @kernel
 def goal(structs: Structs) -> int:
-    return scoring.goal(structs[0].public)
+    return game_value.goal(structs[0].public)
 
 
 @kernel

@@ -5,7 +5,7 @@ import numpy as np
 from skat_env.engine.bits import contains
 from skat_env.engine.cards import same_group, winning_place
 from skat_env.engine.jit import inlined, inner
-from skat_env.engine.scoring import add_to_score, last_trick_points
+from skat_env.engine.scoring import last_trick_points
 from skat_env.engine.state import NUM_SEATS, Public, Table
 
 
@@ -45,7 +45,8 @@ def trick_has_ended(public: Public) -> bool:
 
 
 @inlined
-def play_to_trick(table: Table, card: int) -> None:
+def lay_card(table: Table, card: int) -> bool:
+    """Play a card, and return whether it completes the trick."""
     public = table.public
     seat, place = public.to_move, cards_in_trick(public)
     if place > 0:
@@ -55,18 +56,17 @@ def play_to_trick(table: Table, card: int) -> None:
     public.played[seat] |= 1 << card
     public.plays[public.num_plays] = card
     public.num_plays += 1
-    if place < NUM_SEATS - 1:
-        public.to_move = next_seat(seat)
-    else:
-        _take_trick(public)
+    public.to_move = next_seat(seat)
+    return place == NUM_SEATS - 1
 
 
 @inlined
-def _take_trick(public: Public) -> None:
+def take_trick(public: Public) -> int:
+    """Give a complete trick and the lead to its winner, and return its points."""
     plays, end = public.plays, public.num_plays
     place = winning_place(plays[end - 3], plays[end - 2], plays[end - 1], public.contract)
     winner = seat_after(public.leader, place)
     points = last_trick_points(public)
     public.trick_points[winner] += points
-    add_to_score(public, winner, points)
     public.leader = public.to_move = winner
+    return points

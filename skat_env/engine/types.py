@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 # Fields are signed because Numba turns a mix of signed and unsigned integers into a float.
 Int8: TypeAlias = Annotated[int, "i1"]
+Flag: TypeAlias = Annotated[bool, "?"]
+Int16: TypeAlias = Annotated[int, "i2"]
 Int32: TypeAlias = Annotated[int, "i4"]
 Int64: TypeAlias = Annotated[int, "i8"]
 

@@ -3,19 +3,31 @@
 from skat_env.engine.cards import DECK
 from skat_env.engine.jit import inlined, inner
 from skat_env.engine.rules import actions_for
-from skat_env.engine.state import ROUND_OVER, Public, Table, View
+from skat_env.engine.state import (
+    NOBODY,
+    OUVERT,
+    PICKING_UP,
+    ROUND_OVER,
+    TOURNAMENT_RULES,
+    Public,
+    Table,
+    View,
+)
 
 
 @inlined
 def write_view(table: Table, seat: int, view: View) -> None:
     """The one door through which knowledge passes from a table to a bot or an observation."""
-    is_declarer = seat == table.public.declarer
-    view.public = table.public
-    view.seat = seat
-    view.hand = table.hands[seat]
+    public = table.public
+    saw_skat, is_over = seat == public.declarer, public.phase == ROUND_OVER
+    view.public, view.seat, view.hand, view.open_hand = public, seat, table.hands[seat], 0
+    if public.ruleset == TOURNAMENT_RULES and public.declarer != NOBODY:
+        saw_skat &= public.phase != PICKING_UP and not public.is_hand
+        if public.announcement == OUVERT or is_over:
+            view.open_hand = table.hands[public.declarer]
     # Masks of all ones or all zeros, since a branch on the seat is hard for the processor to predict.
-    view.skat = table.skat & -int(is_declarer)
-    view.discards = table.discards & -int(is_declarer | (table.public.phase == ROUND_OVER))
+    view.skat = table.skat & -int(saw_skat)
+    view.discards = table.discards & -int(saw_skat | is_over)
 
 
 @inlined
@@ -31,5 +43,5 @@ def played_cards(public: Public) -> int:
 
 @inner
 def unseen_cards(view: View) -> int:
-    """The cards in the other hands and, for a defender, among the discards."""
+    """The cards in the other hands, an open one included, and in a skat that the viewer has not seen."""
     return DECK & ~(view.hand | view.discards | played_cards(view.public))

@@ -79,6 +79,11 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._scratch_view = np.zeros(1, VIEW)
         self._has_warned = False
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _scratch_view=np.zeros(1, VIEW))
+        if self._match is not None:  # An earlier release's table has been widened into a new array.
+            self._table = self._match.game.struct
+
     @property
     def match(self) -> Match:
         """The episode, with all cards, for reading. In round mode it has one round."""
@@ -99,7 +104,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._table = self._match.game.struct  # Each step would otherwise look it up twice.
         self._is_over = self._has_rewards = False
         self.agents = list(AGENTS)
-        self.agent_selection = AGENTS[self._match.game.declarer]
+        self.agent_selection = AGENTS[self._match.to_move or 0]
         self._skip_agent_selection = None
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
@@ -197,7 +202,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self._end_episode()
         else:
             self._table = match.game.struct
-            self.agent_selection = AGENTS[match.game.declarer]
+            self.agent_selection = AGENTS[match.to_move or 0]
             if self._prints:  # The next round is already dealt, so this one's result would go unseen.
                 self._renderer(match.rounds[-1])
         if self._writer is not None:

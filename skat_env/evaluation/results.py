@@ -10,7 +10,7 @@ import numpy as np
 
 from skat_env import __version__
 from skat_env.engine.cards import TOTAL_POINTS
-from skat_env.engine.scoring import SCHNEIDER_POINTS
+from skat_env.engine.game_value import SCHNEIDER_POINTS
 from skat_env.engine.state import RULESET
 from skat_env.engine.types import Structs
 from skat_env.evaluation.intervals import estimate_mean

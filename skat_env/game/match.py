@@ -12,6 +12,7 @@ from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, list_of, whole_number
 from skat_env.game.deal import Deal
 from skat_env.game.round import Game, deal_table
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import (
     DEFAULT_MAX_ROUNDS,
@@ -22,9 +23,15 @@ from skat_env.game.settings import (
 )
 from skat_env.game.view import SeatView
 
+_MOST_WON, _MOST_LOST = 314, 590
+"""The tournament points of one deal: for the best Grand, and for Diamonds overbid at the top."""
+
 
 class Match:
-    """Rounds until a seat reaches the target. When a round ends, the next is dealt at once."""
+    """Rounds until a seat reaches the target or, in tournament Skat, a list of `max_rounds` deals.
+
+    When a round ends, the next is dealt at once.
+    """
 
     game: Game
     """The current round, or the last one. It is for reading: actions go through the match."""
@@ -38,35 +45,59 @@ class Match:
         max_rounds: int = DEFAULT_MAX_ROUNDS,
         declarer: int | None = None,
         deals: Iterable[Mapping[str, Any] | Deal] = (),
+        *,
+        leader: int | None = None,
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
     ) -> None:
         """`deals` fixes the cards of the first rounds. The seed decides the rest, and who deals first."""
-        self._start(random_streams(seed), match_length("match", target, max_rounds), declarer, deals)
+        ruleset = find_ruleset(ruleset)
+        length = match_length("match", target, max_rounds, ruleset)
+        self._start(random_streams(seed), length, declarer, deals, leader, ruleset)
 
     @classmethod
     def from_stream(
-        cls, stream: Streams, length: MatchLength, declarer: int | None = None, deals: Any = ()
+        cls,
+        stream: Streams,
+        length: MatchLength,
+        declarer: int | None = None,
+        deals: Any = (),
+        *,
+        leader: int | None = None,
+        ruleset: Ruleset = DEFAULT_RULESET,
     ) -> Self:
         """Start a match that deals from the caller's stream, and advances it."""
         match = cls.__new__(cls)
-        match._start(stream, length, declarer, deals)
+        match._start(stream, length, declarer, deals, leader, ruleset)
         return match
 
-    def _start(self, stream: Streams, length: MatchLength, declarer: int | None, deals: Any) -> None:
+    def _start(
+        self,
+        stream: Streams,
+        length: MatchLength,
+        declarer: int | None,
+        deals: Any,
+        leader: int | None,
+        ruleset: Ruleset,
+    ) -> None:
         self._deals = Deal.parse_all(deals)
         if len(self._deals) > length.max_rounds:
             raise SkatError(f"{len(self._deals)} deals are given, but only {length.max_rounds} can be played")
         self._stream = stream
         self.rounds = []
-        self.game = Game.__new__(Game)  # The table is new, so `from_struct` would copy it for nothing.
-        self.game.struct = deal_table(stream, declarer, length)
+        self.game = game = Game.__new__(Game)  # The table is new, so `from_struct` would copy it for nothing.
+        game.struct = deal_table(stream, length, ruleset, declarer, leader)
         if self._deals:
-            self._deals[0].lay_on(self.game.struct)
-            single.start_first_round(self.game.struct, self.game.declarer, self.game.declarer, *length)
+            self._deals[0].lay_on(game.struct)
+            single.start_first_round(game.struct, game.declarer or 0, game.leader, *length)
 
     def copy(self) -> Self:
         return copy.deepcopy(self)
 
     __copy__ = copy
+
+    @property
+    def ruleset(self) -> Ruleset:
+        return self.game.ruleset
 
     @property
     def to_move(self) -> int | None:
@@ -118,7 +149,26 @@ class Match:
 
 def enter_match(game: Game, length: MatchLength, scores: Any, round_index: Any = None) -> None:
     """Make a game that has not begun a round of a match that stands at `scores`, which must be possible."""
-    scores = [whole_number("a score", score, 0) for score in list_of("scores", "numbers", scores, NUM_SEATS)]
+    scores = list_of("scores", "numbers", scores, NUM_SEATS)
+    finished = (_deals_in_list if game.ruleset.has_auction else _rounds_in_match)(length, scores, round_index)
+    if finished >= length.max_rounds:
+        raise SkatError(f"there are {finished} finished rounds, but max_rounds is {length.max_rounds}")
+    public = game.struct["public"]
+    public["target"], public["max_rounds"] = length
+    public["scores"], public["round_index"] = scores, finished
+
+
+def _deals_in_list(length: MatchLength, scores: list[Any], round_index: Any) -> int:
+    if round_index is None and any(scores):
+        raise SkatError("a list's scores do not tell how many deals are finished, so give round_index too")
+    finished = whole_number("round_index", round_index or 0, 0, length.max_rounds)
+    for score in scores:
+        whole_number(f"a score after {finished} deals", score, -finished * _MOST_LOST, finished * _MOST_WON)
+    return finished
+
+
+def _rounds_in_match(length: MatchLength, scores: list[Any], round_index: Any) -> int:
+    scores = [whole_number("a score", score, 0) for score in scores]
     finished, surplus = divmod(sum(scores), TOTAL_POINTS)
     if surplus:
         raise SkatError(
@@ -132,8 +182,4 @@ def enter_match(game: Game, length: MatchLength, scores: Any, round_index: Any =
             raise SkatError(f"seat {seat} had {score} points before this round, so the match was over")
     if round_index is not None and whole_number("round_index", round_index, 0) != finished:
         raise SkatError(f"round_index is {round_index}, but the scores show {finished} finished rounds")
-    if finished >= length.max_rounds:
-        raise SkatError(f"the scores show {finished} finished rounds, but max_rounds is {length.max_rounds}")
-    public = game.struct["public"]
-    public["target"], public["max_rounds"] = length
-    public["scores"], public["round_index"] = scores, finished
+    return finished

@@ -7,15 +7,28 @@ import numpy as np
 
 from skat_env.engine import many, single
 from skat_env.engine.bits import members_of
+from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, NO_CONTRACT, NOBODY, TABLE, VIEW
+from skat_env.engine.state import (
+    FIRST_ANNOUNCEMENT_ACTION,
+    FIRST_CONTRACT_ACTION,
+    HAND,
+    NO_CONTRACT,
+    NOBODY,
+    PICKUP,
+    TABLE,
+    VIEW,
+)
 from skat_env.engine.types import Structs
 from skat_env.errors import IllegalActionError, SkatError
+from skat_env.game.auction import auction_actions
 from skat_env.game.deal import Deal
+from skat_env.game.pickling import upgraded
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, random_streams
-from skat_env.game.settings import SINGLE_ROUND, MatchLength, check_seat
+from skat_env.game.settings import SINGLE_ROUND, MatchLength, check_seat, first_seat
 from skat_env.game.view import PublicFacts, SeatView
-from skat_env.notation import ACTION_NAMES, Cards, parse_action
+from skat_env.notation import Cards
 
 _ONLY_ROW = np.zeros(1, np.int64)
 
@@ -31,23 +44,44 @@ class Game(PublicFacts):
     """
 
     def __init__(
-        self, hands: Iterable[Cards], skat: Cards | None = None, declarer: int = 0, leader: int | None = None
+        self,
+        hands: Iterable[Cards],
+        skat: Cards | None = None,
+        declarer: int | None = 0,
+        leader: int | None = None,
+        *,
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
     ) -> None:
-        """Start a round on these cards. The declarer leads unless `leader` names another seat."""
-        declarer = check_seat("declarer", declarer)
-        leader = declarer if leader is None else check_seat("leader", leader)
-        self.struct = np.zeros(1, TABLE)
+        """Start a round on these cards. The declarer leads unless `leader` names another seat.
+
+        In tournament Skat the auction finds the declarer, and `leader` is forehand.
+        """
+        ruleset = find_ruleset(ruleset)
+        declarer = (declarer or None) if ruleset.has_auction else check_seat("declarer", declarer)
+        first = first_seat(ruleset, declarer, leader) or 0
+        leader = first if leader is None else check_seat("leader", leader)
+        self.struct = _empty_table(ruleset)
         Deal.parse(hands, skat).lay_on(self.struct)
-        single.start_first_round(self.struct, declarer, leader, *SINGLE_ROUND)
+        single.start_first_round(self.struct, first, leader, *SINGLE_ROUND)
 
     @classmethod
-    def deal(cls, seed: Seed = None, declarer: int | None = None) -> Self:
-        """Start a round on random cards. The seed also picks the declarer, unless one is named."""
-        return cls.from_struct(deal_table(random_streams(seed), declarer, SINGLE_ROUND))
+    def deal(
+        cls,
+        seed: Seed = None,
+        declarer: int | None = None,
+        *,
+        leader: int | None = None,
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ) -> Self:
+        """Start a round on random cards. The seed picks the declarer or forehand, unless one is named."""
+        return cls.from_struct(
+            deal_table(random_streams(seed), SINGLE_ROUND, find_ruleset(ruleset), declarer, leader)
+        )
 
     @classmethod
     def from_struct(cls, record: Structs | np.void) -> Self:
         """Wrap a copy of one of the engine's tables."""
+        record = upgraded(record)
         if not isinstance(record, np.ndarray | np.void) or record.size != 1 or record.dtype != TABLE:
             raise SkatError("from_struct takes one of the engine's tables, such as tables.structs[row]")
         game = cls.__new__(cls)
@@ -69,14 +103,17 @@ class Game(PublicFacts):
 
     def apply(self, action: int | str) -> None:
         """Take an action for the seat to move, or raise `IllegalActionError` and change nothing."""
-        action = parse_action(action)
+        if type(action) is not int or not 0 <= action < NUM_CARDS:
+            action = self.ruleset.parse_action(action)
         if single.try_action(self.struct, action) == single.REFUSED:
             self.refuse(action)
 
     def refuse(self, action: int) -> NoReturn:
         """Raise the error that explains why an action is illegal here."""
         reason = self.view(self.to_move or 0).why_illegal(action)
-        raise IllegalActionError(f"{ACTION_NAMES[action]} (action {action}) is illegal: {reason}")
+        raise IllegalActionError(
+            f"{self.ruleset.action_names[action]} (action {action}) is illegal: {reason}"
+        )
 
     def view(self, seat: int) -> SeatView:
         """All that this seat may know, and nothing else."""
@@ -86,7 +123,7 @@ class Game(PublicFacts):
 
     @property
     def hands(self) -> tuple[tuple[int, ...], ...]:
-        """The cards that each seat holds now. The declarer's include the skat."""
+        """The cards that each seat holds now. The declarer's include the skat, once picked up."""
         return tuple(tuple(members_of(hand)) for hand in self.struct["hands"][0])
 
     @property
@@ -96,7 +133,7 @@ class Game(PublicFacts):
 
     @property
     def discards(self) -> tuple[int, ...]:
-        """The discards so far, in the order made."""
+        """The discards so far, in the order made. In a Hand game, the skat."""
         first = self.struct["first_discard"][0]
         return tuple(sorted(members_of(self.struct["discards"][0]), key=lambda card: card != first))
 
@@ -104,7 +141,8 @@ class Game(PublicFacts):
     def dealt(self) -> Deal:
         """The cards as they were dealt."""
         hands = self.struct["hands"][0] | self.struct["public"]["played"][0]
-        hands[self.declarer] = (hands[self.declarer] | self.struct["discards"][0]) & ~self.struct["skat"][0]
+        if (declarer := self.declarer) is not None:
+            hands[declarer] = (hands[declarer] | self.struct["discards"][0]) & ~self.struct["skat"][0]
         return Deal(tuple(tuple(members_of(hand)) for hand in hands), self.skat)
 
     @property
@@ -112,7 +150,14 @@ class Game(PublicFacts):
         """Every action so far, in order."""
         contract = self._number("contract")
         declared = () if contract == NO_CONTRACT else (FIRST_CONTRACT_ACTION + contract,)
-        return (*self.discards, *declared, *self.plays)
+        if not self.ruleset.has_auction:
+            return (*self.discards, *declared, *self.plays)
+        calls = auction_actions(self.struct["public"][0])
+        if self.declarer is None or self.phase == "pickup":
+            return tuple(calls)
+        choice = (HAND,) if self.is_hand else (PICKUP, *self.discards)
+        announced = (FIRST_ANNOUNCEMENT_ACTION + self._number("announcement"),) if self.announcement else ()
+        return (*calls, *choice, *declared, *announced, *self.plays)
 
     @property
     def declarer_points(self) -> int:
@@ -121,15 +166,28 @@ class Game(PublicFacts):
 
     @property
     def declarer_won(self) -> bool | None:
-        """`None` until the round is over."""
+        """`None` until the round is over, and if it was passed in."""
         return None if (outcome := self.outcome) is None else outcome.declarer_won
 
     def __repr__(self) -> str:
         return f"<Game declarer={self.declarer} phase={self.phase} actions={len(self.actions)}>"
 
 
-def deal_table(stream: Streams, declarer: int | None, length: MatchLength) -> Structs:
-    declarers = np.array([NOBODY if declarer is None else check_seat("declarer", declarer)])
+def deal_table(
+    stream: Streams, length: MatchLength, ruleset: Ruleset, declarer: int | None, leader: int | None
+) -> Structs:
+    """The first table of a match. Bad seats leave the stream as it was."""
+    first = first_seat(ruleset, declarer, leader)
+    leader = None if leader is None else check_seat("leader", leader)
+    table = _empty_table(ruleset)
+    many.deal_matches(table, stream, _ONLY_ROW, np.array([NOBODY if first is None else first]), *length)
+    if leader is not None:
+        table["public"]["first_leader"] = table["public"]["leader"] = leader
+    return table
+
+
+def _empty_table(ruleset: Ruleset) -> Structs:
     table = np.zeros(1, TABLE)
-    many.deal_matches(table, stream, _ONLY_ROW, declarers, *length)
+    if ruleset.code:
+        table["public"]["ruleset"] = ruleset.code
     return table

@@ -1,34 +1,99 @@
-"""`Ruleset`: a game's name and sizes, for all that stands above the engine."""
+"""`Ruleset`: a game's name, sizes and defaults, for all that stands above the engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
-from skat_env.engine.scoring import POINTS_TO_WIN
-from skat_env.engine.state import ACTIONS_PER_ROUND, RULESET
+from skat_env import notation
+from skat_env.engine import state
+from skat_env.engine.game_value import POINTS_TO_WIN, TOP_LEVEL
 from skat_env.engine.types import Structs
-from skat_env.notation import ACTION_NAMES, CONTRACT_NAMES
+from skat_env.errors import SkatError, one_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Ruleset:
     name: str
-    file_name: str
+    file_name: str = field(repr=False)
     """The name with its version, as files give it."""
-    action_names: tuple[str, ...]
-    contract_names: tuple[str, ...]
-    max_actions: int
+    code: int = field(repr=False)
+    """Its number in the engine's structs."""
+    action_names: tuple[str, ...] = field(repr=False)
+    contract_names: tuple[str, ...] = field(repr=False)
+    phase_names: tuple[str, ...] = field(repr=False)
+    max_actions: int = field(repr=False)
     """How many actions the longest round has."""
-    goal: int = POINTS_TO_WIN
+    default_reward: str = field(repr=False)
+    default_max_rounds: int = field(repr=False)
+    goal: int = field(default=POINTS_TO_WIN, repr=False)
     """The card points that a declarer must reach, unless more is announced."""
 
     @property
     def num_actions(self) -> int:
         return len(self.action_names)
 
+    @property
+    def has_auction(self) -> bool:
+        return self.code == state.TOURNAMENT_RULES
 
-DEALER_DECLARES = Ruleset("dealer-declares", RULESET, ACTION_NAMES, CONTRACT_NAMES, ACTIONS_PER_ROUND)
+    def encoding_name(self, kind: str) -> str:
+        """What files call this ruleset's `observation` or `options` encoding."""
+        return kind if self.code == state.DEALER_DECLARES_RULES else f"{self.name}-{kind}"
+
+    def action_id(self, action: Any) -> int:
+        """Check that `action` is one of this ruleset's ids."""
+        return notation.action_id(action, self.action_names)
+
+    def parse_action(self, action: Any) -> int:
+        return notation.parse_action(action, self.action_names)
+
+    def parse_contract(self, contract: Any) -> int:
+        return notation.parse_contract(contract, self.contract_names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_ruleset, (self.file_name,)
+
+
+RulesetLike: TypeAlias = Ruleset | str
+
+DEALER_DECLARES = Ruleset(
+    name="dealer-declares",
+    file_name=state.RULESET,
+    code=state.DEALER_DECLARES_RULES,
+    action_names=notation.ACTION_NAMES,
+    contract_names=notation.CONTRACT_NAMES,
+    phase_names=notation.PHASE_NAMES,
+    max_actions=state.ACTIONS_PER_ROUND,
+    default_reward="win",
+    default_max_rounds=12,
+)
+TOURNAMENT = Ruleset(
+    name="tournament",
+    file_name="tournament-1",
+    code=state.TOURNAMENT_RULES,
+    action_names=notation.TOURNAMENT_ACTION_NAMES,
+    contract_names=notation.TOURNAMENT_CONTRACT_NAMES,
+    phase_names=notation.TOURNAMENT_PHASE_NAMES,
+    # Each value is bid and held, two seats pass, and the declarer picks up and announces.
+    max_actions=2 * TOP_LEVEL + 4 + state.ACTIONS_PER_ROUND,
+    default_reward="points",
+    default_max_rounds=36,
+)
+RULESETS = (DEALER_DECLARES, TOURNAMENT)
 DEFAULT_RULESET = DEALER_DECLARES
+_BY_NAME = {name: ruleset for ruleset in RULESETS for name in (ruleset.name, ruleset.file_name)}
+
+
+def find_ruleset(ruleset: RulesetLike) -> Ruleset:
+    """A ruleset by its name, with or without its version."""
+    if isinstance(ruleset, Ruleset):
+        return ruleset
+    name = ruleset.strip().lower() if isinstance(ruleset, str) else ruleset
+    return _BY_NAME[one_of("ruleset", name, _BY_NAME)]
 
 
 def ruleset_of(structs: Structs) -> Ruleset:
-    """The ruleset of some of the engine's tables or views."""
-    return DEALER_DECLARES
+    """The ruleset that some of the engine's tables or views share; the default if there are none."""
+    codes = structs["public"]["ruleset"]
+    if len(codes) > 1 and (codes != codes[0]).any():
+        raise SkatError("these tables or views mix two rulesets; take each ruleset on its own")
+    return RULESETS[codes[0]] if len(codes) else DEFAULT_RULESET

@@ -6,11 +6,23 @@ from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 from skat_env.engine.scoring import RewardWeights
-from skat_env.engine.state import NO_TARGET, NUM_SEATS
+from skat_env.engine.state import LIST_TARGET, NO_TARGET, NUM_SEATS
 from skat_env.errors import SkatError, one_of, whole_number
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
+
+
+class _UnsetRounds(int):
+    pass
+
+
+class _UnsetReward(str):
+    pass
+
 
 DEFAULT_TARGET = 301
-DEFAULT_MAX_ROUNDS = 12
+# These two read as the default ruleset's values, and by their types stand for any ruleset's own.
+DEFAULT_MAX_ROUNDS: int = _UnsetRounds(DEFAULT_RULESET.default_max_rounds)
+DEFAULT_REWARD: str = _UnsetReward(DEFAULT_RULESET.default_reward)
 MAX_TARGET = 1_000_000_000
 MAX_ROUNDS = 255
 
@@ -25,16 +37,23 @@ class MatchLength(NamedTuple):
 SINGLE_ROUND = MatchLength(NO_TARGET, 1)
 
 
-def match_length(mode: str, target: int, max_rounds: int) -> MatchLength:
-    """When an episode of this mode ends."""
+def match_length(mode: str, target: int, max_rounds: int, ruleset: Ruleset = DEFAULT_RULESET) -> MatchLength:
+    """When an episode of this mode ends. In tournament Skat a match is a list, which has no target."""
+    if isinstance(max_rounds, _UnsetRounds):
+        max_rounds = ruleset.default_max_rounds
+    if ruleset.has_auction and target not in (DEFAULT_TARGET, LIST_TARGET):
+        raise SkatError("a tournament list has no target; set its length with max_rounds")
     length = MatchLength(
-        whole_number("target", target, 1, MAX_TARGET), whole_number("max_rounds", max_rounds, 1, MAX_ROUNDS)
+        LIST_TARGET if ruleset.has_auction else whole_number("target", target, 1, MAX_TARGET),
+        whole_number("max_rounds", max_rounds, 1, MAX_ROUNDS),
     )
     return SINGLE_ROUND if one_of("mode", mode, ("round", "match")) == "round" else length
 
 
-def reward_weights(reward: Reward) -> RewardWeights:
+def reward_weights(reward: Reward, ruleset: Ruleset = DEFAULT_RULESET) -> RewardWeights:
     """The weights for a scheme's name, or for a mix such as `{"win": 0.5, "points": 1}`."""
+    if isinstance(reward, _UnsetReward):
+        reward = ruleset.default_reward
     mix = reward if isinstance(reward, Mapping) else {one_of("reward", reward, RewardWeights._fields): 1.0}
     if not mix:
         raise SkatError(f"the reward names no scheme; use {', '.join(RewardWeights._fields)}")
@@ -47,3 +66,11 @@ def reward_weights(reward: Reward) -> RewardWeights:
 
 def check_seat(name: str, seat: Any) -> int:
     return whole_number(name, seat, 0, NUM_SEATS - 1)
+
+
+def first_seat(ruleset: Ruleset, declarer: Any, leader: Any) -> int | None:
+    """The seat that a deal starts from, if one is named: its declarer or, with an auction, forehand."""
+    if ruleset.has_auction and declarer is not None:
+        raise SkatError("in tournament Skat the auction finds the declarer; name forehand with leader")
+    name, seat = ("leader", leader) if ruleset.has_auction else ("declarer", declarer)
+    return None if seat is None else check_seat(name, seat)

@@ -1,5 +1,6 @@
 """`Tables`: many matches at once, each free to move at its own pace."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +12,13 @@ from skat_env.engine.many import Ints
 from skat_env.engine.scoring import RewardWeights
 from skat_env.engine.state import NOBODY, NUM_SEATS, ROUND_OVER, TABLE, VIEW
 from skat_env.engine.types import Structs
-from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, whole_number
-from skat_env.game.pickling import Restorable
+from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, list_of, whole_number
+from skat_env.game.pickling import Restorable, upgraded
 from skat_env.game.round import Game
-from skat_env.game.rulesets import Ruleset, ruleset_of
+from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset, ruleset_of
 from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import SINGLE_ROUND, MatchLength, match_length
-from skat_env.notation import action_id
+from skat_env.game.view import SeatView
 
 MAX_TABLES = 2**22
 
@@ -28,12 +29,22 @@ class Tables(Restorable):
     A finished round is followed by the next at once. A finished match stays until `deal` replaces it.
     """
 
-    def __init__(self, count: int, seed: Seed = None, length: MatchLength = SINGLE_ROUND) -> None:
+    ruleset = DEFAULT_RULESET
+
+    def __init__(
+        self,
+        count: int,
+        seed: Seed = None,
+        length: MatchLength = SINGLE_ROUND,
+        ruleset: RulesetLike = DEFAULT_RULESET,
+    ) -> None:
         """Deal a match at each table. Table `i` gets the same cards for a seed, whatever `count` is."""
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
-        self.length = SINGLE_ROUND if length == SINGLE_ROUND else match_length("match", *length)
+        self.ruleset = find_ruleset(ruleset)
+        self.length = SINGLE_ROUND if length == SINGLE_ROUND else match_length("match", *length, self.ruleset)
         self.streams = random_streams(seed, count)
         self.structs: Structs = np.zeros(count, TABLE)
+        self.structs["public"]["ruleset"] = self.ruleset.code
         self.last_rounds: Structs = np.zeros(count, TABLE)
         """Each table's most recently finished round."""
         self.all_rows: Ints = np.arange(count)
@@ -41,10 +52,6 @@ class Tables(Restorable):
 
     def __len__(self) -> int:
         return len(self.structs)
-
-    @property
-    def ruleset(self) -> Ruleset:
-        return ruleset_of(self.structs)
 
     @cached_property
     def round_ended(self) -> NDArray[np.bool_]:
@@ -58,14 +65,20 @@ class Tables(Restorable):
 
     @property
     def declarer(self) -> NDArray[np.int8]:
+        """-1 until the auction is won."""
         return self._read_only("declarer")
+
+    @property
+    def leader(self) -> NDArray[np.int8]:
+        """Who leads the first trick: forehand, in tournament Skat."""
+        return self._read_only("first_leader")
 
     @property
     def is_over(self) -> NDArray[np.bool_]:
         return np.asarray(self.structs["public"]["phase"] == ROUND_OVER)
 
     def deal(self, rows: ArrayLike | None = None, declarers: ArrayLike = NOBODY) -> None:
-        """Start new matches. A declarer of -1 is drawn from the table's stream."""
+        """Start new matches. `declarers` names forehand if there is an auction; -1 leaves it to the deal."""
         rows = self._rows(rows)
         many.deal_matches(self.structs, self.streams, rows, _seats(declarers, rows, NOBODY), *self.length)
         self.round_ended[rows] = False
@@ -107,7 +120,7 @@ class Tables(Restorable):
         index = many.first_illegal(self.structs, rows, actions)
         if index != many.ALL_LEGAL:
             try:
-                self.game(rows[index]).refuse(action_id(int(actions[index])))
+                self.game(rows[index]).refuse(self.ruleset.action_id(int(actions[index])))
             except IllegalActionError as error:
                 raise type(error)(f"row {rows[index]}: {error}") from None
         return actions
@@ -155,6 +168,16 @@ def _checked(structs: Any, dtype: np.dtype[np.void]) -> Structs:
         wanted = "views, such as tables.views()" if dtype is VIEW else "tables, such as tables.structs"
         raise SkatError(f"expected an array of the engine's {wanted}")
     return structs
+
+
+def view_structs(views: Structs | Iterable[SeatView]) -> Structs:
+    """One array of the engine's views, from such an array or from `SeatView`s."""
+    if isinstance(views, np.ndarray):
+        return np.ascontiguousarray(_checked(upgraded(views), VIEW))
+    listed = list_of("views", "SeatViews", views)
+    if not all(isinstance(view, SeatView) for view in listed):
+        raise SkatError("views must be a list of SeatViews, or an array such as batch.views()")
+    return np.frombuffer(bytearray().join(view.struct.tobytes() for view in listed), VIEW)
 
 
 def action_masks(views: Structs) -> NDArray[np.int8]:

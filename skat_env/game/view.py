@@ -1,31 +1,42 @@
 """`SeatView`: all that one seat may know, and nothing else."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from skat_env.engine import single
 from skat_env.engine.bits import members_of
-from skat_env.engine.cards import CARD_POINTS, GROUP_OF, TRUMP_GROUP
+from skat_env.engine.cards import CARD_POINTS
+from skat_env.engine.game_value import BIDS
 from skat_env.engine.state import (
-    DECLARING,
-    DISCARDING,
-    FIRST_CONTRACT_ACTION,
+    BIDDING,
+    LIST_TARGET,
     NO_CONTRACT,
     NO_TARGET,
     NOBODY,
     NUM_SEATS,
+    PLAYING,
     ROUND_OVER,
     VIEW,
 )
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
+from skat_env.game.auction import Call, actions_for_call, calls_of
 from skat_env.game.outcome import Outcome
-from skat_env.game.pickling import Restorable
+from skat_env.game.pickling import Restorable, upgraded
+from skat_env.game.reasons import reason_against
 from skat_env.game.rulesets import Ruleset, ruleset_of
-from skat_env.notation import ACTION_NAMES, CONTRACT_NAMES, PHASE_NAMES, card_names, parse_action
+from skat_env.game.seeds import Seed
+from skat_env.notation import (
+    ANNOUNCEMENT_NAMES,
+    TOURNAMENT_CONTRACT_NAMES,
+    TOURNAMENT_PHASE_NAMES,
+    card_names,
+)
 
-GROUP_NAMES = (*CONTRACT_NAMES[:TRUMP_GROUP], "trumps")
+if TYPE_CHECKING:
+    from skat_env.game.round import Game
 
 
 class Trick(NamedTuple):
@@ -74,13 +85,14 @@ class PublicFacts(Restorable):
     @property
     def scores_before(self) -> tuple[int, ...]:
         """The match scores as they were when this round was dealt."""
-        gains = self.trick_points if (outcome := self.outcome) is None else outcome.gains
+        so_far = (0,) * NUM_SEATS if self.ruleset.has_auction else self.trick_points
+        gains = so_far if (outcome := self.outcome) is None else outcome.gains
         return tuple(score - gain for score, gain in zip(self.scores, gains, strict=True))
 
     @property
     def phase(self) -> str:
-        """`discard`, `contract`, `play` or `over`."""
-        return PHASE_NAMES[self._number("phase")]
+        """`discard`, `contract`, `play` or `over`; or a tournament's `auction`, `pickup`, `announcement`."""
+        return TOURNAMENT_PHASE_NAMES[self._number("phase")]
 
     @property
     def is_over(self) -> bool:
@@ -93,18 +105,58 @@ class PublicFacts(Restorable):
         return None if seat == NOBODY else seat
 
     @property
-    def declarer(self) -> int:
-        return self._number("declarer")
+    def declarer(self) -> int | None:
+        """`None` until the auction is won, and in a deal that was passed in."""
+        seat = self._number("declarer")
+        return None if seat == NOBODY else seat
 
     @property
     def leader(self) -> int:
-        """Who leads the first trick."""
+        """Who leads the first trick: forehand, in tournament Skat."""
         return self._number("first_leader")
 
     @property
     def contract(self) -> str | None:
         contract = self._number("contract")
-        return None if contract == NO_CONTRACT else CONTRACT_NAMES[contract]
+        return None if contract == NO_CONTRACT else TOURNAMENT_CONTRACT_NAMES[contract]
+
+    @property
+    def auction(self) -> tuple[Call, ...]:
+        """The bids, holds and passes so far."""
+        return calls_of(self.struct["public"][0]) if self.ruleset.has_auction else ()
+
+    @property
+    def bid(self) -> int:
+        """The highest bid so far, or 0."""
+        return int(BIDS[max(self._numbers("levels"))])
+
+    @property
+    def next_bid(self) -> int | None:
+        """What the action `bid` would name; `None` if the auction is over, or can go no higher."""
+        level = self._number("next_level")
+        return int(BIDS[level]) if self._number("phase") == BIDDING and level < len(BIDS) else None
+
+    def actions_for_call(self, call: int | str) -> list[int]:
+        """The actions for a call as people say it, such as `24`, `y` or `p`. A high bid begins with jumps."""
+        return actions_for_call(self.struct["public"][0], call)
+
+    @property
+    def is_hand(self) -> bool:
+        """Whether the declarer has left the skat unseen."""
+        return bool(self._number("is_hand"))
+
+    @property
+    def announcement(self) -> str | None:
+        """`plain`, `schneider`, `schwarz` or `ouvert`, once a tournament game's is made."""
+        is_made = (
+            self.ruleset.has_auction and self.contract and self._number("phase") in (PLAYING, ROUND_OVER)
+        )
+        return ANNOUNCEMENT_NAMES[self._number("announcement")] if is_made else None
+
+    @property
+    def value(self) -> int | None:
+        """A finished tournament game's value: doubled and negative if it was lost, and 0 if passed in."""
+        return None if (outcome := self.outcome) is None else outcome.value
 
     @property
     def plays(self) -> tuple[int, ...]:
@@ -136,14 +188,19 @@ class PublicFacts(Restorable):
 
     @property
     def scores(self) -> tuple[int, ...]:
-        """Match scores: the tricks so far, and the discards of finished rounds."""
+        """Card points so far, with finished rounds' discards; or the tournament points of finished deals."""
         return self._numbers("scores")
 
     @property
+    def in_match(self) -> bool:
+        """Whether the round belongs to a match or a list."""
+        return self._number("target") != NO_TARGET
+
+    @property
     def target(self) -> int | None:
-        """`None` for a round that is played on its own."""
+        """`None` for a round that is played on its own, and in a list."""
         target = self._number("target")
-        return None if target == NO_TARGET else target
+        return None if target in (NO_TARGET, LIST_TARGET) else target
 
     @property
     def max_rounds(self) -> int:
@@ -159,6 +216,7 @@ class SeatView(PublicFacts):
     """A snapshot of what one seat knows. It holds no other seat's cards and no link to the game."""
 
     def __init__(self, record: Structs) -> None:
+        record = upgraded(record)
         if not isinstance(record, np.ndarray) or record.shape != (1,) or record.dtype != VIEW:
             raise SkatError("a SeatView wraps an array of one of the engine's views; use game.view(seat)")
         self.struct = record
@@ -173,40 +231,45 @@ class SeatView(PublicFacts):
 
     @property
     def skat(self) -> tuple[int, ...]:
-        """The two cards that the declarer picked up; empty for a defender."""
+        """The two cards that the declarer picked up; empty for a defender, and in a Hand game."""
         return tuple(members_of(self.struct["skat"][0]))
 
     @property
     def discards(self) -> tuple[int, ...]:
-        """Empty for a defender until the round is over."""
+        """Or a Hand game's skat. Until the round is over, only a declarer who picked up sees them."""
         return tuple(members_of(self.struct["discards"][0]))
+
+    @property
+    def open_hand(self) -> tuple[int, ...]:
+        """The declarer's cards in an Ouvert, or those left when a tournament game has ended early."""
+        return tuple(members_of(self.struct["open_hand"][0]))
 
     def legal_actions(self) -> list[int]:
         """Sorted action ids; none unless it is this seat's turn."""
         return members_of(single.viewer_actions(self.struct))
 
+    def observation(self, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+        """The array that the environments give this seat."""
+        from skat_env.encoding.observation import encode_observations
+
+        return np.asarray(encode_observations(self.struct, dtype)[0])
+
+    def action_mask(self) -> NDArray[np.int8]:
+        """Ones for the legal actions; all zeros unless it is this seat's turn."""
+        mask = np.zeros(self.ruleset.num_actions, np.int8)
+        mask[self.legal_actions()] = 1
+        return mask
+
+    def sample_games(self, count: int, seed: Seed = None) -> "list[Game]":
+        """Whole games with a legal past, drawn with equal chance from all that give this view."""
+        from skat_env.search.sampling import sample_games
+
+        return sample_games(self, count, seed)
+
     def why_illegal(self, action: int | str) -> str | None:
         """The reason why this seat may not take an action; `None` if it may."""
-        action = parse_action(action)
-        legal, phase = self.legal_actions(), self._number("phase")
-        if action in legal:
-            return None
-        if phase == ROUND_OVER:
-            return "the round is over"
-        if not legal:
-            return f"it is seat {self.to_move}'s turn"
-        if phase == DECLARING:
-            return f"a contract must be named now: {', '.join(CONTRACT_NAMES)}"
-        if action >= FIRST_CONTRACT_ACTION:
-            return (
-                "two cards must be discarded first"
-                if phase == DISCARDING
-                else "the contract is already named"
-            )
-        if action not in self.hand:
-            return f"{ACTION_NAMES[action]} is not in seat {self.seat}'s hand"
-        led = GROUP_NAMES[GROUP_OF[self._number("contract"), self.current_trick[0]]]
-        return f"{led} were led and must be followed, with {' or '.join(card_names(legal))}"
+        action, legal = self.ruleset.parse_action(action), self.legal_actions()
+        return None if action in legal else reason_against(self, action, legal)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, SeatView) and bool(self.struct[0] == other.struct[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from skat_env.engine.cards import TOTAL_POINTS, card_set
 from skat_env.engine.many import Ints
-from skat_env.engine.state import HAND_SIZE, NUM_PLAYS, NUM_SEATS, PLAYING, TABLE
+from skat_env.engine.state import HAND_SIZE, NUM_PLAYS, NUM_SEATS, PLAYING, ROUND_OVER, TABLE
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
@@ -71,7 +71,7 @@ class Solver:
     def _best(self, table: Structs, low: int, high: int) -> int:
         """The clipped value of one table in any phase."""
         public = table["public"][0]
-        if public["phase"] >= PLAYING:
+        if public["phase"] in (PLAYING, ROUND_OVER):
             return int(self.clipped_values(table, low, high)[0])
         lines = openings(table["hands"][0, public["declarer"]], table["discards"][0])
         for outcome in after_each(table, lines).reshape(-1, 1):

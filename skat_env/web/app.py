@@ -89,7 +89,7 @@ def _warm_up_instant_bots(lineup: BotRegistry) -> Game:
         if entry.is_instant:
             _play_round(entry.bot, Game.deal(seed=0))
     match = Match(seed=0, max_rounds=2)
-    view_from_history(**history_of(match.view(match.game.declarer)))
+    view_from_history(**history_of(match.view(match.to_move or 0)))
     while not match.is_over:
         match.apply(legal_move(lineup.stand_in, match.game))
     round_result(match.game)

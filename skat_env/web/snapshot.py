@@ -6,7 +6,8 @@ from typing import Any
 from skat_env.engine.cards import GROUP_OF, TRUMP_GROUP
 from skat_env.engine.state import HAND_SIZE, NUM_SEATS
 from skat_env.game import Game
-from skat_env.game.view import GROUP_NAMES, SeatView, Trick
+from skat_env.game.reasons import GROUP_NAMES
+from skat_env.game.view import SeatView, Trick
 from skat_env.notation import ACTION_NAMES, CARD_NAMES, card_names, parse_contract, sort_for_display
 from skat_env.web.schemas import HeldCard, Play, RoundResult, ShownTrick
 

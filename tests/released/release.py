@@ -41,7 +41,7 @@ def parameters(function):
 
 
 def plain(value):
-    return repr(value) if value is None or type(value) in (bool, int, float, str) else None
+    return repr(value) if value is None or isinstance(value, int | float | str) else None
 
 
 def describe(value):
