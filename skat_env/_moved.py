@@ -54,6 +54,9 @@ MOVED_NAMES: dict[str, dict[str, str]] = {
         name: f"skat_env.cli.records:{name}" for name in ("MAX_DAMAGE_REPORTS", "import_records", "replay")
     },
     "skat_env.cli.terminal": {"Opponent": "NamedBot"},
+    "skat_env.encoding.critic_features": {
+        name: f"skat_env.encoding.position:{name}" for name in ("PerSeat", "PerSeatAndGroup", "Position")
+    },
     "skat_env.engine.rules": {
         name: f"skat_env.engine.tricks:{name}" for name in ("seat_after", "steps_between")
     },

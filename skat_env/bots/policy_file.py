@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from skat_env.encoding.observation import OBSERVATION_VERSION, encode_observations
 from skat_env.encoding.options import OPTIONS_VERSION, Options, encode_options
 from skat_env.encoding.tournament_observation import TOURNAMENT_OBSERVATION_VERSION
+from skat_env.encoding.tournament_options import TOURNAMENT_OPTIONS_VERSION
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset
@@ -21,6 +22,7 @@ ENCODING_VERSIONS = {
     "observation": OBSERVATION_VERSION,
     "options": OPTIONS_VERSION,
     "tournament-observation": TOURNAMENT_OBSERVATION_VERSION,
+    "tournament-options": TOURNAMENT_OPTIONS_VERSION,
 }
 INPUT_ENCODINGS = dict.fromkeys(Options._fields, "options") | dict.fromkeys(
     ("observation", "action_mask"), "observation"

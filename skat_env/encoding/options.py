@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skat_env.encoding import tournament_options as tournament
 from skat_env.encoding.options_features import FRAME, OPTION, write_card_option, write_frame
+from skat_env.encoding.tournament_features import TOURNAMENT_FRAME, TOURNAMENT_OPTION
 from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.cards import NUM_CONTRACTS
 from skat_env.engine.jit import kernel
@@ -17,7 +19,7 @@ from skat_env.engine.many import Ints, write_mask
 from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, PLAYING
 from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions
-from skat_env.game.rulesets import ruleset_of
+from skat_env.game.rulesets import Ruleset, ruleset_of
 
 OPTIONS_VERSION = 1
 FRAME_SIZE, OPTION_SIZE = FRAME.itemsize, OPTION.itemsize
@@ -38,19 +40,37 @@ class Options(NamedTuple):
     """[N, actions]"""
 
 
+def options_sizes(ruleset: Ruleset) -> tuple[int, int]:
+    """How many features a frame and an option have."""
+    frame, option = _dtypes(ruleset)
+    return frame.itemsize, option.itemsize
+
+
 def encode_options(views: Structs) -> Options:
     """Encode views of seats to move."""
-    num_frames, num_options = _count(views)
+    ruleset = ruleset_of(views)
+    count_options, write_options = _count, _write
+    if ruleset.has_auction:
+        count_options, write_options = tournament.count_options, tournament.write_options
+        views = views.take(
+            np.arange(len(views))
+        )  # A copy, and quicker than `copy`, which goes field by field.
+    (num_frames, num_options), (frame, option) = count_options(views), _dtypes(ruleset)
     encoded = Options(
-        np.zeros((num_frames, FRAME_SIZE), np.uint8),
-        np.zeros((num_options, OPTION_SIZE), np.uint8),
+        np.zeros((num_frames, frame.itemsize), np.uint8),
+        np.zeros((num_options, option.itemsize), np.uint8),
         np.empty(num_options, np.int64),
         np.empty(num_options, np.int64),
-        np.empty((len(views), ruleset_of(views).num_actions), np.int8),
+        np.empty((len(views), ruleset.num_actions), np.int8),
     )
-    frames, options = encoded.frames.ravel().view(FRAME), encoded.options.ravel().view(OPTION)
-    _write(views, frames, options, encoded.option_frames, encoded.option_actions, encoded.action_mask)
+    write_options(
+        views, encoded.frames.ravel().view(frame), encoded.options.ravel().view(option), *encoded[2:]
+    )
     return encoded
+
+
+def _dtypes(ruleset: Ruleset) -> tuple[np.dtype[np.void], np.dtype[np.void]]:
+    return (TOURNAMENT_FRAME, TOURNAMENT_OPTION) if ruleset.has_auction else (FRAME, OPTION)
 
 
 @kernel

@@ -159,7 +159,7 @@ def _describe_group(view: View, contract: int, group: int, frame: Frame) -> None
     public, cards = view.public, group_cards(group, contract)
     if cards == 0:
         return
-    first, second = _other_seat(view, 0), _other_seat(view, 1)
+    first, second = other_seat(view, 0), other_seat(view, 1)
     own, unseen = view.hand & cards, unseen_cards(view) & cards
     slot = slot_of(group, contract, view.hand, unseen_cards(view))
     mark_places(frame.hand, slot_offset(slot), own, contract)
@@ -200,7 +200,7 @@ def _describe_trick(view: View, frame: Frame) -> None:
     frame.trick_points = as_byte(points / 10)
     frame.is_ruffed = ONE * (not contains(same_group(led, public.contract), winning_card))
     for other in range(2):
-        frame.is_winning[other] = ONE * (winner == _other_seat(view, other))
+        frame.is_winning[other] = ONE * (winner == other_seat(view, other))
         frame.chance_to_overtake[other] = as_byte(_chance_to_overtake(view, other, led, winning_card))
 
 
@@ -212,7 +212,7 @@ def _describe_match(view: View, frame: Frame) -> None:
     frame.is_last_round = ONE * (public.round_index + 1 == public.max_rounds)
     frame.points_to_target[0] = as_byte((public.target - own) / 100)
     for other in range(2):
-        score = public.scores[_other_seat(view, other)]
+        score = public.scores[other_seat(view, other)]
         frame.points_to_target[other + 1] = as_byte((public.target - score) / 100)
         frame.lead_over[other] = as_byte((own - score) / 60)
         frame.deficit_to[other] = as_byte((score - own) / 60)
@@ -245,7 +245,7 @@ def _describe_others_in_group(view: View, group: int, option: Option) -> None:
         leads |= 1 << public.plays[index]
     option.times_led_by[0] = as_byte(count(leads & group & public.played[view.seat]) / 2)
     for other in range(2):
-        seat = _other_seat(view, other)
+        seat = other_seat(view, other)
         option.times_led_by[other + 1] = as_byte(count(leads & group & public.played[seat]) / 2)
         option.chance_of_void[other] = as_byte(1 - _chance_to_hold(view, other, group))
 
@@ -288,7 +288,7 @@ def _describe_card_in_trick(view: View, card: int, option: Option) -> None:
 
 
 @inner
-def _other_seat(view: View, other: int) -> int:
+def other_seat(view: View, other: int) -> int:
     """The first (0) or the second (1) of the other seats."""
     sits_after_declarer = view.seat == next_seat(view.public.declarer)
     return seat_after(view.seat, 2 - other if sits_after_declarer else 1 + other)
@@ -312,8 +312,8 @@ def _room_for(public: Public, seat: int, cards: int) -> int:
 def _chance_to_hold(view: View, other: int, cards: int) -> float:
     """Roughly, the chance that another seat holds any of some cards of one group."""
     public = view.public
-    room = _room_for(public, _other_seat(view, other), cards)
-    elsewhere = _room_for(public, _other_seat(view, 1 - other), cards)
+    room = _room_for(public, other_seat(view, other), cards)
+    elsewhere = _room_for(public, other_seat(view, 1 - other), cards)
     if view.seat != public.declarer and cards & trumps(public.contract) == 0:
         elsewhere += SKAT_SIZE
     misses = 1.0
@@ -326,7 +326,7 @@ def _chance_to_hold(view: View, other: int, cards: int) -> float:
 def _chance_to_overtake(view: View, other: int, led: int, winning_card: int) -> float:
     """Roughly, the chance that another seat is still to play and can beat the winning card."""
     public, contract = view.public, view.public.contract
-    if steps_between(public.leader, _other_seat(view, other)) < cards_in_trick(public):
+    if steps_between(public.leader, other_seat(view, other)) < cards_in_trick(public):
         return 0.0
     led_group, winners = same_group(led, contract), beaten_by(winning_card, contract)
     by_following = _chance_to_hold(view, other, winners & led_group)

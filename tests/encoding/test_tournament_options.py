@@ -1,0 +1,56 @@
+"""The tournament's features for the built-in actor and critic."""
+
+import numpy as np
+import pytest
+from referee import DECK
+from tournament_referee import positions
+
+from skat_env import Game
+from skat_env.encoding import encode_options
+from skat_env.encoding.critic_features import encode_positions, first_seats, position_size
+from skat_env.encoding.options import options_sizes
+from skat_env.encoding.tournament_features import TOURNAMENT_FRAME
+from skat_env.game.tables import view_structs
+
+
+@pytest.fixture(scope="module")
+def games():
+    return [game.copy() for seed in range(150) for game in positions(seed) if not game.is_over]
+
+
+def test_each_legal_action_and_no_other_is_an_option_of_its_own_views_frames(games):
+    views = view_structs([game.view(game.to_move) for game in games])
+    before, encoded = views.tobytes(), encode_options(views)
+    assert views.tobytes() == before
+    assert (encoded.frames.shape[1], encoded.options.shape[1]) == options_sizes(games[0].ruleset)
+    assert np.array_equal(np.unique(encoded.option_actions), np.flatnonzero(encoded.action_mask))
+    for row in range(0, len(games), 40):
+        alone, own = encode_options(views[row : row + 1]), encoded.option_actions // 48 == row
+        assert np.array_equal(alone.options, encoded.options[own])
+        assert np.array_equal(alone.frames[alone.option_frames], encoded.frames[encoded.option_frames[own]])
+
+
+def test_the_frames_of_a_bid_say_what_each_game_is_worth_and_how_safe_null_is():
+    hand = "CJ SJ H7 H8 H9 HK HA S7 S9 DQ"
+    rest = [card for card in DECK if card not in hand]
+    game = Game([rest[:10], hand, rest[10:20]], ruleset="tournament")
+    for action in game.actions_for_call(33)[:-1]:
+        game.apply(action)
+    hearts, grand, null = encode_options(game.view(1).struct).frames.ravel().view(TOURNAMENT_FRAME)
+    assert [frame["worth"]["value"] for frame in (hearts, grand, null)] == [30, 72, 23]
+    assert (hearts["worth"]["covers_bid"] > 0).tolist() == [False, True, True]
+    # Hearts and spades are safe. Four clubs lie below the jack, and five diamonds below the queen.
+    assert (null["null_risk"]["total"], null["null_risk"]["unsafe_suits"]) == (9 * 12, 60)
+
+
+def test_the_critic_sees_the_same_whichever_seat_is_forehand(games):
+    for game in games[::25]:
+        hands, skat = game.dealt
+        turned = Game([hands[2], *hands[:2]], skat, leader=(game.leader + 1) % 3, ruleset="tournament")
+        for action in game.actions:
+            turned.apply(action)
+        first, second = (encode_positions(each.struct, np.zeros((1, 3), np.int8)) for each in (game, turned))
+        assert first.shape == (1, position_size(game.ruleset))
+        assert first.any()
+        assert np.array_equal(first, second)
+        assert first_seats(turned.struct) == (first_seats(game.struct) + 1) % 3
