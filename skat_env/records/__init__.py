@@ -1,9 +1,10 @@
 """Game records: a JSON Lines format of our own, import from the ISS, and arrays for imitation learning."""
 
-from skat_env.records.arrays import Decisions, array_batches, to_arrays
+from skat_env.records.arrays import Decisions, ViewDecisions, array_batches, to_arrays, view_batches
 from skat_env.records.iss import UnsupportedGameError, parse_iss
 from skat_env.records.reader import DamagedRecordWarning, RecordReader, Skip, read_record, read_records
-from skat_env.records.record import Record, first_position, parse_record, record_line
+from skat_env.records.record import Record, parse_record, record_line
+from skat_env.records.rounds import first_position
 from skat_env.records.writer import RecordWriter, write_records
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "RecordWriter",
     "Skip",
     "UnsupportedGameError",
+    "ViewDecisions",
     "array_batches",
     "first_position",
     "parse_iss",
@@ -22,5 +24,6 @@ __all__ = [
     "read_records",
     "record_line",
     "to_arrays",
+    "view_batches",
     "write_records",
 ]

@@ -1,21 +1,26 @@
 """Records as arrays, for imitation learning."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from skat_env.encoding.observation import encode_observations, observation_dtype
-from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_env.encoding.observation import encode_observations, observation_dtype, observation_layout
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.state import NUM_SEATS, SKAT_SIZE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
-from skat_env.game import Game
+from skat_env.game import Game, Ruleset, find_ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
 from skat_env.game.tables import MAX_TABLES, Tables, action_masks
 from skat_env.records.reader import read_records
-from skat_env.records.record import Record, first_position
+from skat_env.records.record import Record
+from skat_env.records.rounds import first_position
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Record | Game]
 
@@ -31,32 +36,92 @@ class Decisions(NamedTuple):
     action: NDArray[np.int64]
     seat: NDArray[np.int8]
     outcome: NDArray[np.int8]
-    """1 if that seat's side went on to win the round, -1 if it lost, 0 if the round is unfinished."""
+    """1 if that seat's side went on to win the round, -1 if it lost, 0 if it is unfinished or passed in."""
     game: NDArray[np.int64]
     """Which of the source's records the row comes from, counting from 0."""
 
 
+class ViewDecisions(NamedTuple):
+    """The rows of `Decisions`, with the engine's views, from which any encoding can be made."""
+
+    views: Structs
+    action: NDArray[np.int64]
+    outcome: NDArray[np.int8]
+    game: NDArray[np.int64]
+    ruleset: Ruleset
+
+    def encoded(self, dtype: DTypeLike = np.float32) -> Decisions:
+        if len(self.views):
+            observations, masks = encode_observations(self.views, dtype), action_masks(self.views)
+        else:  # No view tells the widths.
+            observations = np.empty((0, observation_layout(self.ruleset).size), observation_dtype(dtype))
+            masks = np.empty((0, self.ruleset.num_actions), np.int8)
+        return Decisions(observations, masks, self.action, self.views["seat"].copy(), self.outcome, self.game)
+
+
+class _Teachers:
+    """Whose decisions are wanted."""
+
+    def __init__(self, players: Iterable[str] | None, min_rating: Any) -> None:
+        if min_rating is not None and not (isinstance(min_rating, Real) and math.isfinite(min_rating)):
+            raise SkatError(f"min_rating must be a number, not {min_rating!r}")
+        self.names = None if players is None else {players} if isinstance(players, str) else set(players)
+        self.min_rating = min_rating
+
+    def seats_in(self, record: Record) -> list[bool]:
+        return [
+            (self.names is None or name in self.names)
+            and (self.min_rating is None or (rating is not None and rating >= self.min_rating))
+            for name, rating in zip(record.players or [None] * NUM_SEATS, record.ratings, strict=True)
+        ]
+
+
 def to_arrays(
-    source: Source, dtype: DTypeLike = np.float32, players: Iterable[str] | None = None
+    source: Source,
+    dtype: DTypeLike = np.float32,
+    players: Iterable[str] | None = None,
+    min_rating: float | None = None,
+    ruleset: RulesetLike = DEFAULT_RULESET.name,
 ) -> Decisions:
-    """All decisions of a file, or of records or games. `players` keeps only those of the named players."""
-    return _decisions(list(_records(source)), 0, dtype, _names(players))
+    """All decisions of a file, or of records or games, which must share a ruleset.
+
+    `players` and `min_rating` keep only those players' decisions. `ruleset` is as for `read_records`.
+    """
+    ruleset, teachers = find_ruleset(ruleset), _Teachers(players, min_rating)
+    return _decisions(list(_records(source, ruleset)), 0, teachers, ruleset).encoded(dtype)
 
 
 def array_batches(
-    source: Source, games: int = 1024, dtype: DTypeLike = np.float32, players: Iterable[str] | None = None
+    source: Source,
+    games: int = 1024,
+    dtype: DTypeLike = np.float32,
+    players: Iterable[str] | None = None,
+    min_rating: float | None = None,
+    ruleset: RulesetLike = DEFAULT_RULESET.name,
 ) -> Iterator[Decisions]:
     """Like `to_arrays`, so many games at a time, for files that do not fit in memory."""
-    games = whole_number("games", games, 1, MAX_TABLES)
-    records, dtype, names = _records(source), observation_dtype(dtype), _names(players)
+    dtype = observation_dtype(dtype)
+    return (batch.encoded(dtype) for batch in view_batches(source, games, players, min_rating, ruleset))
+
+
+def view_batches(
+    source: Source,
+    games: int = 1024,
+    players: Iterable[str] | None = None,
+    min_rating: float | None = None,
+    ruleset: RulesetLike = DEFAULT_RULESET.name,
+) -> Iterator[ViewDecisions]:
+    """Like `array_batches`, with views in place of observations. They take far less memory."""
+    games, ruleset = whole_number("games", games, 1, MAX_TABLES), find_ruleset(ruleset)
+    records, teachers = _records(source, ruleset), _Teachers(players, min_rating)
     batches = iter(lambda: list(islice(records, games)), [])
-    return (_decisions(batch, index * games, dtype, names) for index, batch in enumerate(batches))
+    return (_decisions(batch, index * games, teachers, ruleset) for index, batch in enumerate(batches))
 
 
-def _records(source: Source) -> Iterator[Record]:
+def _records(source: Source, ruleset: Ruleset) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
-        return read_records(source)
-    return map(_as_record, source if isinstance(source, Iterable) else [source])
+        return _of_one_ruleset(read_records(source, ruleset=ruleset))
+    return _of_one_ruleset(map(_as_record, source if isinstance(source, Iterable) else [source]))
 
 
 def _as_record(item: object) -> Record:
@@ -67,37 +132,43 @@ def _as_record(item: object) -> Record:
     return item
 
 
-def _names(players: Iterable[str] | None) -> set[str] | None:
-    return None if players is None else {players} if isinstance(players, str) else set(players)
+def _of_one_ruleset(records: Iterable[Record]) -> Iterator[Record]:
+    first = None
+    for record in records:
+        ruleset = record.game.ruleset
+        if ruleset is not (first := first or ruleset):
+            raise SkatError(
+                f"these games mix the rulesets {first.name} and {ruleset.name}; take each on its own"
+            )
+        yield record
 
 
-def _decisions(records: list[Record], first_game: int, dtype: DTypeLike, names: set[str] | None) -> Decisions:
-    actions = np.full(
-        (len(records), max((len(record.game.actions) for record in records), default=0)), _NO_ACTION, np.int64
-    )
+def _decisions(
+    records: list[Record], first_game: int, teachers: _Teachers, fallback: Ruleset
+) -> ViewDecisions:
+    played = [record.game.actions for record in records]
+    actions = np.full((len(records), max(map(len, played), default=0)), _NO_ACTION, np.int64)
     chosen = np.zeros(actions.shape, np.bool_)
-    wanted_seats = np.ones((len(records), NUM_SEATS), np.bool_)
+    wanted_seats = np.zeros((len(records), NUM_SEATS), np.bool_)
     outcomes = np.zeros((len(records), NUM_SEATS), np.int8)
-    for row, record in enumerate(records):
-        game, taken = record.game, record.game.actions
+    for row, (record, taken) in enumerate(zip(records, played, strict=True)):
         actions[row, : len(taken)] = taken
         chosen[row, record.first_choice : len(taken)] = True
-        if names is not None:
-            wanted_seats[row] = [name in names for name in record.players] if record.players else False
-        if (outcome := game.outcome) is not None:
+        if record.info.get("never_discarded") is True:
+            chosen[row, np.flatnonzero(actions[row] < NUM_CARDS)[:SKAT_SIZE]] = False
+        wanted_seats[row] = teachers.seats_in(record)
+        if (outcome := record.outcome) is not None and outcome.declarer is not None:
             outcomes[row] = [1 if outcome.won_by(seat) else -1 for seat in range(NUM_SEATS)]
 
     views = _views_before(actions, [record.game for record in records])
     rows, steps = np.nonzero(chosen & np.take_along_axis(wanted_seats, views["seat"], axis=1))
     views = views[rows, steps]
-    seats = views["seat"].copy()
-    return Decisions(
-        observation=encode_observations(views, dtype),
-        action_mask=action_masks(views),
+    return ViewDecisions(
+        views=views,
         action=actions[rows, steps],
-        seat=seats,
-        outcome=outcomes[rows, seats],
+        outcome=outcomes[rows, views["seat"]],
         game=first_game + rows.astype(np.int64),
+        ruleset=records[0].game.ruleset if records else fallback,
     )
 
 
@@ -106,7 +177,7 @@ def _views_before(actions: NDArray[np.int64], games: list[Game]) -> Structs:
     views = np.zeros(actions.shape, VIEW)
     if not games:
         return views
-    tables = Tables(len(games), seed=0)
+    tables = Tables(len(games), seed=0, ruleset=games[0].ruleset)
     for row, game in enumerate(games):
         tables.structs[row] = first_position(game).struct[0]
     for step in range(actions.shape[1]):

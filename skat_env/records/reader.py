@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from skat_env.errors import SkatError, whole_number
 from skat_env.files import user_path
+from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
 from skat_env.records.iss import UnsupportedGameError, parse_iss
 from skat_env.records.lines import Line, read_lines
 from skat_env.records.record import Record, parse_record
@@ -58,7 +59,9 @@ class RecordReader(Iterator[Record]):
 
 
 def read_records(
-    path: str | os.PathLike[str], on_skip: Callable[[Skip], object] | None = None
+    path: str | os.PathLike[str],
+    on_skip: Callable[[Skip], object] | None = None,
+    ruleset: RulesetLike = DEFAULT_RULESET.name,
 ) -> RecordReader:
     """Stream the records of a file in our format or the ISS's, plain, .gz or .bz2.
 

@@ -10,21 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from skat_env.engine.concession import concede
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, one_of
-from skat_env.game import Game
-from skat_env.game.match import enter_match
-from skat_env.game.rulesets import DEFAULT_RULESET
-from skat_env.game.settings import match_length
-from skat_env.notation import CONTRACT_NAMES, card_names, parse_cards, parse_contract, sort_for_display
+from skat_env.game import Game, Outcome, Ruleset, find_ruleset
+from skat_env.game.rulesets import RULESETS
+from skat_env.records.rounds import check_keys, match_fields, play_round, round_fields
+from skat_env.records.rounds import first_position as first_position
 
 FORMAT = "skat-record"
 VERSION = 1
 MAX_LINE_LENGTH = 65_536
 
-_REQUIRED_KEYS = ("format", "version", "ruleset", "declarer", "hands", "skat")
+DECLARER, DEFENDERS = SIDES = ("declarer", "defenders")
+
+_REQUIRED_KEYS = ("format", "version", "ruleset", "hands", "skat")
 _OPTIONAL_KEYS = ("players", "leader", "discards", "contract", "tricks", "declarer_points", "match", "info")
-_MATCH_KEYS = ("round_index", "scores", "target", "max_rounds")
+_TOURNAMENT_KEYS = ("declarer", "auction", "hand_game", "announcement", "conceded_by", "value")
 # JSON allows these in a string, but some editors break the line at the first three, and UTF-8 lacks the rest.
 _UNSAFE_CHARACTERS = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]")
 
@@ -41,30 +43,53 @@ class Record:
     """Whatever else the writer wanted to keep."""
     number: int | None = None
     """Which game of its file this is, from 1. Skipped games count; blank lines and other text do not."""
+    conceded_by: str | None = None
+    """`declarer` or `defenders`: the side that gave up a tournament game, which `game` leaves unfinished."""
+
+    def __post_init__(self) -> None:
+        if self.conceded_by is not None:
+            one_of("side", self.conceded_by, SIDES)
+            if not self.game.ruleset.has_auction or self.game.phase != "play":
+                raise SkatError("only a tournament game that is in play can be conceded")
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The game's, or how it was settled if it was conceded; `None` if it is just unfinished."""
+        if self.conceded_by is None:
+            return self.game.outcome
+        settled = self.game.copy()
+        concede(settled.struct, self.conceded_by == DECLARER)
+        return settled.outcome
+
+    @property
+    def ratings(self) -> tuple[float | None, ...]:
+        """Each seat's rating, if `info` has one."""
+        stated = self.info.get("ratings")
+        if not isinstance(stated, list | tuple) or len(stated) != NUM_SEATS:
+            return (None,) * NUM_SEATS
+        return tuple(rating if isinstance(rating, int | float) else None for rating in stated)
 
     @property
     def first_choice(self) -> int:
-        """The index of the first action that a player chose: a Hand game's discards are just its skat."""
-        return SKAT_SIZE if self.info.get("hand_game") is True else 0
+        """The index of the first action that a player chose.
+
+        Without an auction, an imported Hand game begins with two discards, which are just its skat.
+        """
+        return SKAT_SIZE if self.info.get("hand_game") is True and not self.game.ruleset.has_auction else 0
 
     def to_line(self) -> str:
         """The record as one line of JSON, without a line break."""
-        game = self.game
-        dealt, contract = game.dealt, game.contract
+        game, outcome = self.game, self.outcome
         fields = {
             "format": FORMAT,
             "version": VERSION,
             "ruleset": game.ruleset.file_name,
             "players": _checked_players(self.players),
-            "declarer": game.declarer,
-            "leader": game.leader,
-            "hands": [_spell(sort_for_display(hand, contract)) for hand in dealt.hands],
-            "skat": _spell(dealt.skat),
-            "discards": _spell(game.discards),
-            "contract": contract,
-            "tricks": [_spell(trick.cards) for trick in game.tricks],
-            "declarer_points": game.declarer_points if game.is_over else None,
-            "match": _match_of(game),
+            **round_fields(game),
+            "conceded_by": self.conceded_by,
+            "declarer_points": None if outcome is None else outcome.declarer_points,
+            "value": None if outcome is None else outcome.value,
+            "match": match_fields(game),
             "info": self.info or None,
         }
         present = {key: value for key, value in fields.items() if value is not None}
@@ -91,83 +116,38 @@ def parse_record(text: str, number: int | None = None) -> Record:
         fields = json.loads(text, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
         raise SkatError(f"not valid JSON ({getattr(error, 'msg', error)})") from None
-    _check_header(fields)
-    _check_keys("the record", fields, _REQUIRED_KEYS, _OPTIONAL_KEYS)
-    game = Game(fields["hands"], fields["skat"], fields["declarer"], fields.get("leader"))
-    if (match := fields.get("match")) is not None:
-        _check_keys("match", match, _MATCH_KEYS)
-        _enter_match(game, **match)
-    _play(game, fields.get("discards") or (), fields.get("contract"), fields.get("tricks") or [])
-    points = fields.get("declarer_points")
-    if points is not None and (not game.is_over or points != game.declarer_points):
-        result = f"give {game.declarer_points}" if game.is_over else "stop before the round's end"
-        raise SkatError(f"declarer_points is {points!r}, but the tricks {result}")
-    info = fields.get("info") or {}
+    ruleset = _checked_ruleset(fields)
+    if ruleset.has_auction:
+        check_keys("the record", fields, _REQUIRED_KEYS, _OPTIONAL_KEYS + _TOURNAMENT_KEYS)
+    else:
+        check_keys("the record", fields, (*_REQUIRED_KEYS, "declarer"), _OPTIONAL_KEYS)
+    game, info = play_round(fields, ruleset), fields.get("info") or {}
     if not isinstance(info, dict):
         raise SkatError(f"info must be a JSON object, not {info!r}")
-    return Record(game, _checked_players(fields.get("players")), info, number)
+    record = Record(game, _checked_players(fields.get("players")), info, number, fields.get("conceded_by"))
+    _check_result(record, fields)
+    return record
 
 
-def first_position(game: Game) -> Game:
-    """The same round before its first action, with the match as it stood then."""
-    start = Game(*game.dealt, game.declarer, game.leader)
-    if (match := _match_of(game)) is not None:
-        _enter_match(start, **match)
-    return start
-
-
-def _match_of(game: Game) -> dict[str, Any] | None:
-    if game.target is None:
-        return None
-    return {
-        "round_index": game.round_index,
-        "scores": list(game.scores_before),
-        "target": game.target,
-        "max_rounds": game.max_rounds,
-    }
-
-
-def _enter_match(game: Game, round_index: Any, scores: Any, target: Any, max_rounds: Any) -> None:
-    enter_match(game, match_length("match", target, max_rounds), scores, round_index)
-
-
-def _play(game: Game, discards: Any, contract: Any, tricks: Any) -> None:
-    for card in parse_cards(discards):
-        game.apply(card)
-    if contract is not None:
-        game.apply(CONTRACT_NAMES[parse_contract(contract)])
-    if not isinstance(tricks, list):
-        raise SkatError(f"tricks must be a list, not {tricks!r}")
-    if tricks and contract is None:
-        raise SkatError("there are tricks, but no contract")
-    for number, trick in enumerate(tricks, 1):
-        try:
-            cards = parse_cards(trick)
-            if len(cards) > NUM_SEATS or (len(cards) < NUM_SEATS and number < len(tricks)):
-                raise SkatError(f"it has {len(cards)} cards")
-            for card in cards:
-                game.apply(card)
-        except SkatError as error:
-            raise SkatError(f"trick {number}: {error}") from None
-
-
-def _check_header(fields: Any) -> None:
+def _checked_ruleset(fields: Any) -> Ruleset:
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise SkatError(f'not a record: it lacks "format": "{FORMAT}"')
     if fields.get("version") != VERSION:
         raise SkatError(
             f"the record has version {fields.get('version')!r}, but this skat-env reads version {VERSION}"
         )
-    one_of("ruleset", fields.get("ruleset"), [DEFAULT_RULESET.file_name])
+    return find_ruleset(one_of("ruleset", fields.get("ruleset"), (each.file_name for each in RULESETS)))
 
 
-def _check_keys(name: str, fields: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> None:
-    if not isinstance(fields, dict):
-        raise SkatError(f"{name} must be a JSON object, not {fields!r}")
-    for key in fields:
-        one_of("key", key, required + optional)
-    if missing := [key for key in required if key not in fields]:
-        raise SkatError(f"{name} lacks {', '.join(missing)}")
+def _check_result(record: Record, fields: dict[str, Any]) -> None:
+    if fields.get("declarer") not in (None, declarer := record.game.declarer):
+        winner = "nobody" if declarer is None else f"seat {declarer}"
+        raise SkatError(f"declarer is {fields['declarer']!r}, but {winner} has won the auction")
+    outcome = record.outcome
+    for key in ("declarer_points", "value"):
+        if fields.get(key) not in (None, found := getattr(outcome, key, None)):
+            result = "stop before the round's end" if found is None else f"give {found}"
+            raise SkatError(f"{key} is {fields[key]!r}, but the tricks {result}")
 
 
 def _checked_players(players: Any) -> tuple[str, ...] | None:
@@ -178,10 +158,6 @@ def _checked_players(players: Any) -> tuple[str, ...] | None:
     if len(names) != NUM_SEATS or not all(isinstance(name, str) for name in names):
         raise SkatError(f"players must be {NUM_SEATS} names, one for each seat, not {players!r}")
     return names
-
-
-def _spell(cards: Iterable[int]) -> str:
-    return " ".join(card_names(cards))
 
 
 def _plain_value(value: Any) -> Any:

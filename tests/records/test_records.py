@@ -109,7 +109,7 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path, info, message):
     ("old", "new", "message"),
     [
         ('"version": 1', '"version": 2', "has version 2, but this skat-env reads version 1"),
-        ("dealer-declares-1", "tournament-1", "unknown ruleset"),
+        ("dealer-declares-1", "tournament-2", "unknown ruleset"),
         ('"tricks"', '"trick"', "did you mean 'tricks'"),
         ('"skat": "CA HA", ', "", "lacks skat"),
         ('"skat": "CA HA"', '"skat": "CA DJ"', "duplicate card: DJ"),

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from skat_env import Game, Match
+from skat_env.engine.state import PASS
 from skat_env.notation import ACTION_NAMES
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -52,3 +53,12 @@ def iss_line(game, name="ann"):
     )
     result = f"d:{seat} {'win' if game.declarer_won else 'loss'} bidok p:{game.declarer_points}"
     return f"(;GM[Skat]ID[1]P0[{name}]P1[bob]P2[cy]MV[{moves} ]R[{result}] ;)"
+
+
+def tournament_game(seed, actions=200, leader=None):
+    """Random play, with auctions that mostly end low enough for a Null."""
+    game, chance = Game.deal(seed, leader=leader, ruleset="tournament"), np.random.default_rng(seed)
+    for _ in range(actions):
+        if legal := game.legal_actions():
+            game.apply(PASS if PASS in legal and chance.random() < 0.3 else chance.choice(legal))
+    return game

@@ -1,0 +1,129 @@
+"""A round as the keys of a record: its deal, its actions and its match."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from skat_env.engine.state import NUM_SEATS
+from skat_env.errors import SkatError, list_of, one_of
+from skat_env.game import Game, Ruleset
+from skat_env.game.auction import spoken_calls
+from skat_env.game.match import enter_match
+from skat_env.game.settings import DEFAULT_TARGET, match_length
+from skat_env.notation import ANNOUNCEMENT_NAMES, card_names, parse_cards, sort_for_display
+
+
+def round_fields(game: Game) -> dict[str, Any]:
+    """The deal and the actions so far, with `None` for what the round lacks."""
+    dealt, contract, has_auction = game.dealt, game.contract, game.ruleset.has_auction
+    declarer, is_hand = game.declarer, game.is_hand
+    return {
+        "declarer": declarer,
+        "leader": game.leader,
+        "hands": [_spell(sort_for_display(hand, contract)) for hand in dealt.hands],
+        "skat": _spell(dealt.skat),
+        "auction": " ".join(spoken_calls(game.struct["public"][0])) if has_auction else None,
+        "hand_game": is_hand if has_auction and declarer is not None and game.phase != "pickup" else None,
+        "discards": None if is_hand else _spell(game.discards),
+        "contract": contract,
+        "announcement": game.announcement,
+        "tricks": [_spell(trick.cards) for trick in game.tricks],
+    }
+
+
+def match_fields(game: Game) -> dict[str, Any] | None:
+    """The match, or the list, as it stood before this round."""
+    if not game.in_match:
+        return None
+    target = {} if game.target is None else {"target": game.target}
+    scores = list(game.scores_before)
+    return {"round_index": game.round_index, "scores": scores, **target, "max_rounds": game.max_rounds}
+
+
+def first_position(game: Game) -> Game:
+    """The same round before its first action, with the match as it stood then."""
+    declarer = None if game.ruleset.has_auction else game.declarer
+    start = Game(*game.dealt, declarer, game.leader, ruleset=game.ruleset)
+    _enter_match(start, match_fields(game))
+    return start
+
+
+def play_round(fields: dict[str, Any], ruleset: Ruleset) -> Game:
+    """The position after a record's actions, each of which the engine checks."""
+    declarer = None if ruleset.has_auction else fields["declarer"]
+    game = Game(fields["hands"], fields["skat"], declarer, fields.get("leader"), ruleset=ruleset)
+    _enter_match(game, fields.get("match"))
+    if ruleset.has_auction:
+        _play_auction(game, fields.get("auction") or (), fields.get("hand_game"))
+    for card in parse_cards(fields.get("discards") or ()):
+        game.apply(card)
+    if (contract := fields.get("contract")) is not None:
+        game.apply(ruleset.contract_names[ruleset.parse_contract(contract)])
+    if (announcement := fields.get("announcement")) is not None:
+        game.apply(one_of("announcement", announcement, ANNOUNCEMENT_NAMES))
+    _play_tricks(game, fields.get("tricks") or [])
+    return game
+
+
+def make_call(game: Game, call: int | str) -> None:
+    """Bid, hold or pass, as people say it."""
+    if game.phase != "auction":
+        raise SkatError(f"{call!r} is called after the auction")
+    for action in game.actions_for_call(call):
+        game.apply(action)
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Say in an error where in the round it arose."""
+    try:
+        yield
+    except SkatError as error:
+        raise SkatError(f"{place}: {error}") from None
+
+
+def check_keys(name: str, fields: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> None:
+    if not isinstance(fields, dict):
+        raise SkatError(f"{name} must be a JSON object, not {fields!r}")
+    for key in fields:
+        one_of("key", key, required + optional)
+    if missing := [key for key in required if key not in fields]:
+        raise SkatError(f"{name} lacks {', '.join(missing)}")
+
+
+def _enter_match(game: Game, match: Any) -> None:
+    if match is None:
+        return
+    target = () if game.ruleset.has_auction else ("target",)
+    check_keys("match", match, ("round_index", "scores", *target, "max_rounds"))
+    length = match_length("match", match.get("target", DEFAULT_TARGET), match["max_rounds"], game.ruleset)
+    enter_match(game, length, match["scores"], match["round_index"])
+
+
+def _play_auction(game: Game, calls: Any, hand_game: Any) -> None:
+    calls = calls.split() if isinstance(calls, str) else list_of("auction", "calls", calls)
+    with naming("the auction"):
+        for call in calls:
+            make_call(game, call)
+    if isinstance(hand_game, bool):
+        game.apply("hand" if hand_game else "pickup")
+    elif hand_game is not None:
+        raise SkatError(f"hand_game must be true or false, not {hand_game!r}")
+
+
+def _play_tricks(game: Game, tricks: Any) -> None:
+    if not isinstance(tricks, list):
+        raise SkatError(f"tricks must be a list, not {tricks!r}")
+    if tricks and game.contract is None:
+        raise SkatError("there are tricks, but no contract")
+    for number, trick in enumerate(tricks, 1):
+        with naming(f"trick {number}"):
+            cards = parse_cards(trick)
+            if len(cards) > NUM_SEATS or (len(cards) < NUM_SEATS and number < len(tricks)):
+                raise SkatError(f"it has {len(cards)} cards")
+            for card in cards:
+                game.apply(card)
+
+
+def _spell(cards: Iterable[int]) -> str:
+    return " ".join(card_names(cards))
