@@ -1,4 +1,8 @@
-"""Worlds: full tables that a seat cannot tell apart from the real one."""
+"""Worlds: full tables that a seat cannot tell apart from the real one.
+
+The unseen cards lie in the two other hands and, unless the viewer has seen it, in a pair that is out of
+play. The pair is drawn first, weighted by the ways in which the hands can hold the rest.
+"""
 
 from math import comb
 
@@ -7,40 +11,58 @@ import numpy as np
 from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.chance import Streams, random_below, random_member
 from skat_env.engine.jit import inner, kernel
-from skat_env.engine.state import HAND_SIZE, NO_CARD, TABLE, Table, View
+from skat_env.engine.state import (
+    DISCARDING,
+    HAND_SIZE,
+    NO_CARD,
+    NOBODY,
+    PICKING_UP,
+    SKAT_SIZE,
+    TABLE,
+    Table,
+    View,
+)
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
 from skat_env.engine.view import unseen_cards
+from skat_env.errors import SkatError
 
 _WAYS_TO_CHOOSE = np.array([[comb(n, k) for k in range(HAND_SIZE + 1)] for n in range(2 * HAND_SIZE + 1)])
 
 
 def sample_worlds(view: Structs, stream: Streams, number: int) -> Structs:
-    """Tables drawn with equal chance from all that fit the view of the seat to move."""
+    """Tables on which the cards now lie as they may for this view, each way with equal chance.
+
+    Their past is left plain, as it makes no difference to the play: unseen discards stand in for the skat.
+    """
     worlds = np.zeros(number, TABLE)
-    _fill_worlds(view, stream, worlds)
+    if not _fill_worlds(view, stream, worlds):
+        raise SkatError("no deal gives this view; take it from game.view(seat) or view_from_history")
     return worlds
 
 
 @kernel
-def _fill_worlds(views: Structs, stream: Streams, worlds: Structs) -> None:
+def _fill_worlds(views: Structs, stream: Streams, worlds: Structs) -> bool:
+    """Return whether any world fits."""
     view = views[0]
-    is_declarer = view.seat == view.public.declarer
-    all_splits = 0 if is_declarer else _discards_at(view, -1)[1]
+    out_of_play = count(unseen_cards(view)) - _cards_held(view, 1) - _cards_held(view, 2)
+    if out_of_play == SKAT_SIZE:
+        all_splits = _pair_at(view, -1)[1]
+    else:
+        all_splits = _splits(view, unseen_cards(view)) if out_of_play == 0 else 0
+    if all_splits == 0:
+        return False
     for world in worlds:
         world.public = view.public
-        if is_declarer:
-            world.discards, world.skat = view.discards, view.skat
-        else:
-            # Which two cards were the skat makes no difference to the play.
-            world.discards = world.skat = _discards_at(view, random_below(stream, 0, all_splits))[0]
-        world.first_discard = lowest(world.discards) if world.discards else NO_CARD
-        _deal_other_hands(view, stream, world)
+        pair = _pair_at(view, random_below(stream, 0, all_splits))[0] if out_of_play else view.discards
+        _deal_hands(view, unseen_cards(view) & ~pair, stream, world)
+        _lay_pair(view, pair, world)
+    return True
 
 
 @inner
-def _discards_at(view: View, index: int) -> tuple[int, int]:
-    """Number the worlds pair of discards by pair. Return the pair of world `index`, and the count so far."""
+def _pair_at(view: View, index: int) -> tuple[int, int]:
+    """Number the worlds pair by pair. Return the pair of world `index`, and the count so far."""
     unseen, worlds = unseen_cards(view), 0
     firsts = unseen
     while firsts:
@@ -56,29 +78,52 @@ def _discards_at(view: View, index: int) -> tuple[int, int]:
 
 
 @inner
+def _cards_held(view: View, steps: int) -> int:
+    """How many cards the seat so many places after the viewer holds, a skat that it has picked up aside."""
+    return HAND_SIZE - count(view.public.played[seat_after(view.seat, steps)])
+
+
+@inner
+def _ruled_out(view: View, steps: int) -> int:
+    """The cards that the seat so many places after the viewer cannot hold."""
+    seat = seat_after(view.seat, steps)
+    return ~view.open_hand if view.open_hand and seat == view.public.declarer else view.public.voids[seat]
+
+
+@inner
 def _split_by_voids(view: View, cards: int) -> tuple[int, int, int]:
     """The cards that the next seat must hold, those that either may hold, and how many of these it needs."""
-    public, second, third = view.public, seat_after(view.seat, 1), seat_after(view.seat, 2)
-    forced = cards & public.voids[third]
-    free = cards & ~public.voids[second] & ~public.voids[third]
-    return forced, free, HAND_SIZE - count(public.played[second]) - count(forced)
+    forced = cards & _ruled_out(view, 2)
+    return forced, cards & ~forced & ~_ruled_out(view, 1), _cards_held(view, 1) - count(forced)
 
 
 @inner
 def _splits(view: View, cards: int) -> int:
     """In how many ways the two other seats can hold these cards."""
     forced, free, needed = _split_by_voids(view, cards)
-    if needed < 0 or forced & view.public.voids[seat_after(view.seat, 1)]:
+    if needed < 0 or forced & _ruled_out(view, 1):
         return 0
     return int(_WAYS_TO_CHOOSE[count(free), needed])
 
 
 @inner
-def _deal_other_hands(view: View, stream: Streams, world: Table) -> None:
-    cards = unseen_cards(view) & ~world.discards
+def _deal_hands(view: View, cards: int, stream: Streams, world: Table) -> None:
     hand, free, needed = _split_by_voids(view, cards)
     for _ in range(needed):
         hand |= 1 << random_member(stream, 0, free & ~hand)
     world.hands[view.seat] = view.hand
     world.hands[seat_after(view.seat, 1)] = hand
     world.hands[seat_after(view.seat, 2)] = cards & ~hand
+
+
+@inner
+def _lay_pair(view: View, pair: int, world: Table) -> None:
+    """It is still the skat, or in the hand of a declarer who is about to discard, or the discards."""
+    public = view.public
+    world.skat, world.discards, world.first_discard = view.skat if view.skat else pair, 0, NO_CARD
+    if public.phase == DISCARDING and view.seat != public.declarer:
+        world.hands[public.declarer] |= pair
+    elif public.declarer != NOBODY and public.phase != PICKING_UP:
+        world.discards = pair
+        if pair and not public.is_hand:
+            world.first_discard = lowest(pair)
