@@ -1,18 +1,16 @@
-"""Hands each view to the rules for its phase and role."""
+"""Hands each view to the rules for its ruleset and phase."""
 
 import numpy as np
 
 from skat_env.bots.base import Bot, check_views
-from skat_env.bots.heuristic.declarer import declarer_follow, declarer_lead
+from skat_env.bots.heuristic.card_play import choose_card
 from skat_env.bots.heuristic.declaring import choose_contract, choose_discard
-from skat_env.bots.heuristic.defender import defender_follow, defender_lead
-from skat_env.engine.bits import count, lowest
+from skat_env.bots.heuristic.tournament import choose_tournament_actions
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, View
-from skat_env.engine.tricks import cards_in_trick
 from skat_env.engine.types import Structs
-from skat_env.engine.view import view_actions
+from skat_env.game.rulesets import ruleset_of
 
 
 class HeuristicBot(Bot):
@@ -21,7 +19,8 @@ class HeuristicBot(Bot):
     def act_batch(self, views: Structs) -> Ints:
         views = check_views(views)
         actions = np.empty(len(views), np.int64)
-        _choose_actions(views, actions)
+        choose = choose_tournament_actions if ruleset_of(views).has_auction else _choose_actions
+        choose(views, actions)
         return actions
 
 
@@ -31,13 +30,7 @@ def _choose_action(view: View) -> int:
         return choose_discard(view.hand, view.discards)
     if view.public.phase == DECLARING:
         return FIRST_CONTRACT_ACTION + choose_contract(view.hand, view.discards)
-    legal = view_actions(view)
-    if count(legal) == 1:
-        return lowest(legal)
-    is_leading = cards_in_trick(view.public) == 0
-    if view.seat == view.public.declarer:
-        return declarer_lead(view) if is_leading else declarer_follow(view, legal)
-    return defender_lead(view) if is_leading else defender_follow(view, legal)
+    return choose_card(view)
 
 
 @kernel

@@ -9,6 +9,7 @@ from skat_env.bots.heuristic.reading import (
     holds_against,
     masters,
     may_hold,
+    others_may_hold,
     read_trick,
     throw_off,
     weakest_trump,
@@ -30,7 +31,6 @@ from skat_env.engine.cards import (
 from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD, View
 from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
-from skat_env.engine.view import unseen_cards
 
 SCARCE = 1
 """A defender is expected to ruff a suit that has no more unseen cards than this."""
@@ -46,7 +46,7 @@ WORTH_FORCING_A_HIGHER_TRUMP = 5
 
 @inner
 def declarer_lead(view: View) -> int:
-    contract, unseen = view.public.contract, unseen_cards(view)
+    contract, unseen = view.public.contract, others_may_hold(view)
     own = view.hand & trumps(contract)
     plain = view.hand & ~own
     card = _draw_trumps(own, unseen & trumps(contract), contract)
@@ -125,7 +125,7 @@ def declarer_follow(view: View, legal: int) -> int:
     contract = view.public.contract
     head, _, points = read_trick(view)
     winners = legal & beaten_by(head, contract)
-    spare = throw_off(view, legal, unseen_cards(view))
+    spare = throw_off(view, legal, others_may_hold(view))
     if winners & trumps(contract):
         card = _win_with_trump(view, winners, points, spare)
     else:
@@ -141,7 +141,7 @@ def _is_safe(view: View, card: int) -> bool:
 @inner
 def _win_in_suit(view: View, winners: int, stake: int) -> int:
     """Last to play, win and keep the masters. In the middle, risk the ace or the ten only if it holds."""
-    contract, unseen, best = view.public.contract, unseen_cards(view), highest(winners)
+    contract, unseen, best = view.public.contract, others_may_hold(view), highest(winners)
     if cards_in_trick(view.public) == 2:
         lesser = winners & ~masters(winners, unseen, contract)
         if lesser:
@@ -156,7 +156,7 @@ def _win_in_suit(view: View, winners: int, stake: int) -> int:
 @inner
 def _win_with_trump(view: View, winners: int, points: int, spare: int) -> int:
     """Spend a trump on a trick that is worth it, and bring the ace or the ten home when it can be caught."""
-    contract, unseen = view.public.contract, unseen_cards(view)
+    contract, unseen = view.public.contract, others_may_hold(view)
     is_last = cards_in_trick(view.public) == 2
     is_ruff = not contains(trumps(contract), trick_card(view.public, 0))
     losers = view.hand & ~trumps(contract) & ~masters(view.hand, unseen, contract)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skat_env.engine.bits import count, lowest, without_lowest
+from skat_env.engine.bits import count, highest, lowest, without_lowest
 from skat_env.engine.cards import (
     ACE,
     GRAND,
@@ -24,7 +24,7 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.jit import inner
-from skat_env.engine.state import HAND_SIZE, NO_CARD, SKAT_SIZE
+from skat_env.engine.state import HAND_SIZE, SKAT_SIZE
 
 
 class EvaluationTable(NamedTuple):
@@ -101,22 +101,31 @@ for _contract in range(NUM_CONTRACTS):
 @inner
 def choose_discard(hand: int, discards: int) -> int:
     """A card of the best pair to put away; or the best partner for the card that is already away."""
-    best_value, best = _LOWEST, NO_CARD
+    best_value, best = _LOWEST, 0
     for contract in range(NUM_CONTRACTS):
-        spare = hand & ~trumps(contract)
-        if count(spare | discards) < SKAT_SIZE:
-            spare = hand & ~JACKS
-        firsts = discards or spare
-        while firsts:
-            first, firsts = 1 << lowest(firsts), without_lowest(firsts)
-            seconds = spare if discards else firsts
-            while seconds:
-                second, seconds = lowest(seconds), without_lowest(seconds)
-                pair = first | 1 << second
-                value = evaluate_hand(hand & ~pair, pair, contract)
-                if value > best_value:
-                    best_value, best = value, second
-    return best
+        value, pair = best_discards(hand, discards, contract)
+        if value > best_value:
+            best_value, best = value, pair
+    return highest(best & hand)
+
+
+@inner
+def best_discards(hand: int, discards: int, contract: int) -> tuple[int, int]:
+    """The best evaluation in a suit or Grand, and the pair to put away. One card may be away already."""
+    spare = hand & ~trumps(contract)
+    if count(spare | discards) < SKAT_SIZE:
+        spare = hand & ~JACKS
+    best_value, best = _LOWEST, 0
+    firsts = discards or spare
+    while firsts:
+        first, firsts = 1 << lowest(firsts), without_lowest(firsts)
+        seconds = spare if discards else firsts
+        while seconds:
+            pair, seconds = first | 1 << lowest(seconds), without_lowest(seconds)
+            value = evaluate_hand(hand & ~pair, pair, contract)
+            if value > best_value:
+                best_value, best = value, pair
+    return best_value, best
 
 
 @inner

@@ -17,7 +17,7 @@ from skat_env.engine.cards import (
 )
 from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD, View
-from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
+from skat_env.engine.tricks import cards_in_trick, next_seat, seat_after, trick_card
 from skat_env.engine.view import unseen_cards
 
 FAT_CARDS = ACES | TENS
@@ -32,7 +32,16 @@ COST_OF_BARING_A_TEN = 8
 @inner
 def may_hold(view: View, seat: int) -> int:
     """The cards that another seat could have."""
-    return unseen_cards(view) & ~view.public.voids[seat]
+    if view.open_hand and seat == view.public.declarer:
+        return view.open_hand
+    return unseen_cards(view) & ~view.open_hand & ~view.public.voids[seat]
+
+
+@inner
+def others_may_hold(view: View) -> int:
+    """The unseen cards, less those that must lie in an unseen skat, since both other seats are void."""
+    voids = view.public.voids
+    return unseen_cards(view) & ~(voids[seat_after(view.seat, 1)] & voids[seat_after(view.seat, 2)])
 
 
 @inner

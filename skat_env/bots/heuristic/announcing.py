@@ -1,0 +1,63 @@
+"""Announcements, which are made only when they are safe, and the play once every trick counts."""
+
+from skat_env.bots.heuristic.prospects import AFTER_DISCARDS, IN_HAND, best_null
+from skat_env.bots.heuristic.reading import FAT_CARDS, masters, others_may_hold, read_trick, weakest_trump
+from skat_env.engine.bits import count, highest, lowest
+from skat_env.engine.cards import DECK, JACKS, NULL, NUM_GROUPS, beaten_by, group_cards, trumps
+from skat_env.engine.game_value import highest_bid
+from skat_env.engine.jit import inner
+from skat_env.engine.state import NO_CARD, OUVERT, PLAIN, SCHNEIDER, View
+from skat_env.engine.tricks import cards_in_trick
+from skat_env.engine.view import view_actions
+
+
+@inner
+def choose_announcement(view: View) -> int:
+    """Ouvert if no trick can be lost, and schneider if only one can, with no ace or ten in it."""
+    public = view.public
+    is_forehand = view.seat == public.first_leader
+    if public.contract == NULL:
+        stage = IN_HAND if public.is_hand else AFTER_DISCARDS
+        return best_null(view.hand, view.discards, stage, is_forehand, highest_bid(public))[1]
+    losers = _losers(view.hand, public.contract)
+    if not public.is_hand or losers & (FAT_CARDS | trumps(public.contract)):
+        return PLAIN
+    tricks_at_risk = count(losers) + (not is_forehand)  # Another seat's lead may be ruffed.
+    if tricks_at_risk == 0:
+        return OUVERT
+    return SCHNEIDER if tricks_at_risk == 1 else PLAIN
+
+
+@inner
+def _losers(hand: int, contract: int) -> int:
+    """The cards that may not win when each group is led from the top, and one defender has all the rest."""
+    losers = 0
+    for group in range(NUM_GROUPS):
+        own, out = hand & group_cards(group, contract), DECK & ~hand & group_cards(group, contract)
+        top = masters(own, out, contract)
+        if count(top) < count(out):
+            losers |= own & ~top
+    return losers
+
+
+@inner
+def play_for_every_trick(view: View) -> int:
+    """With schwarz announced, one trick decides. Returns `NO_CARD` where the usual habits will do."""
+    contract = view.public.contract
+    if cards_in_trick(view.public) > 0:
+        winners = view_actions(view) & beaten_by(read_trick(view)[0], contract)
+        if winners and cards_in_trick(view.public) == 2:
+            return weakest_trump(winners)
+        return _strongest(winners) if winners else NO_CARD
+    if view.seat != view.public.declarer:
+        return NO_CARD
+    out = others_may_hold(view)
+    top = masters(view.hand, out, contract)
+    if out & trumps(contract) and top & trumps(contract):
+        return _strongest(top & trumps(contract))
+    return _strongest(top) if top else NO_CARD
+
+
+@inner
+def _strongest(cards: int) -> int:
+    return lowest(cards & JACKS) if cards & JACKS else highest(cards)
