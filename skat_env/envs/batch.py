@@ -6,19 +6,34 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from skat_env.encoding.observation import OBSERVATION, encode_states, observation_dtype
+from skat_env.encoding.observation import encode_states, observation_dtype, observation_layout
+from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
 from skat_env.engine.types import Structs
-from skat_env.envs.batch_kernels import are_legal, sample_actions, step_rows, write_legal_sets
+from skat_env.envs.batch_kernels import (
+    are_legal,
+    sample_actions,
+    step_rows,
+    step_tournament_rows,
+    write_hidden_cards,
+    write_legal_sets,
+)
 from skat_env.envs.buffers import RECYCLED_ARRAYS, ArrayRecycler, check_memory
-from skat_env.envs.threads import ThreadPool
+from skat_env.envs.threads import CopyableLock, ThreadPool
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
 from skat_env.game.pickling import Restorable
-from skat_env.game.rulesets import DEFAULT_RULESET
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, reward_weights
+from skat_env.game.settings import (
+    DEFAULT_MAX_ROUNDS,
+    DEFAULT_REWARD,
+    DEFAULT_TARGET,
+    Reward,
+    match_length,
+    reward_weights,
+)
 from skat_env.game.tables import MAX_TABLES, Tables, action_array
 from skat_env.records import RecordWriter, record_line
 
@@ -54,17 +69,18 @@ class BatchEnv(Restorable):
     True
 
     Each step returns new arrays. With `reuse_buffers=True`, each step overwrites those of the last.
-    With `record`, each finished round is added to that file.
+    With `record`, each finished round is added to that file. Threads that share a batch take turns.
     """
 
     ruleset = DEFAULT_RULESET
+    _lock = CopyableLock()  # For batches that an earlier release has pickled.
 
     def __init__(
         self,
         num_envs: int,
         seed: Seed = None,
         mode: str = "round",
-        reward: Reward = "win",
+        reward: Reward = DEFAULT_REWARD,
         threads: int = 1,
         dtype: DTypeLike = "float32",
         *,
@@ -72,19 +88,23 @@ class BatchEnv(Restorable):
         max_rounds: int = DEFAULT_MAX_ROUNDS,
         reuse_buffers: bool = False,
         record: str | os.PathLike[str] | None = None,
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
     ) -> None:
+        self.ruleset = find_ruleset(ruleset)
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
         self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.num_envs)
         self.dtype = observation_dtype(dtype)
-        self._length = match_length(mode, target, max_rounds)
-        self._weights = (*reward_weights(reward),)
-        self._seed = seed_sequence(seed)
-        check_memory(self.num_envs, bytes_per_table(self.dtype, reuse_buffers))
+        self._length = match_length(mode, target, max_rounds, self.ruleset)
+        self._weights = (*reward_weights(reward, self.ruleset),)
+        # Without a seed, the first reset draws one, so that copies made until then differ.
+        self._seed = None if seed is None else seed_sequence(seed)
+        check_memory(self.num_envs, bytes_per_table(self.dtype, reuse_buffers, self.ruleset))
         self._writer = None if record is None else RecordWriter(record)
         self._unwritten_lines: list[str] = []
 
+        self._lock = CopyableLock()
         self._threads = ThreadPool(self.threads, self.num_envs)
-        self._observations = ArrayRecycler((self.num_envs, OBSERVATION.size), self.dtype)
+        self._observations = ArrayRecycler((self.num_envs, observation_layout(self.ruleset).size), self.dtype)
         self._buffers = self._new_step() if reuse_buffers else None
         self._tables: Tables | None = None
         self._tables_are_shared = False
@@ -100,48 +120,63 @@ class BatchEnv(Restorable):
     @property
     def round_ended(self) -> NDArray[np.bool_]:
         """[N]: whether the last step ended a round. In a match, that need not end the episode."""
-        return self._dealt_tables().round_ended.copy()
+        with self._lock:
+            return self._dealt_tables().round_ended.copy()
 
     def reset(self, seed: Seed = None) -> BatchStep:
         """Deal anew at every table. Without a seed, each goes on with its own sequence of deals."""
-        if seed is None and self._tables is not None:
-            self._tables.deal()
-        else:
-            seed = self._seed if seed is None else seed
-            self._tables, self._tables_are_shared = Tables(self.num_envs, seed, self._length), False
-            self._action_streams = random_streams(derive_seed(seed, "actions"), self.num_envs)
-        return self._advance(_NO_ACTIONS)
+        with self._lock:
+            if seed is None and self._tables is not None:
+                self._tables.deal()
+            else:
+                seed = seed_sequence(self._seed if seed is None else seed)
+                self._tables = Tables(self.num_envs, seed, self._length, self.ruleset)
+                self._tables_are_shared = False
+                self._action_streams = random_streams(derive_seed(seed, "actions"), self.num_envs)
+            return self._advance(_NO_ACTIONS)
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Take one action in each row. If any is illegal, raise an error that names its row and take none."""
-        legal, actions = self._legal_sets(), action_array(actions, self.num_envs)
-        if not are_legal(legal, actions):
-            self._dealt_tables().checked_actions(actions)
-        step = self._advance(actions)
-        if self._writer is not None:
-            self._record_finished_rounds(self._writer)
-        return step
+        with self._lock:
+            legal, actions = self._legal_sets(), action_array(actions, self.num_envs)
+            if not are_legal(legal, actions):
+                self._dealt_tables().checked_actions(actions)
+            step = self._advance(actions)
+            if self._writer is not None:
+                self._record_finished_rounds(self._writer)
+            return step
 
     def sample_actions(self) -> Ints:
         """A uniform legal action for each row. Sampling has no effect on the deals."""
-        legal, actions = self._legal_sets(), np.empty(self.num_envs, np.int64)
-        if self.num_envs < _ROWS_WORTH_WAKING_FOR:
-            sample_actions((0, self.num_envs), legal, self._action_streams, actions)
-        else:
-            self._threads.run(lambda rows: sample_actions(rows, legal, self._action_streams, actions))
-        return actions
+        with self._lock:
+            legal, actions = self._legal_sets(), np.empty(self.num_envs, np.int64)
+            if self.num_envs < _ROWS_WORTH_WAKING_FOR:
+                sample_actions((0, self.num_envs), legal, self._action_streams, actions)
+            else:
+                self._threads.run(lambda rows: sample_actions(rows, legal, self._action_streams, actions))
+            return actions
 
     def views(self) -> Structs:
         """The view of each row's seat to move, as `Bot.act_batch` takes them."""
-        return self._dealt_tables().views()
+        with self._lock:
+            return self._dealt_tables().views()
 
     def state(self) -> NDArray[np.float32]:
         """The all-cards state of each row, for a central critic."""
-        return encode_states(self._dealt_tables().structs)
+        with self._lock:
+            return encode_states(self._dealt_tables().structs)
+
+    def hidden_cards(self) -> NDArray[np.int8]:
+        """[N, 32]: 0 for a card that the mover can place; else 1 next seat, 2 the other seat, 3 the skat."""
+        places = np.empty((self.num_envs, NUM_CARDS), np.int8)
+        with self._lock:
+            write_hidden_cards(self._dealt_tables().structs, np.zeros(1, VIEW), places)
+        return places
 
     def close(self) -> None:
         """Stop the worker threads."""
-        self._threads.close()
+        with self._lock:
+            self._threads.close()
 
     def __enter__(self) -> Self:
         return self
@@ -173,7 +208,8 @@ class BatchEnv(Restorable):
         tables, step = self._dealt_tables(), self._buffers or self._new_step()
         state = (tables.structs, tables.streams, tables.last_rounds, self._legal)
         arguments = (*state, actions, self._weights, *step, tables.round_ended)
-        self._threads.run(lambda rows: step_rows(rows, np.zeros(_BLOCK_ROWS, VIEW), *arguments))
+        kernel = step_tournament_rows if self.ruleset.has_auction else step_rows
+        self._threads.run(lambda rows: kernel(rows, np.zeros(_BLOCK_ROWS, VIEW), *arguments))
         return step
 
     def _record_finished_rounds(self, writer: RecordWriter) -> None:
@@ -185,16 +221,13 @@ class BatchEnv(Restorable):
             self._unwritten_lines.clear()
 
 
-def bytes_per_table(dtype: np.dtype[Any], reuse_buffers: bool = False) -> int:
+def bytes_per_table(
+    dtype: np.dtype[Any], reuse_buffers: bool = False, ruleset: Ruleset = DEFAULT_RULESET
+) -> int:
     """The memory that one row takes in a loop that keeps only the newest step."""
     word, reward, flag = (np.dtype(kind).itemsize for kind in (np.int64, np.float32, np.bool_))
     # The round and the last one; two streams, the row's number, its legal actions and its action.
     state = 2 * TABLE.itemsize + 5 * word + flag
-    step = (
-        OBSERVATION.size * dtype.itemsize
-        + DEFAULT_RULESET.num_actions * flag
-        + word
-        + NUM_SEATS * reward
-        + flag
-    )
+    seen = observation_layout(ruleset).size * dtype.itemsize + ruleset.num_actions * flag
+    step = seen + word + NUM_SEATS * reward + flag
     return state + step * (1 if reuse_buffers else RECYCLED_ARRAYS)

@@ -5,16 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skat_env.encoding import tournament_observation
 from skat_env.encoding.observation import write_observation
+from skat_env.engine.bits import contains
+from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams, deal_match, random_member
-from skat_env.engine.jit import inner, kernel
+from skat_env.engine.jit import inlined, inner, kernel
 from skat_env.engine.many import Ints, finish_round, write_mask
 from skat_env.engine.rules import apply_action, legal_actions
 from skat_env.engine.scoring import RewardWeights, write_rewards
 from skat_env.engine.state import NOBODY, ROUND_OVER
+from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
-from skat_env.engine.view import view_actions, write_view
+from skat_env.engine.view import unseen_cards, view_actions, write_view
 from skat_env.envs.threads import Rows
+
+KNOWN, NEXT_SEAT, OTHER_SEAT, IN_SKAT = range(4)
+"""Where `write_hidden_cards` says that a card lies."""
 
 _BIT_NUMBERS = 63
 
@@ -39,6 +46,24 @@ def sample_actions(rows: Rows, legal: Ints, streams: Streams, actions: Ints) -> 
     legal, streams, actions = legal[rows[0] : rows[1]], streams[rows[0] : rows[1]], actions[rows[0] : rows[1]]
     for row in range(len(legal)):
         actions[row] = random_member(streams, row, legal[row])
+
+
+@kernel
+def write_hidden_cards(tables: Structs, scratch: Structs, places: NDArray[np.int8]) -> None:
+    for row in range(len(tables)):
+        table, view = tables[row], scratch[0]
+        write_view(table, table.public.to_move, view)
+        hidden = unseen_cards(view) & ~view.open_hand
+        next_hand, other_hand = table.hands[seat_after(view.seat, 1)], table.hands[seat_after(view.seat, 2)]
+        for card in range(NUM_CARDS):
+            place = (
+                NEXT_SEAT
+                if contains(next_hand, card)
+                else OTHER_SEAT
+                if contains(other_hand, card)
+                else IN_SKAT
+            )
+            places[row, card] = place if contains(hidden, card) else KNOWN
 
 
 @kernel
@@ -71,6 +96,33 @@ def step_rows(
         _redeal(tables[block], streams[block], last_rounds[block], terminated[block])
         _look(tables[block], scratch)
         _observe(scratch, observations[block], masks[block], seats[block], legal[block])
+
+
+@kernel
+def step_tournament_rows(
+    rows: Rows,
+    scratch: Structs,
+    tables: Structs,
+    streams: Streams,
+    last_rounds: Structs,
+    legal: Ints,
+    actions: Ints,
+    weights: tuple[float, float, float],
+    observations: NDArray[Any],
+    masks: NDArray[np.int8],
+    seats: Ints,
+    rewards: NDArray[np.float32],
+    terminated: NDArray[np.bool_],
+    round_ended: NDArray[np.bool_],
+) -> None:
+    """`step_rows` with the other last stage. As a kernel of its own, it spares each ruleset the other's."""
+    for start in range(rows[0], rows[1], len(scratch)):
+        block = slice(start, min(start + len(scratch), rows[1]))
+        _act(tables[block], actions[block], RewardWeights(*weights), rewards[block])
+        _note_ends(tables[block], round_ended[block])
+        _redeal(tables[block], streams[block], last_rounds[block], terminated[block])
+        _look(tables[block], scratch)
+        _observe_tournament(scratch, observations[block], masks[block], seats[block], legal[block])
 
 
 @inner
@@ -107,8 +159,21 @@ def _observe(
     views: Structs, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
 ) -> None:
     for row in range(len(observations)):
-        view = views[row]
-        seats[row] = view.seat
-        legal[row] = actions = view_actions(view)
-        write_mask(actions, masks[row])
-        write_observation(view, observations[row])
+        _write_turn(views, row, masks, seats, legal)
+        write_observation(views[row], observations[row])
+
+
+@inner
+def _observe_tournament(
+    views: Structs, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
+) -> None:
+    for row in range(len(observations)):
+        _write_turn(views, row, masks, seats, legal)
+        tournament_observation.write_observation(views[row], observations[row])
+
+
+@inlined
+def _write_turn(views: Structs, row: int, masks: NDArray[np.int8], seats: Ints, legal: Ints) -> None:
+    seats[row] = views[row].seat
+    legal[row] = actions = view_actions(views[row])
+    write_mask(actions, masks[row])
