@@ -56,7 +56,10 @@ def test_every_spelling_of_every_contract():
 @given(st.lists(st.integers(0, 31)), st.sampled_from([" ", ",", ", ", ".", ";", "\t", "\r\n\r\n"]), st.data())
 def test_a_list_of_cards_reads_the_same_however_it_is_typed(cards, separator, data):
     written = [data.draw(st.sampled_from(spellings(card))) for card in cards]
-    assert parse_cards(written) == parse_cards(f"\ufeff {separator.join(written)}\n") == cards
+    assert parse_cards(written) == parse_cards(separator.join(map(str, cards))) == cards
+    # In one text with suits, these four are ranks.
+    named = [DECK[int(each)] if each in ("7", "8", "9", "10") else each for each in written]
+    assert parse_cards(f"\ufeff {separator.join(named)}\n") == cards
 
 
 @given(

@@ -1,0 +1,158 @@
+"""A text as tokens: whole cards, card ids, and suits and ranks that stand alone."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.errors import SkatError
+from skat_env.notation.names import SUIT_SYMBOLS, card_symbol
+from skat_env.notation.vocabulary import (
+    ENGLISH_SUITS,
+    GERMAN_DECK_SUITS,
+    GERMAN_RANKS,
+    GERMAN_SUITS,
+    RANK_FIRST,
+    RANKS,
+    SUIT_FIRST,
+    SUITS,
+    card_of,
+)
+
+CARD_IDS = {str(card): card for card in range(NUM_CARDS)}
+
+_DASHES = "-‐‑–—−"
+_WORD = re.compile(rf"""[{_DASHES}]|[^{_DASHES}\s,;.:|/_+·•،()\[\]{{}}'"‘’„“”]+""")
+_SYMBOL = re.compile(f"([{SUIT_SYMBOLS}])")
+_SHORT_RANK = re.compile("10|[789TJQKABDOU]")
+
+
+class AmbiguousCardError(SkatError):
+    """A text that could mean two cards."""
+
+
+class Token(NamedTuple):
+    """`suit` and `rank` are words of the vocabulary. A card has both, and an id has neither."""
+
+    text: str
+    suit: str = ""
+    rank: str = ""
+    is_rank_first: bool = False
+
+    @property
+    def is_lone_suit(self) -> bool:
+        return bool(self.suit) and not self.rank
+
+    @property
+    def is_lone_rank(self) -> bool:
+        return bool(self.rank) and not self.suit
+
+
+NOTHING = Token("")
+
+
+def unknown(text: str) -> SkatError:
+    return SkatError(f"unknown card {text!r}; write a suit (C S H D) and a rank (7 8 9 10 J Q K A), as in CJ")
+
+
+def ambiguous(text: str, *meanings: int | str) -> AmbiguousCardError:
+    spelled = " or ".join(each if isinstance(each, str) else card_symbol(each) for each in meanings)
+    return AmbiguousCardError(
+        f"{text!r} is ambiguous: it could mean {spelled}; write each card in full, as in CJ or Kreuz Bube"
+    )
+
+
+def refuse_k_as_suit(word: str) -> None:
+    """Kreuz and Karo have one initial."""
+    initial, rank = word[:1].upper(), word[1:].upper().strip(_DASHES + " ")
+    if initial == "K" and rank in RANKS:
+        raise ambiguous(word, card_of("KREUZ", rank), card_of("KARO", rank))
+
+
+def has_dash(text: str) -> bool:
+    return any(dash in text for dash in _DASHES)
+
+
+def tokenize(text: str) -> list[Token]:
+    words = list(_apart(_WORD.findall(text)))
+    tokens: list[Token] = []
+    last_suit = ""
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        last = tokens[-1] if tokens else NOTHING
+        follows_suit = last.is_lone_suit or (last.text.upper() == "D" and last_suit in ("", *ENGLISH_SUITS))
+        if word in _DASHES:
+            if follows_suit and _is_void(last, following):
+                tokens.pop()
+        elif (follows_suit and _are_ranks(word)) or (word.upper() == "AS" and last_suit in GERMAN_SUITS):
+            ranks = [word.upper()] if word.upper() in RANKS else _SHORT_RANK.findall(word.upper())
+            tokens += [Token(rank, rank=rank) for rank in ranks]
+        elif word.upper() == "OF" and last.is_lone_rank and following.upper() in SUITS:
+            tokens[-1] = last._replace(is_rank_first=True)
+        elif last.is_lone_rank and last.is_rank_first:  # The suit after "of".
+            tokens[-1] = last._replace(suit=(last_suit := word.upper()))
+        else:
+            tokens.append(_token(word))
+            last_suit = tokens[-1].suit or last_suit
+    return _settled(tokens)
+
+
+def _apart(words: list[str]) -> Iterator[str]:
+    """`♥AK♠7` is four words."""
+    for word in words:
+        is_card = word.upper() in SUIT_FIRST or word.upper() in RANK_FIRST
+        yield from [word] if is_card else filter(None, _SYMBOL.split(word))
+
+
+def _are_ranks(word: str) -> bool:
+    return word.upper() in RANKS or (bool(word) and not _SHORT_RANK.sub("", word.upper()))
+
+
+def _is_void(suit: Token, after_dash: str) -> bool:
+    """Books print a dash for a suit of which a hand has no card."""
+    return not _are_ranks(after_dash) or (after_dash.upper() == "D" and suit.suit in ENGLISH_SUITS)
+
+
+def _token(word: str) -> Token:
+    capitals = word.upper()
+    if capitals in RANK_FIRST:
+        return Token(word, *RANK_FIRST[capitals], is_rank_first=True)
+    if capitals in RANKS:
+        return Token(word, rank=capitals)
+    if capitals in SUITS and word != "PiK":  # That is Pi and a king.
+        return Token(word, suit=capitals)
+    if capitals in SUIT_FIRST:
+        return Token(word, *SUIT_FIRST[capitals])
+    if word in CARD_IDS:
+        return Token(word)
+    refuse_k_as_suit(word)
+    raise unknown(word)
+
+
+def _settled(tokens: list[Token]) -> list[Token]:
+    """Decide what English and German read differently, or refuse it.
+
+    A lone D is a Dame beside a suit symbol or a German suit, and otherwise stands for diamonds.
+    """
+    is_german = any(
+        token.suit in GERMAN_SUITS or (token.rank in GERMAN_RANKS and token.text.upper() != "D")
+        for token in tokens
+    )
+    is_english = any(token.suit in ("C", "S", "D") or token.rank in ("J", "Q", "T") for token in tokens)
+    settled, suit = [], ""
+    for token, following in zip(tokens, [*tokens[1:], NOTHING], strict=False):
+        if token.text.upper() == "KD" and is_german:
+            raise ambiguous(token.text, card_of("D", "K"), card_of("KREUZ", "D"), card_of("KARO", "D"))
+        if token.text.upper() == "AS" and token.suit and suit and is_german:
+            raise ambiguous(token.text, card_of("S", "A"), card_of(suit, "AS"))
+        if token.is_lone_rank and token.rank == "D":
+            beside = suit or (following.suit if following.is_lone_suit else "D")
+            if beside in GERMAN_DECK_SUITS:
+                raise ambiguous(token.text, card_of(beside, "DAME"), card_of(beside, "DAUS"))
+            if beside == "H" and tokens[0].suit and not is_english:  # Herz has the same initial.
+                if len(tokens) > 2:
+                    raise ambiguous(token.text, card_of("H", "DAME"), "diamonds")
+            elif beside in ENGLISH_SUITS:
+                token = Token(token.text, suit="D")
+        suit = token.suit or suit
+        settled.append(token)
+    return settled
