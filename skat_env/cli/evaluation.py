@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from skat_env.cli.common import DEFAULT_RULESET_NAME, RulesetName
 from skat_env.errors import SkatError, one_of
 from skat_env.files import write_atomically
 
@@ -48,6 +49,7 @@ def evaluate(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add every round to this record file.")
     ] = None,
+    ruleset: RulesetName = DEFAULT_RULESET_NAME,
 ) -> None:
     """Measure BOT against OPPONENT, with 95% intervals."""
     if matches is not None and (deals is not None or partner is not None):
@@ -60,10 +62,16 @@ def evaluate(
     from skat_env.evaluation.results import Result
     from skat_env.evaluation.text import print_result
 
-    options: dict[str, Any] = {"seed": seed, "workers": workers, "sample": sample, "record": record}
+    options: dict[str, Any] = {
+        "seed": seed,
+        "workers": workers,
+        "sample": sample,
+        "record": record,
+        "ruleset": ruleset,
+    }
     if deals is not None:
         options["deals"] = deals
-    result: Result
+    result: Result[Any]
     with contextlib.redirect_stdout(sys.stderr):  # A user's bot may print.
         if matches is not None:
             result = evaluation.evaluate_matches(bot, opponent, matches, progress=True, **options)
@@ -97,6 +105,7 @@ def ladder(
     sample: Sample = False,
     as_json: Json = False,
     csv: Csv = None,
+    ruleset: RulesetName = DEFAULT_RULESET_NAME,
 ) -> None:
     """Play every bot against every other, rate them, and write a report."""
     from skat_env import evaluation
@@ -120,6 +129,7 @@ def ladder(
                 fresh=fresh,
                 needs_curve=bool(curve),
                 progress=True,
+                ruleset=ruleset,
                 **options,
             )
     except KeyboardInterrupt:

@@ -8,22 +8,28 @@ from skat_env.evaluation.duels import (
     evaluate_response,
 )
 from skat_env.evaluation.ladder import run_ladder
+from skat_env.evaluation.recorded import read_deals
 from skat_env.evaluation.report import curve_svg, report_html
 from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, ResponseResult
 from skat_env.evaluation.standings import Ladder
+from skat_env.evaluation.tournament import ListResult, TournamentResponseResult, TournamentResult
 
 __all__ = [
     "BotError",
     "DealResult",
     "Ladder",
+    "ListResult",
     "MatchResult",
     "PartnerResult",
     "ResponseResult",
+    "TournamentResponseResult",
+    "TournamentResult",
     "curve_svg",
     "evaluate_deals",
     "evaluate_matches",
     "evaluate_partnership",
     "evaluate_response",
+    "read_deals",
     "report_html",
     "run_ladder",
 ]

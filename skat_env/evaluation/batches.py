@@ -10,28 +10,33 @@ from skat_env.bots import choose_actions
 from skat_env.engine import many
 from skat_env.engine.chance import Streams
 from skat_env.engine.many import Ints
-from skat_env.engine.state import NUM_SEATS
+from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, printable
 from skat_env.evaluation.players import Player
 from skat_env.game import Game, outcomes
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 from skat_env.game.seeds import derive_seed
 from skat_env.game.settings import MatchLength
 from skat_env.game.tables import Tables, action_array, match_winners
-from skat_env.notation import action_id
 from skat_env.records import record_line
 
 Seating: TypeAlias = tuple[int, int, int]
-"""The role at each seat, from the first declarer on. A role is an index into a batch's `cast`."""
+"""The role in each place, from the first declarer or forehand on. A role indexes a batch's `cast`."""
 
 ROUND = np.dtype(
     [
         ("deal", "i4"),  # In a match, the number of its sequence of deals.
         ("seating", "i1"),
-        ("declarer_role", "i1"),
+        ("declarer_role", "i1"),  # `NOBODY` in a deal that was passed in.
         ("contract", "i1"),
         ("points", "i1"),  # The declarer's.
         ("won", "?"),
+        ("declarer_place", "i1"),
+        ("gains", "i2", NUM_SEATS),  # By place.
+        ("value", "i2"),
+        ("is_hand", "?"),
+        ("announcement", "i1"),
     ]
 )
 
@@ -55,12 +60,14 @@ class Batch(NamedTuple):
     first_deal: int
     streams: Streams  # One for each deal.
     is_recorded: bool = False
+    ruleset: Ruleset = DEFAULT_RULESET
+    starts: Structs | None = None  # A table for each deal, in place of the streams' cards.
 
 
 class BatchResult(NamedTuple):
     rounds: Structs  # ROUND, ordered by deal, seating and round.
     win_shares: NDArray[np.float64]  # [deal, seating]: role 0's share of the match.
-    scores: NDArray[np.int32]  # [deal, seating, place]: the final scores, from the first declarer on.
+    scores: NDArray[np.int32]  # [deal, seating, place]: the final scores.
     records: list[str]  # A line for each round, if the batch is recorded.
 
 
@@ -78,10 +85,13 @@ class _BatchPlay:
         for role, player in enumerate(self.cast):
             player.restart(derive_seed(batch.seed, "evaluation", "bots", role, batch.first_deal))
         self.shape = (len(batch.streams), len(batch.seatings))
-        self.tables = Tables(self.shape[0] * self.shape[1], 0, batch.length)
+        self.tables = Tables(self.shape[0] * self.shape[1], 0, batch.length, batch.ruleset)
         self.tables.streams[:] = batch.streams.repeat(len(batch.seatings))
         self.tables.deal()
-        self.seat_at = (self.tables.declarer[:, None] + np.arange(NUM_SEATS)) % NUM_SEATS
+        if batch.starts is not None:
+            self.tables.structs[:] = batch.starts.repeat(len(batch.seatings))
+        first = self.tables.leader if batch.ruleset.has_auction else self.tables.declarer
+        self.seat_at = (first[:, None] + np.arange(NUM_SEATS)) % NUM_SEATS
         self.roles = np.empty_like(self.seat_at)
         np.put_along_axis(self.roles, self.seat_at, np.tile(batch.seatings, (self.shape[0], 1)), axis=1)
 
@@ -104,7 +114,7 @@ class _BatchPlay:
                 actions[turns] = self._ask(player, rows[turns])
         if (index := many.first_illegal(self.tables.structs, rows, actions)) != many.ALL_LEGAL:
             try:
-                self.tables.game(rows[index]).refuse(action_id(int(actions[index])))
+                self.tables.game(rows[index]).refuse(self.batch.ruleset.action_id(int(actions[index])))
             except SkatError as error:
                 raise self._blame(rows[index], f"took an illegal action: {error}") from None
         self.tables.apply(actions, rows)
@@ -142,8 +152,15 @@ class _BatchPlay:
         rounds["deal"], rounds["seating"] = np.divmod(rows, self.shape[1])
         rounds["deal"] += self.batch.first_deal
         found = outcomes(finished)
-        rounds["declarer_role"], rounds["contract"] = self.roles[rows, found["declarer"]], found["contract"]
+        declarer, seat_at = found["declarer"], self.seat_at[rows]
+        rounds["declarer_role"] = np.where(declarer == NOBODY, NOBODY, self.roles[rows, declarer])
+        rounds["declarer_place"] = np.where(
+            declarer == NOBODY, NOBODY, (declarer - seat_at[:, 0]) % NUM_SEATS
+        )
+        rounds["gains"] = np.take_along_axis(found["gains"], seat_at, axis=1)
         rounds["points"], rounds["won"] = found["declarer_points"], found["declarer_won"]
+        for field in ("contract", "value", "is_hand", "announcement"):
+            rounds[field] = found[field]
         won = match_winners(self.tables.structs)
         shares = (won & (self.roles == 0)).sum(axis=1) / won.sum(axis=1)
         scores = np.take_along_axis(self.tables.structs["public"]["scores"], self.seat_at, axis=1)

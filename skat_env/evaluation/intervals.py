@@ -7,15 +7,19 @@ Where nearly all samples lie on a bound, the normal approximation fails, and a b
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 _HALVINGS = 40
 _FEW = 3
+_SWING = 100
+"""About what one game, won and not lost, adds to a deal's edge in tournament points."""
 
 
 class Estimate(NamedTuple):
@@ -25,6 +29,9 @@ class Estimate(NamedTuple):
 
     def interval(self, decimals: int) -> str:
         return f"{self.low:+.{decimals}f} to {self.high:+.{decimals}f}"
+
+    def fields(self, name: str) -> dict[str, float]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
 def estimate_mean(samples: ArrayLike, lowest: float = 0, highest: float = 1) -> Estimate:
@@ -39,6 +46,18 @@ def estimate_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
     """The difference between two win rates on the same deals, in percentage points."""
     differences = np.subtract(first, second, dtype=np.float32)
     return Estimate(*(100 * figure for figure in estimate_mean(differences, -1, 1)))
+
+
+def estimate_points(samples: Floats, deals_each: int = 1) -> Estimate:
+    """The mean of independent samples in tournament points a deal.
+
+    The rules' bounds are far beyond real play, and would inflate the interval. Those of the samples stand in
+    for them, but no nearer than one game's swing, which a few samples or two like bots may not have shown.
+    """
+    mean, reach = samples.mean(), _SWING / math.sqrt(deals_each)
+    return estimate_mean(
+        samples, float(min(samples.min(), mean - reach)), float(max(samples.max(), mean + reach))
+    )
 
 
 def _limit(tally: list[tuple[float, int]], mean: float, bound: float) -> float:

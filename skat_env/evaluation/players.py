@@ -4,16 +4,19 @@ import hashlib
 import inspect
 import os
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from skat_env.bots import Bot, BotSpec, load_bot
+from skat_env.bots.base import check_ruleset
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.seeding import factory_of, reseeded, unwrapped
 from skat_env.bots.specs import parse_spec
 from skat_env.errors import SkatError, printable, whole_number
+from skat_env.game.rulesets import Ruleset
 
 # Small batches spread slow bots over the cores and keep the progress bar moving. Large ones spread Python's
 # overhead over many tables.
@@ -81,6 +84,11 @@ class Player:
     def unpack(cls, packed: bytes) -> Self:
         spec, name = pickle.loads(packed)
         return cls(spec, name=name)
+
+
+def check_players(players: Iterable[Player], ruleset: Ruleset) -> None:
+    for player in players:
+        check_ruleset(player.bot, player.name, ruleset)
 
 
 def _digest(content: bytes) -> str:

@@ -1,8 +1,4 @@
-"""Ratings on the Elo scale from a round robin in which every pairing played the same deals.
-
-The model is Bradley and Terry's, with a term for the declarer's advantage: the log odds that `i` wins as the
-declarer against two of `j` are `advantage + rating[i] - rating[j]`.
-"""
+"""Ratings from a round robin in which every pairing played the same deals."""
 
 import math
 from collections.abc import Mapping
@@ -11,18 +7,21 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.evaluation.intervals import Estimate, Z
+from skat_env.evaluation.intervals import Estimate, Floats, Z, estimate_points
 
 Wins: TypeAlias = NDArray[np.bool_]
 """[2, deal]: whether the declarer won; in the first row the pairing's first bot declares."""
-Floats: TypeAlias = NDArray[np.float64]
 
 ELO_PER_LOG_ODDS = 400 / math.log(10)
 _NEWTON_STEPS = 50
 
 
 def fit_ratings(pairings: Mapping[tuple[int, int], Wins], count: int, anchor: int) -> list[Estimate]:
-    """Each bot's rating above the anchor's, by maximum likelihood, with an interval over the deals."""
+    """Each bot's rating above the anchor's, on the Elo scale, with an interval over the deals.
+
+    The model is Bradley and Terry's, with a term for the declarer's advantage: the log odds that `i` wins as
+    the declarer against two of `j` are `advantage + rating[i] - rating[j]`.
+    """
     # The anchor's rating is zero, so its column holds the declarer's advantage.
     design = np.zeros((len(pairings), 2, count))
     for rows, (first, second) in zip(design, pairings, strict=True):
@@ -50,6 +49,21 @@ def fit_ratings(pairings: Mapping[tuple[int, int], Wins], count: int, anchor: in
     reach = errors * Z * (1 + (Z**2 + 1) / (4 * deals))  # Student's t to first order, for few deals.
     table = ELO_PER_LOG_ODDS * np.stack([fitted, fitted - reach, fitted + reach], axis=1)
     return [Estimate(*row) for row in table.tolist()]
+
+
+def fit_point_ratings(edges: Mapping[tuple[int, int], Floats], count: int, anchor: int) -> list[Estimate]:
+    """The least-squares fit of `rating[i] - rating[j]` to the edge of each `i` over two of each `j`.
+
+    The fit is linear, so each deal gives one sample of each rating.
+    """
+    by_deal = np.zeros((count, len(next(iter(edges.values())))))
+    for (bot, opponent), samples in edges.items():
+        by_deal[bot] += samples
+        by_deal[opponent] -= samples
+    ratings = (by_deal - by_deal[anchor]) / (2 * count)
+    return [
+        Estimate(0.0, 0.0, 0.0) if bot == anchor else estimate_points(ratings[bot]) for bot in range(count)
+    ]
 
 
 def _logistic_fit(design: Floats, won: Floats, played: float) -> tuple[Floats, Floats, Floats]:

@@ -7,13 +7,20 @@ from string import Template
 
 from skat_env.errors import SkatError, one_of
 from skat_env.evaluation.chart import Series, line_chart
+from skat_env.evaluation.edges import edge_unit
 from skat_env.evaluation.entrants import AXES, NO_CURVE
 from skat_env.evaluation.intervals import Estimate
 from skat_env.evaluation.results import format_header
 from skat_env.evaluation.standings import Ladder, Standing
 
-_AXIS_TITLES = {"deals": "Training deals", "iteration": "Iteration", "seconds": "Training time in seconds"}
+AXIS_TITLES = {"deals": "Training deals", "iteration": "Iteration", "seconds": "Training time in seconds"}
 _DARKEST_EDGE = 60
+_ELO_SCALE = (
+    "On the Elo scale: 400 points multiply a declarer's odds of winning by ten. An edge is a bot's win rate "
+    "as the\ndeclarer minus its opponent's on the same cards, in percentage points."
+)
+_POINTS_SCALE = """An edge is a bot's mean tournament points a deal, in each seat against two opponents, minus
+theirs. The ratings' differences fit all edges as closely as they can."""
 
 
 def report_html(ladder: Ladder, x_axis: str = "deals") -> str:
@@ -21,11 +28,13 @@ def report_html(ladder: Ladder, x_axis: str = "deals") -> str:
     one_of("x_axis", x_axis, AXES)
     curves = ""
     if any(standing.checkpoint for standing in ladder.standings):
-        ratings = _chart(ladder, x_axis, "Rating", "on the Elo scale", lambda standing: standing.rating)
+        unit = f"in {edge_unit(ladder.ruleset)}" if ladder.ruleset.has_auction else "on the Elo scale"
+        ratings = _chart(ladder, x_axis, "Rating", unit, lambda standing: standing.rating)
         curves = f"<h2>Learning curve</h2>\n{curve_svg(ladder, x_axis)}{ratings}"
     page = resources.files("skat_env.evaluation").joinpath("report.html").read_text(encoding="utf-8")
     return Template(page).substitute(
-        format_header("skat-ladder"),
+        format_header("skat-ladder", ladder.ruleset),
+        scale=_POINTS_SCALE if ladder.ruleset.has_auction else _ELO_SCALE,
         summary=escape(ladder.summary()),
         ratings="\n".join(_rating_row(ladder, *entry) for entry in enumerate(ladder.standings, 1)),
         columns="".join(
@@ -44,7 +53,7 @@ def curve_svg(ladder: Ladder, x_axis: str = "deals") -> str:
         ladder,
         x_axis,
         "Edge",
-        "in percentage points",
+        f"in {edge_unit(ladder.ruleset)}",
         lambda standing: ladder.edge(standing.name, ladder.anchor),
     )
 
@@ -60,13 +69,13 @@ def _chart(ladder: Ladder, x_axis: str, what: str, unit: str, measure: Callable[
     if not runs:
         raise SkatError(NO_CURVE)
     title = f"{what} over {ladder.anchor_label} {unit}, with 95% intervals"
-    return line_chart(title, _AXIS_TITLES[x_axis], {run: sorted(runs[run]) for run in sorted(runs)}, levels)
+    return line_chart(title, AXIS_TITLES[x_axis], {run: sorted(runs[run]) for run in sorted(runs)}, levels)
 
 
 def _rating_row(ladder: Ladder, rank: int, standing: Standing) -> str:
     cells = '<td>0</td><td class="interval">anchor</td><td></td><td></td>'
     if standing.name != ladder.anchor:
-        figures = ((standing.rating, 0), (ladder.edge(standing.name, ladder.anchor), 1))
+        figures = ((standing.rating, ladder.rating_decimals), (ladder.edge(standing.name, ladder.anchor), 1))
         cells = "".join(
             f'<td>{estimate.value:+.{decimals}f}</td><td class="interval">{estimate.interval(decimals)}</td>'
             for estimate, decimals in figures

@@ -4,19 +4,21 @@ import csv
 import io
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
 from skat_env import __version__
 from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.game_value import SCHNEIDER_POINTS
-from skat_env.engine.state import RULESET
 from skat_env.engine.types import Structs
 from skat_env.evaluation.intervals import estimate_mean
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 from skat_env.notation import CONTRACT_NAMES
 
 FORMAT_VERSION = 1
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,16 @@ class Rounds:
         if not len(rounds):
             return cls(0, 0.0 if total else None)
         points, won = rounds["points"], rounds["won"]
-        # Rounds on the same cards or in the same match are not independent, so they get no interval.
-        low, high = estimate_mean(won)[1:] if np.diff(rounds["deal"]).all() else (None, None)
+        low, high = win_interval(rounds)
         rates = [float(np.mean(points >= mark)) for mark in (SCHNEIDER_POINTS, TOTAL_POINTS)]
         return cls(
             len(points), len(points) / total, float(points.mean()), float(won.mean()), low, high, *rates
         )
+
+
+def win_interval(rounds: Structs) -> tuple[float | None, float | None]:
+    """Rounds on the same cards or in the same match are not independent, so they get no interval."""
+    return estimate_mean(rounds["won"])[1:] if np.diff(rounds["deal"]).all() else (None, None)
 
 
 def by_contract(rounds: Structs) -> dict[str, Rounds]:
@@ -53,10 +59,11 @@ def by_contract(rounds: Structs) -> dict[str, Rounds]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class Result(Generic[Part]):
     """`roles["declarer"]` holds the rounds that the bot declared, and `roles["defender"]` the others."""
 
     kind: ClassVar[str]
+    ruleset: ClassVar[Ruleset] = DEFAULT_RULESET
 
     bot: str
     opponent: str
@@ -64,12 +71,16 @@ class Result:
     """The bots that saw all cards."""
     seed: int
     sample: bool
-    roles: dict[str, dict[str, Rounds]]
+    roles: dict[str, dict[str, Part]]
+    source: str | None = None
+    """The file that the deals came from, if the seed did not deal them."""
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
         fields["roles"] = fields.pop("roles")  # The long part goes last.
-        return {**format_header("skat-eval"), "kind": self.kind, **fields}
+        if self.source is None:
+            del fields["source"]
+        return {**format_header("skat-eval", self.ruleset), "kind": self.kind, **fields}
 
     def to_csv(self) -> str:
         """A header and one row, so that many results stack. Nested keys are joined with dots."""
@@ -77,7 +88,7 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DealResult(Result):
+class DealResult(Result[Rounds]):
     kind: ClassVar[str] = "deals"
 
     deals: int
@@ -95,25 +106,29 @@ class DealResult(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchResult(Result):
-    kind: ClassVar[str] = "matches"
-
+class MatchWins:
     matches: int
     """Sequences of deals. Each is played three times."""
-    target: int
+    target: int | None
+    """A list has none."""
     max_rounds: int
     match_win_rate: float
     match_win_low: float
     match_win_high: float
     win_rate_by_seat: dict[str, float]
-    """By when the bot first declares: in the first round, the second or the third."""
+    """By when the bot first declares, or is forehand: in the first round, the second or the third."""
     mean_score: float
     opponent_mean_score: float
     mean_rounds: float
 
 
 @dataclass(frozen=True, kw_only=True)
-class PartnerResult(Result):
+class MatchResult(MatchWins, Result[Rounds]):
+    kind: ClassVar[str] = "matches"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartnerResult(Result[Rounds]):
     """Its roles are the bot as `first_defender` and `second_defender`, and `partners` without it."""
 
     kind: ClassVar[str] = "partner"
@@ -131,10 +146,8 @@ class PartnerResult(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResponseResult(Result):
+class RoleGains:
     """What the bot gains in each role over the opponent's play against itself, the role `self_play`."""
-
-    kind: ClassVar[str] = "response"
 
     deals: int
     gain: float
@@ -149,8 +162,13 @@ class ResponseResult(Result):
     defender_gain_high: float
 
 
-def format_header(name: str) -> dict[str, Any]:
-    return {"format": name, "version": FORMAT_VERSION, "skat_env": __version__, "ruleset": RULESET}
+@dataclass(frozen=True, kw_only=True)
+class ResponseResult(RoleGains, Result[Rounds]):
+    kind: ClassVar[str] = "response"
+
+
+def format_header(name: str, ruleset: Ruleset = DEFAULT_RULESET) -> dict[str, Any]:
+    return {"format": name, "version": FORMAT_VERSION, "skat_env": __version__, "ruleset": ruleset.file_name}
 
 
 def csv_text(rows: list[dict[str, Any]]) -> str:

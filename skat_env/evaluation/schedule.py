@@ -46,7 +46,11 @@ def split(players: Sequence[Player], whole: Batch) -> list[Batch]:
     if whole.length != SINGLE_ROUND:
         size = max(1, size // _ROUNDS_IN_A_MATCH)
     return [
-        whole._replace(first_deal=start, streams=whole.streams[start : start + size])
+        whole._replace(
+            first_deal=start,
+            streams=whole.streams[start : start + size],
+            starts=None if whole.starts is None else whole.starts[start : start + size],
+        )
         for start in range(0, len(whole.streams), size)
     ]
 

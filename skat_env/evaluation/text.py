@@ -1,78 +1,100 @@
 """Results for a terminal."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from skat_env.evaluation.edges import edge_unit
+from skat_env.evaluation.intervals import Estimate
 from skat_env.evaluation.players import label
-from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, ResponseResult, Result, Rounds
+from skat_env.evaluation.results import DealResult, MatchWins, PartnerResult, Result, RoleGains, Rounds
 from skat_env.evaluation.standings import Ladder
+from skat_env.evaluation.tournament import Games, ListResult, TournamentResponseResult, TournamentResult
 
 
-def print_result(result: Result) -> None:
+def print_result(result: Result[Any]) -> None:
     console = _console()
     bot, opponent = _label(result, result.bot), _label(result, result.opponent)
-    titles = {"declarer": f"Declaring: {bot}", "defender": f"Defending: {opponent} declares"}
-    if isinstance(result, DealResult):
-        lines = [
-            f"{bot} against {opponent} on {result.deals:,} duplicate deals, seed {result.seed}",
-            f"Edge {result.edge:+.1f} (95% interval {result.edge_low:+.1f} to {result.edge_high:+.1f})",
-            f"Wins {result.declarer_win_rate:.1%} as declarer, {result.defender_win_rate:.1%} as defenders",
-            f"Card points {result.points_edge:+.1f} a deal "
-            f"({result.points_edge_low:+.1f} to {result.points_edge_high:+.1f})",
-        ]
-    elif isinstance(result, MatchResult):
-        lines = [
-            f"{bot} against two of {opponent} in {result.matches:,} × 3 matches, seed {result.seed}",
-            f"Match win rate {result.match_win_rate:.1%} "
-            f"(95% interval {result.match_win_low:.1%} to {result.match_win_high:.1%}; par is 33.3%)",
-            "When it declares "
-            + ", ".join(f"{key} {rate:.1%}" for key, rate in result.win_rate_by_seat.items()),
-            f"Mean score {result.mean_score:.0f} to {result.opponent_mean_score:.0f}, "
-            f"after {result.mean_rounds:.1f} rounds",
-        ]
-    elif isinstance(result, ResponseResult):
-        lines = [
-            f"{bot} as a response to {opponent} on {result.deals:,} deals, seed {result.seed}",
-            f"Gain {result.gain:+.1f} (95% interval {result.gain_low:+.1f} to {result.gain_high:+.1f})",
-            f"As declarer {result.declarer_gain:+.1f} "
-            f"({result.declarer_gain_low:+.1f} to {result.declarer_gain_high:+.1f})",
-            f"As defenders {result.defender_gain:+.1f} "
-            f"({result.defender_gain_low:+.1f} to {result.defender_gain_high:+.1f})",
-        ]
-        titles["self_play"] = f"{opponent} against itself"
-    else:
-        assert isinstance(result, PartnerResult)
+    for index, line in enumerate(_headlines(result, bot, opponent)):
+        console.print(line, style="bold" if index == 1 else None, soft_wrap=True)
+    titles = {
+        "declarer": f"Declaring: {bot}",
+        "defender": f"Defending: {opponent} declares",
+        "self_play": f"{opponent} against itself",
+    }
+    if isinstance(result, PartnerResult):
         partner = _label(result, result.partner)
-        lines = [
-            f"{bot} defends with {partner} against {opponent} on {result.deals:,} deals, seed {result.seed}",
-            f"Gain {result.gain:+.1f} (95% interval {result.gain_low:+.1f} to {result.gain_high:+.1f})",
-            f"They win {result.defender_win_rate:.1%}; two of {partner} win {result.partners_win_rate:.1%}",
-        ]
         pairs = [(bot, partner), (partner, bot), (partner, partner)]
         titles = {
             role: f"{opponent} declares against {first} and {second}"
             for role, (first, second) in zip(result.roles, pairs, strict=True)
         }
-    for index, line in enumerate(lines):
-        console.print(line, style="bold" if index == 1 else None, soft_wrap=True)
-    for role, contracts in result.roles.items():
+    for role, parts in result.roles.items():
         console.print(f"\n{titles[role]}", soft_wrap=True)
-        console.print(_contract_table(contracts))
+        console.print(_game_table(parts) if result.ruleset.has_auction else _contract_table(parts))
+
+
+def _headlines(result: Result[Any], bot: str, opponent: str) -> Iterator[str]:
+    """What was played, the main figure, and the others."""
+    source = ("" if result.source is None else f" from {result.source}") + f", seed {result.seed}"
+    has_auction = result.ruleset.has_auction
+    unit = f" {edge_unit(result.ruleset)}" if has_auction else ""
+    if isinstance(result, MatchWins):
+        played, turn = ("lists", "is forehand") if has_auction else ("matches", "declares")
+        yield f"{bot} against two of {opponent} in {result.matches:,} × 3 {played}{source}"
+        yield (
+            f"Match win rate {result.match_win_rate:.1%} "
+            f"(95% interval {result.match_win_low:.1%} to {result.match_win_high:.1%}; par is 33.3%)"
+        )
+        yield f"When it {turn} " + ", ".join(
+            f"{key} {rate:.1%}" for key, rate in result.win_rate_by_seat.items()
+        )
+        yield (
+            f"Mean score {result.mean_score:.0f} to {result.opponent_mean_score:.0f}, "
+            f"after {result.mean_rounds:.1f} rounds"
+        )
+    elif isinstance(result, RoleGains):
+        yield f"{bot} as a response to {opponent} on {result.deals:,} deals{source}"
+        yield f"Gain {_figure(result, 'gain', unit)}"
+        yield f"As declarer {_figure(result, 'declarer_gain', label='')}"
+        yield f"As defenders {_figure(result, 'defender_gain', label='')}"
+    elif isinstance(result, PartnerResult):
+        partner = _label(result, result.partner)
+        yield f"{bot} defends with {partner} against {opponent} on {result.deals:,} deals{source}"
+        yield f"Gain {_figure(result, 'gain')}"
+        yield f"They win {result.defender_win_rate:.1%}; two of {partner} win {result.partners_win_rate:.1%}"
+    elif isinstance(result, DealResult | TournamentResult):
+        yield f"{bot} against {opponent} on {result.deals:,} duplicate deals{source}"
+    if isinstance(result, DealResult | TournamentResult | ListResult):
+        yield f"Edge {_figure(result, 'edge', unit)}"
+    if isinstance(result, DealResult):
+        yield f"Wins {result.declarer_win_rate:.1%} as declarer, {result.defender_win_rate:.1%} as defenders"
+        yield f"Card points {_figure(result, 'points_edge', ' a deal', label='')}"
+    if isinstance(result, TournamentResult | ListResult | TournamentResponseResult):
+        yield f"Points {result.points:.1f} a deal, against {result.opponent_points:.1f}"
+        yield f"Declares {result.declarer_share:.1%} of the deals; {result.passed_share:.1%} are passed in"
+
+
+def _figure(result: Result[Any], name: str, unit: str = "", label: str = "95% interval ") -> str:
+    estimate = Estimate(*(getattr(result, name + end) for end in ("", "_low", "_high")))
+    return f"{estimate.value:+.1f}{unit} ({label}{estimate.interval(1)})"
 
 
 def print_ladder(ladder: Ladder) -> None:
-    console = _console()
+    console, decimals = _console(), ladder.rating_decimals
     console.print(ladder.summary(), soft_wrap=True)
     table = _table("Bot", "Rating", "95% interval", "Edge", "95% interval")
     for standing in ladder.standings:
-        edge = ladder.edge(standing.name, ladder.anchor)
-        rating_range, edge_range = standing.rating.interval(0), edge.interval(1)
+        rating, edge = standing.rating, ladder.edge(standing.name, ladder.anchor)
+        rating_range, edge_range = rating.interval(decimals), edge.interval(1)
         if standing.name == ladder.anchor:
             rating_range = edge_range = "anchor"
         table.add_row(
-            standing.label, f"{standing.rating.value:+.0f}", rating_range, f"{edge.value:+.1f}", edge_range
+            standing.label, f"{rating.value:+.{decimals}f}", rating_range, f"{edge.value:+.1f}", edge_range
         )
     console.print(table)
 
@@ -81,7 +103,7 @@ def _console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def _label(result: Result, name: str) -> str:
+def _label(result: Result[Any], name: str) -> str:
     return label(name, name in result.cheating)
 
 
@@ -95,6 +117,15 @@ def _contract_table(contracts: dict[str, Rounds]) -> Table:
             for rate in (part.share, part.rate_61, part.rate_90, part.rate_120)
         )
         table.add_row(name, f"{part.rounds:,}", share, points, won, interval, *rates)
+    return table
+
+
+def _game_table(games: dict[str, Games]) -> Table:
+    table = _table("Game", "Games", "Share", "Won", "Mean value")
+    for name, part in games.items():
+        share, won = ("" if rate is None else f"{rate:.1%}" for rate in (part.share, part.win_rate))
+        value = "" if part.mean_value is None else f"{part.mean_value:+.1f}"
+        table.add_row(name, f"{part.games:,}", share, won, value)
     return table
 
 
