@@ -1,4 +1,4 @@
-"""Announcements, which are made only when they are safe, and the play once every trick counts."""
+"""Announcements, which are made only when they are safe, and the play that follows them."""
 
 from skat_env.bots.heuristic.prospects import AFTER_DISCARDS, IN_HAND, best_null
 from skat_env.bots.heuristic.reading import FAT_CARDS, masters, others_may_hold, read_trick, weakest_trump
@@ -13,19 +13,17 @@ from skat_env.engine.view import view_actions
 
 @inner
 def choose_announcement(view: View) -> int:
-    """Ouvert if no trick can be lost, and schneider if only one can, with no ace or ten in it."""
+    """Ouvert if no trick can be lost, and schneider if only one can, which cannot then hold 31 points."""
     public = view.public
-    is_forehand = view.seat == public.first_leader
     if public.contract == NULL:
         stage = IN_HAND if public.is_hand else AFTER_DISCARDS
-        return best_null(view.hand, view.discards, stage, is_forehand, highest_bid(public))[1]
-    losers = _losers(view.hand, public.contract)
-    if not public.is_hand or losers & (FAT_CARDS | trumps(public.contract)):
+        return best_null(view.hand, view.discards, stage, highest_bid(public))[1]
+    at_risk, own_trumps = _losers(view.hand, public.contract), view.hand & trumps(public.contract)
+    if view.seat != public.first_leader:  # The other trumps may ruff before they can be drawn.
+        at_risk |= trumps(public.contract) & ~own_trumps
+    if not public.is_hand or count(at_risk) > 1 or at_risk & (FAT_CARDS | own_trumps):
         return PLAIN
-    tricks_at_risk = count(losers) + (not is_forehand)  # Another seat's lead may be ruffed.
-    if tricks_at_risk == 0:
-        return OUVERT
-    return SCHNEIDER if tricks_at_risk == 1 else PLAIN
+    return SCHNEIDER if at_risk else OUVERT
 
 
 @inner
@@ -42,7 +40,7 @@ def _losers(hand: int, contract: int) -> int:
 
 @inner
 def play_for_every_trick(view: View) -> int:
-    """With schwarz announced, one trick decides. Returns `NO_CARD` where the usual habits will do."""
+    """After an announcement, neither side lets a trick go. Returns `NO_CARD` where the usual habits do."""
     contract = view.public.contract
     if cards_in_trick(view.public) > 0:
         winners = view_actions(view) & beaten_by(read_trick(view)[0], contract)

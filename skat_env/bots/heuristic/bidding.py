@@ -11,19 +11,19 @@ from skat_env.engine.jit import inner
 from skat_env.engine.state import BID, HAND, HOLD, NOBODY, PASS, PICKUP, View
 
 # What a hand must expect for a call. Passing is not free, since it mostly lets another seat score.
-GAIN_TO_OPEN = -20
-GAIN_TO_COMPETE = -10
+GAIN_TO_OPEN = -25
+GAIN_TO_COMPETE = -5
 GAIN_TO_PLAY_AFTER_TWO_PASSES = -30
 
-GAIN_OF_SEEING_THE_SKAT = 8
+GAIN_OF_SEEING_THE_SKAT = 11
 """What the chance of finding a better game is worth."""
 
 
 @inner
-def hand_worth(hand: int, is_forehand: bool, bid: int) -> float:
+def hand_worth(hand: int, bid: int) -> float:
     """What ten cards can expect if they win the auction at this bid. It never rises with the bid."""
-    with_skat = best_game(hand, 0, BEFORE_PICKUP, is_forehand, bid)[0]
-    return max(with_skat, best_game(hand, 0, IN_HAND, is_forehand, bid)[0])
+    with_skat = best_game(hand, 0, BEFORE_PICKUP, bid)[0]
+    return max(with_skat, best_game(hand, 0, IN_HAND, bid)[0])
 
 
 @inner
@@ -41,11 +41,11 @@ def choose_call(view: View) -> int:
         needed = GAIN_TO_PLAY_AFTER_TWO_PASSES
     else:
         needed = GAIN_TO_COMPETE if highest_bid(public) else GAIN_TO_OPEN
-    return call if hand_worth(view.hand, view.seat == public.first_leader, bid) >= needed else PASS
+    return call if hand_worth(view.hand, bid) >= needed else PASS
 
 
 @inner
 def choose_pickup(view: View) -> int:
-    is_forehand, bid = view.seat == view.public.first_leader, highest_bid(view.public)
-    with_skat = best_game(view.hand, 0, BEFORE_PICKUP, is_forehand, bid)[0] + GAIN_OF_SEEING_THE_SKAT
-    return HAND if best_game(view.hand, 0, IN_HAND, is_forehand, bid)[0] > with_skat else PICKUP
+    bid = highest_bid(view.public)
+    with_skat = best_game(view.hand, 0, BEFORE_PICKUP, bid)[0] + GAIN_OF_SEEING_THE_SKAT
+    return HAND if best_game(view.hand, 0, IN_HAND, bid)[0] > with_skat else PICKUP

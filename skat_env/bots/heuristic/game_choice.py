@@ -1,10 +1,10 @@
 """The discards and the contract of tournament Skat: those that promise most at the bid."""
 
 from skat_env.bots.heuristic.declaring import best_discards
-from skat_env.bots.heuristic.null_hand import evaluate_null
+from skat_env.bots.heuristic.null_hand import evaluate_null, null_highest, riskiest_card
 from skat_env.bots.heuristic.prospects import AFTER_DISCARDS, IMPOSSIBLE, IN_HAND, best_game, expected_gain
-from skat_env.engine.bits import highest, lowest, without_lowest
-from skat_env.engine.cards import NULL, NUM_TOURNAMENT_CONTRACTS
+from skat_env.engine.bits import highest
+from skat_env.engine.cards import DECK, NULL, NUM_SUITS, NUM_TOURNAMENT_CONTRACTS, group_cards
 from skat_env.engine.game_value import highest_bid
 from skat_env.engine.jit import inner
 from skat_env.engine.state import View
@@ -13,11 +13,11 @@ from skat_env.engine.state import View
 @inner
 def choose_game_discard(view: View) -> int:
     """A card of the best pair to put away; or the best partner for the card that is already away."""
-    is_forehand, bid = view.seat == view.public.first_leader, highest_bid(view.public)
+    bid = highest_bid(view.public)
     most, best = IMPOSSIBLE, view.hand
     for contract in range(NUM_TOURNAMENT_CONTRACTS):
         pair = discards_for(view.hand, view.discards, contract)
-        gain = expected_gain(view.hand & ~pair, pair, contract, AFTER_DISCARDS, is_forehand, bid)
+        gain = expected_gain(view.hand & ~pair, pair, contract, AFTER_DISCARDS, bid)
         if gain > most:
             most, best = gain, pair
     return highest(best & view.hand)
@@ -27,9 +27,7 @@ def choose_game_discard(view: View) -> int:
 def choose_game(view: View) -> int:
     public = view.public
     stage = IN_HAND if public.is_hand else AFTER_DISCARDS
-    return best_game(view.hand, view.discards, stage, view.seat == public.first_leader, highest_bid(public))[
-        1
-    ]
+    return best_game(view.hand, view.discards, stage, highest_bid(public))[1]
 
 
 @inner
@@ -38,12 +36,11 @@ def discards_for(hand: int, discards: int, contract: int) -> int:
     if contract != NULL:
         return best_discards(hand, discards, contract)[1]
     best_value = best = 0
-    firsts = discards or hand
-    while firsts:
-        first, firsts = 1 << lowest(firsts), without_lowest(firsts)
-        seconds = hand if discards else firsts
-        while seconds:
-            pair, seconds = first | 1 << lowest(seconds), without_lowest(seconds)
+    for suit in range(NUM_SUITS):  # Only a suit's top card is worth putting away.
+        if hand & group_cards(suit, NULL):
+            pair = discards | 1 << null_highest(hand & group_cards(suit, NULL))
+            if not discards:
+                pair |= 1 << riskiest_card(hand & ~pair, DECK & ~hand)
             value = evaluate_null(hand & ~pair, pair)
             if not best or value > best_value:
                 best_value, best = value, pair

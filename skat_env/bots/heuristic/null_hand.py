@@ -1,7 +1,7 @@
 """How likely a hand is to take a trick in Null, where a suit runs 7 8 9 T J Q K A.
 
 A card is safe if the others hold no more cards below it than its owner does, as with 7 9 J K. Each further
-card of theirs is a gap. The risks were fitted to this bot's results, in hundredths of the log odds of losing.
+card of theirs is a gap. The risks were fitted to this bot's results. A small one is about a percentage.
 """
 
 from skat_env.engine.bits import count, lowest, without_lowest
@@ -9,10 +9,10 @@ from skat_env.engine.cards import DECK, NULL, NUM_SUITS, beaten_by, group_cards,
 from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD
 
-RISK_OF_GAPS = (0, 60, 110, 150, 180, 200, 220, 240)
+RISK_OF_GAPS = (0, 0, 40, 90, 140, 180, 200, 200)
 """By the most gaps under any card of the suit."""
-RISK_PER_UNSAFE_CARD = 20
-RISK_PER_CARD_WITHOUT_THE_LOWEST = 20
+RISK_PER_UNSAFE_CARD = 10
+RISK_PER_CARD_WITHOUT_THE_LOWEST = 7
 
 
 @inner

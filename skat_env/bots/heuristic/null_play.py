@@ -9,14 +9,14 @@ from skat_env.engine.state import NO_CARD, View
 from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
 from skat_env.engine.view import unseen_cards, view_actions
 
-RISK_OF_LEADING_OVER = (0, 10, 100, 200)
+RISK_OF_LEADING_OVER = (0, 3, 20, 50)
 """By the unseen cards under the declarer's lead. The last entry stands for more."""
 
 # What makes one suit a better lead for a defender than another. Each card in it adds 1.
-COST_PER_DUCK = 3
 COST_OF_A_FREE_DISCARD = 40
+GAIN_PER_CARD_THE_DECLARER_SPENT = 3
 GAIN_OF_A_WEAK_SUIT = 20
-GAIN_OF_A_DISCARD_FOR_THE_PARTNER = 10
+GAIN_OF_A_DISCARD_FOR_THE_PARTNER = 30
 
 # What speaks against a defender's discard. Each card in its suit adds 1.
 COST_PER_CARD_IT_COULD_CATCH = 2
@@ -59,7 +59,7 @@ def _declarer_follow(view: View, legal: int) -> int:
 
 @inner
 def _defender_lead(view: View) -> int:
-    """Lead low from a short suit that the declarer must follow, and where an open hand is weak."""
+    """Lead low from a short suit, or where an open hand is weak, for as long as the declarer follows."""
     declarer = view.public.declarer
     partner = next_seat(declarer if next_seat(view.seat) == declarer else view.seat)
     theirs, partners = may_hold(view, declarer), may_hold(view, partner)
@@ -68,8 +68,8 @@ def _defender_lead(view: View) -> int:
         cards = group_cards(suit, NULL)
         if not view.hand & cards:
             continue
-        card = null_lowest(view.hand & cards)
-        cost = count(view.hand & cards) + COST_PER_DUCK * count(theirs & lower_in_group(card, NULL))
+        spent = count(view.public.played[declarer] & cards)
+        cost = count(view.hand & cards) - GAIN_PER_CARD_THE_DECLARER_SPENT * spent
         if not theirs & cards:
             cost += COST_OF_A_FREE_DISCARD
         elif _is_weak(view, cards):
@@ -77,7 +77,7 @@ def _defender_lead(view: View) -> int:
         if theirs & cards and not partners & cards:
             cost -= GAIN_OF_A_DISCARD_FOR_THE_PARTNER
         if cost < best_cost:
-            best_cost, best = cost, card
+            best_cost, best = cost, null_lowest(view.hand & cards)
     return _as_low_as(view.hand, best, theirs)
 
 

@@ -16,8 +16,8 @@ from skat_env.engine.state import (
     FIRST_CONTRACT_ACTION,
     NO_CARD,
     PICKING_UP,
+    PLAIN,
     PLAYING,
-    SCHWARZ,
     View,
 )
 from skat_env.engine.types import Structs
@@ -49,5 +49,5 @@ def choose_tournament_action(view: View) -> int:
 def _choose_card(view: View) -> int:
     if view.public.contract == NULL:
         return choose_null_card(view)
-    card = play_for_every_trick(view) if view.public.announcement >= SCHWARZ else NO_CARD
+    card = play_for_every_trick(view) if view.public.announcement != PLAIN else NO_CARD
     return choose_card(view) if card == NO_CARD else card
