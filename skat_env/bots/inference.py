@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skat_env.bots.heuristic.declaring import evaluate_hand
 from skat_env.engine.cards import NUM_CARDS, NUM_CONTRACTS
@@ -50,16 +51,21 @@ def resample_by_contract(worlds: Structs, number: int, generator: np.random.Gene
     chances = odds[:, :, public["contract"]] / odds.sum(axis=(1, 2))[:, None]
     fits = (pairs & played == 0) & (hands & voids == 0)
     # Twelve cards with more fitting pairs were drawn more often to begin with.
-    cumulative = np.cumsum(chances * fits / fits.sum(axis=1, keepdims=True))
-    # Evenly spaced draws repeat fewer worlds than independent ones do.
-    draws = (np.arange(number) + generator.random()) / number * cumulative[-1]
-    rows, columns = np.unravel_index(np.searchsorted(cumulative, draws, side="right"), pairs.shape)
+    weights = chances * fits / fits.sum(axis=1, keepdims=True)
+    rows, columns = np.unravel_index(draw_by_weight(weights, number, generator), pairs.shape)
 
     chosen = worlds[rows]
     chosen["hands"][:, declarer] = hands[rows, columns]
     chosen["discards"] = chosen["skat"] = pairs[rows, columns]
     chosen["first_discard"] = cards[rows, _PAIRS[columns, 0]]
     return chosen
+
+
+def draw_by_weight(weights: NDArray[np.float64], number: int, generator: np.random.Generator) -> Ints:
+    """Indices into the flattened weights. Evenly spaced draws repeat fewer than independent ones do."""
+    cumulative = np.cumsum(weights)
+    draws = (np.arange(number) + generator.random()) / number * cumulative[-1]
+    return np.searchsorted(cumulative, draws, side="right")
 
 
 def _evaluations(hands: Ints, discards: Ints) -> Ints:
