@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from skat_env.engine.cards import GRAND
+from skat_env.engine.cards import NUM_SUITS
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game
 from skat_env.game.view import SeatView
@@ -31,6 +31,7 @@ _CENTRE = WIDTH // 2
 _HEADER_Y, _MIDDLE_Y, _STATUS_Y = 27, 338, 464
 _DISCARDS_X, _LAST_TRICK_X = 140, WIDTH - 140
 _PLATE_WIDTH, _PLATE_HEIGHT = 380, 36
+_CALL_WIDTH = 104
 _LONGEST_NAME = 12
 
 
@@ -70,16 +71,17 @@ class _Painter:
 
     def header(self) -> None:
         self._text(self.scene.occasion, (28, _HEADER_Y), 19, PAPER, "lm")
-        contract = self.scene.facts.contract
-        if contract is None:
+        contract, declaration = self.scene.facts.contract, self.scene.declaration
+        if declaration is None:
             self._text("No contract yet", (WIDTH - 28, _HEADER_Y), 19, PAPER, "rm")
             return
-        x = WIDTH - 100
-        self._plate((x, _HEADER_Y), 152, PAPER)
-        if (suit := CONTRACT_NAMES.index(contract)) != GRAND:
-            self._paste(suit_picture(suit, 22), (x - 52, _HEADER_Y))
+        half = max(76, round(font(21).getlength(declaration.title()) / 2) + 28)
+        x = WIDTH - 24 - half
+        self._plate((x, _HEADER_Y), 2 * half, PAPER)
+        if contract in CONTRACT_NAMES[:NUM_SUITS]:
+            self._paste(suit_picture(CONTRACT_NAMES.index(contract), 22), (x - half + 24, _HEADER_Y))
             x += 14
-        self._text(contract.title(), (x, _HEADER_Y), 21, BLACK)
+        self._text(declaration.title(), (x, _HEADER_Y), 21, BLACK)
 
     def seat(self, seat: int) -> None:
         scene, facts, place = self.scene, self.scene.facts, self._place(seat)
@@ -92,19 +94,24 @@ class _Painter:
         self._text(
             f"{scene.names[seat]}, {scene.role(seat)}", (place.x - reach, place.plate_y), 18, ink, "lm"
         )
-        numbers = f"taken {facts.trick_points[seat]}    score {facts.scores[seat]}"
-        self._text(numbers, (place.x + reach, place.plate_y), 16, ink, "rm")
+        taken = "" if facts.declarer is None else f"taken {facts.trick_points[seat]}    "
+        self._text(f"{taken}score {facts.scores[seat]}", (place.x + reach, place.plate_y), 16, ink, "rm")
 
     def middle(self) -> None:
         scene = self.scene
         if scene.discards:
-            self._pile("Discards", scene.discards, _DISCARDS_X)
+            self._pile(scene.pile_name, scene.discards, _DISCARDS_X)
         if (previous := scene.previous_trick) is not None:
             self._pile("Previous trick", previous.cards, _LAST_TRICK_X)
         if (trick := scene.trick) is not None:
             for seat, card in zip(trick.seats, trick.cards, strict=True):
                 self._paste(card_picture(card, seat == trick.winner), self._place(seat).played)
-        self._text(scene.status, (_CENTRE, _STATUS_Y), 20, PAPER)
+        else:
+            for seat, last_call in dict(scene.calls).items():
+                self._plate(self._place(seat).played, _CALL_WIDTH, PAPER)
+                self._text(last_call, self._place(seat).played, 19, BLACK)
+        is_long = font(20).getlength(scene.status) > WIDTH - 60
+        self._text(scene.status, (_CENTRE, _STATUS_Y), 14 if is_long else 20, PAPER)
 
     def _place(self, seat: int) -> _Place:
         return _PLACES[(seat - self.scene.viewer) % NUM_SEATS]

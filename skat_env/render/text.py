@@ -17,16 +17,18 @@ def render_text(table: Game | SeatView, names: Sequence[str] = SEAT_NAMES) -> st
     """The hands, the trick, the contract and the scores. A game shows all cards; a view, only its own."""
     scene = Scene.of(table, names)
     width = max(map(len, scene.names))
-    lines = [f"{scene.occasion}. Contract: {table.contract or 'not yet named'}"]
-    lines.append(f"  {'':{width}}  {'':8}  score  taken  hand")
+    role_width = max(len(scene.role(seat)) for seat in range(NUM_SEATS))
+    lines = [f"{scene.occasion}. Contract: {scene.declaration or 'not yet named'}"]
+    lines.append(f"  {'':{width}}  {'':{role_width}}  score  taken  hand")
     for seat in range(NUM_SEATS):
         marker = ">" if seat == table.to_move else " "
         numbers = f"{table.scores[seat]:5}  {table.trick_points[seat]:5}"
-        hand = _cards(scene.hands[seat])
-        lines.append(f"{marker} {scene.names[seat]:{width}}  {scene.role(seat)}  {numbers}  {hand}".rstrip())
+        role, hand = scene.role(seat).ljust(role_width), _cards(scene.hands[seat])
+        lines.append(f"{marker} {scene.names[seat]:{width}}  {role}  {numbers}  {hand}".rstrip())
     details = {
+        "Auction": ", ".join(f"{scene.names[seat]} {call}" for seat, call in scene.calls),
         "Skat": _cards(scene.skat) if table.contract is None else "",
-        "Discards": _cards(scene.discards),
+        scene.pile_name: _cards(scene.discards),
         "Last trick": _trick(scene, scene.previous_trick if table.current_trick else scene.trick),
         "Trick": _trick(scene, scene.trick) if table.current_trick else "",
     }

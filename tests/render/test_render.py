@@ -13,7 +13,7 @@ from scripted import HANDS, SCRIPT, SKAT, play, scripted_deals
 
 import skat_env
 from skat_env import Game, SkatError
-from skat_env.notation import card_symbol
+from skat_env.notation import card_symbol, sort_for_display
 from skat_env.render import render_image, render_text
 from skat_env.render.cards import card_picture
 
@@ -177,3 +177,85 @@ def test_bad_input_names_its_cause(render):
         render(skat_env.Match())
     with pytest.raises(SkatError, match="3 names"):
         render(scripted(0), "abc")
+
+
+def tournament(words, match=None):
+    game = match or Game(HANDS, SKAT, ruleset="tournament", leader=0)
+    return play(game, words.split())
+
+
+def test_the_text_of_an_auction():
+    assert render_text(
+        tournament("bid hold jump bid").view(0), names=["Me", "Left", "Right"]
+    ).splitlines() == [
+        "Single deal, bid 22. Contract: not yet named",
+        "                     score  taken  hand",
+        "> Me     forehand        0      0  "
+        + " ".join(map(card_symbol, sort_for_display(scripted(0).dealt.hands[0], None))),
+        "  Left   middlehand      0      0  " + " ".join(["##"] * 10),
+        "  Right  rearhand        0      0  " + " ".join(["##"] * 10),
+        "Auction: Left bids 18, Me holds 18, Left bids 22",
+        "Skat: ## ##",
+        "Me may hold 22",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "header", "status"),
+    [
+        ("jump", "not yet named", "player_1 may bid 20 or more"),
+        ("jump " * 62 + "bid hold", "not yet named", "player_1 must pass"),
+        ("pass pass pass", "passed in", "Passed in: nobody scores"),
+        ("pass pass bid", "not yet named", "player_0 picks up the skat or plays Hand"),
+        ("pass pass bid hand clubs", "clubs hand", "player_0 makes the announcement"),
+        ("pass pass bid hand grand schwarz", "grand hand schwarz", "Trick 1 of 10: player_0 leads"),
+        (
+            "pass pass bid hand null ouvert CA C8 C7",
+            "null hand ouvert",
+            "player_0 loses the Null: value -118",
+        ),
+    ],
+)
+def test_each_tournament_phase_says_what_happens(words, header, status):
+    game = tournament(words)
+    for table in (game, *map(game.view, range(3))):
+        first, *_, last = render_text(table).splitlines()
+        assert (first.partition("Contract: ")[2], last) == (header, status)
+
+
+def test_a_tournament_result_gives_its_value_and_the_winner_of_the_list():
+    match = skat_env.Match(max_rounds=1, deals=scripted_deals(1), leader=0, ruleset="tournament")
+    tournament(
+        "pass pass " + "jump " * 62 + "bid pickup " + " ".join([*SCRIPT[:3], "plain", *SCRIPT[3:]]), match
+    )
+    assert render_text(match.game.view(1)).splitlines()[-1] == (
+        "player_0 loses the game, 66 to 54, with 4, overbid: value -528; player_1 and player_2 share the list"
+    )
+
+
+def test_a_tournament_view_shows_just_the_cards_that_it_knows_and_a_game_all():
+    met = set()
+    for seed in range(40):
+        game, rng = Game.deal(seed, ruleset="tournament"), np.random.default_rng(seed)
+        while len(game.plays) < 4 and not game.is_over:
+            game.apply(rng.choice(game.legal_actions()))
+            assert len(set(CARD.findall(render_text(game)))) == 32
+            view = game.view(seed % 3)
+            text, known = render_text(view), {*view.hand, *view.discards, *view.open_hand, *view.plays}
+            assert set(CARD.findall(text)) == set(map(card_symbol, known))
+            assert text.count("##") == 32 - len(known)
+            met.add((view.phase, view.is_hand, bool(view.open_hand)))
+    assert met >= {
+        ("play", True, True),
+        ("play", True, False),
+        ("play", False, False),
+        ("pickup", False, False),
+    }
+
+
+def test_every_tournament_action_changes_the_picture():
+    words = "bid hold jump bid pass pass hand null ouvert CA C8 C7"
+    pictures = {
+        render_image(tournament(" ".join(words.split()[:steps])).view(2)).tobytes() for steps in range(13)
+    }
+    assert len(pictures) == 13
