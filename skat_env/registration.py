@@ -9,6 +9,9 @@ from wrapt import register_post_import_hook
 
 GYMNASIUM_ID = "Skat-v0"
 PETTINGZOO_ID = "skat_v0"
+# By the ruleset's name.
+GYMNASIUM_IDS = {"dealer-declares": GYMNASIUM_ID, "tournament": "SkatTournament-v0"}
+PETTINGZOO_IDS = {"dealer-declares": PETTINGZOO_ID, "tournament": "skat_tournament_v0"}
 
 
 def register_environments() -> None:
@@ -17,14 +20,18 @@ def register_environments() -> None:
 
 
 def _register_with_gymnasium(gymnasium: ModuleType) -> None:
-    gymnasium.register(
-        GYMNASIUM_ID,
-        entry_point="skat_env.envs.single_seat:SingleSeatEnv",
-        vector_entry_point="skat_env.envs.vector:SkatVectorEnv",
-    )
+    for ruleset, name in GYMNASIUM_IDS.items():
+        gymnasium.register(
+            name,
+            entry_point="skat_env.envs.single_seat:SingleSeatEnv",
+            vector_entry_point="skat_env.envs.vector:SkatVectorEnv",
+            kwargs={"ruleset": ruleset},
+        )
 
 
 def _register_with_pettingzoo(pettingzoo: ModuleType) -> None:
-    if hasattr(pettingzoo, "register"):  # The registry came with PettingZoo 1.27.
-        pettingzoo.register("aec", PETTINGZOO_ID, entry_point="skat_env.envs.aec:env")
-        pettingzoo.register("parallel", PETTINGZOO_ID, entry_point="skat_env.envs.aec:parallel_env")
+    if not hasattr(pettingzoo, "register"):  # The registry came with PettingZoo 1.27.
+        return
+    for ruleset, name in PETTINGZOO_IDS.items():
+        for api, factory in (("aec", "env"), ("parallel", "parallel_env")):
+            pettingzoo.register(api, name, f"skat_env.envs.aec:{factory}", kwargs={"ruleset": ruleset})

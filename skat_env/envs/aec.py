@@ -4,28 +4,38 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
-from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
-from skat_env.encoding.observation import OBSERVATION, STATE, encode_states, observe_seat
+from skat_env.encoding import tournament_observation
+from skat_env.encoding.observation import encode_states, observation_layout, observe_seat, state_layout
 from skat_env.engine import single
 from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.chance import Streams
 from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_env.envs.order import RESET_FIRST, SetByReset
+from skat_env.envs.parallel import ParallelSkatEnv
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame
 from skat_env.envs.reset_options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, start_episode
 from skat_env.errors import IllegalActionError, SkatError, one_of
 from skat_env.game import Match
-from skat_env.game.rulesets import DEFAULT_RULESET
-from skat_env.game.seeds import random_streams
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, reward_weights
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
+from skat_env.game.seeds import Seed, random_streams
+from skat_env.game.settings import (
+    DEFAULT_MAX_ROUNDS,
+    DEFAULT_REWARD,
+    DEFAULT_TARGET,
+    Reward,
+    match_length,
+    reward_weights,
+)
 from skat_env.game.view import SeatView
-from skat_env.notation import action_id
 from skat_env.records import RecordWriter
+from skat_env.registration import PETTINGZOO_ID, PETTINGZOO_IDS
 from skat_env.render.scene import SEAT_NAMES
 
 AGENTS = SEAT_NAMES
@@ -42,13 +52,16 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     ...     env.step(None if terminated else env.action_space(agent).sample(observation["action_mask"]))
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"name": "skat_v0", "is_parallelizable": False, **RENDER_METADATA}
+    metadata: dict[str, Any] = RENDER_METADATA | {"name": PETTINGZOO_ID, "is_parallelizable": False}
     ruleset = DEFAULT_RULESET
+
+    agents, agent_selection, infos = SetByReset(), SetByReset(), SetByReset()
+    rewards, terminations, truncations = SetByReset(), SetByReset(), SetByReset()
 
     def __init__(
         self,
         mode: str = "round",
-        reward: Reward = "win",
+        reward: Reward = DEFAULT_REWARD,
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         *,
@@ -56,10 +69,16 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         max_rounds: int = DEFAULT_MAX_ROUNDS,
         render_seat: int | None = None,
         record: str | os.PathLike[str] | None = None,
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
+        flat: bool = False,
     ) -> None:
+        """With `flat`, an observation is one array, and the action mask is in the infos."""
         super().__init__()
-        self._length = match_length(mode, target, max_rounds)
-        self._weights = reward_weights(reward)
+        self.ruleset = find_ruleset(ruleset)
+        self.metadata = self.metadata | {"name": PETTINGZOO_IDS[self.ruleset.name]}
+        self._has_auction, self._is_flat = self.ruleset.has_auction, flat
+        self._length = match_length(mode, target, max_rounds, self.ruleset)
+        self._weights = reward_weights(reward, self.ruleset)
         self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
         self._renderer = Renderer(render_mode, render_seat)
         self.render_mode = render_mode
@@ -67,42 +86,43 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._writer = None if record is None else RecordWriter(record)
 
         self.possible_agents = list(AGENTS)
-        self.agents: list[str] = []
-        self.observation_spaces = {agent: observation_space() for agent in AGENTS}
+        self.observation_spaces = {agent: observation_space(self.ruleset, flat) for agent in AGENTS}
         self.action_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Discrete(self.ruleset.num_actions) for agent in AGENTS
         }
-        self.state_space = spaces.Box(0.0, 1.0, (STATE.size,), np.float32)
+        self.state_space = spaces.Box(0.0, 1.0, (state_layout(self.ruleset).size,), np.float32)
 
-        self._stream = random_streams(None)
+        self._stream: Streams | None = None  # The first reset seeds it, so copies made until then differ.
         self._match: Match | None = None
         self._scratch_view = np.zeros(1, VIEW)
         self._has_warned = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        # An earlier release had neither setting, and its table has been widened into a new array.
+        self._has_auction = self._is_flat = False
         self.__dict__.update(state, _scratch_view=np.zeros(1, VIEW))
-        if self._match is not None:  # An earlier release's table has been widened into a new array.
+        if self._match is not None:
             self._table = self._match.game.struct
 
     @property
     def match(self) -> Match:
         """The episode, with all cards, for reading. In round mode it has one round."""
         if self._match is None:
-            raise SkatError("call reset() first")
+            raise SkatError(RESET_FIRST)
         return self._match
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        stream = self._stream if seed is None else random_streams(seed)
-        self._match = start_episode(stream, self._length, options)
+    def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None) -> None:
+        stream = random_streams(seed) if seed is not None or self._stream is None else self._stream
+        self._match = start_episode(stream, self._length, options, self.ruleset)
         self._stream = stream
         self._table = self._match.game.struct  # Each step would otherwise look it up twice.
-        self._is_over = self._has_rewards = False
+        self._is_over = self._has_rewards = self._awaits_step = False
         self.agents = list(AGENTS)
         self.agent_selection = AGENTS[self._match.to_move or 0]
         self._skip_agent_selection = None
@@ -111,32 +131,35 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
         self._write_infos()
+        if self._is_flat:
+            self._add_masks_to_infos()
         if self._prints:
             self.render()
 
-    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+    def observe(self, agent: str) -> Any:
         if self._match is None:
             self._refuse_without_agents()
         blank_observation, blank_mask = self._blanks
         observation, mask = blank_observation.copy(), blank_mask.copy()
         seat = SEATS[agent] if agent in SEATS else _seat_of(agent)
-        observe_seat(self._table, seat, self._scratch_view, observation, mask)
+        kernel = tournament_observation.observe_seat if self._has_auction else observe_seat
+        kernel(self._table, seat, self._scratch_view, observation, mask)
         if self._is_over:
             mask.fill(0)
-        return {"observation": observation, "action_mask": mask}
+        return observation if self._is_flat else {"observation": observation, "action_mask": mask}
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """As PettingZoo's, but a generator, which costs a quarter as much."""
-        while self.agents and max_iter > 0:
-            max_iter -= 1
-            yield self.agent_selection
+        if self._match is None:
+            self._refuse_without_agents()
+        return self._turns(max_iter)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if not self.agents:
+        if self._match is None or not self.agents:
             self._refuse_without_agents()
         agent = self.agent_selection
-        observation = self.observe(agent) if observe else None
-        return observation, self._cumulative_rewards[agent], self._is_over, False, self.infos[agent]
+        observation, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return observation, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def view(self, agent: str) -> SeatView:
         """An agent's view, as `Bot.act` takes it."""
@@ -147,21 +170,20 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         return state
 
     def step(self, action: Any) -> None:
-        if not self.agents:
+        if self._match is None or not self.agents:
             self._refuse_without_agents()
-        if self._is_over:
-            if action is not None:
-                raise IllegalActionError("the episode is over: step each agent with None, or call reset()")
-            self._was_dead_step(action)
+        agent, self._awaits_step = self.agent_selection, False
+        if self.terminations[agent] or self.truncations[agent]:  # A wrapper may have set either.
+            self._leave(action)
             return
         if type(action) is not int or not 0 <= action < NUM_CARDS:
-            action = action_id(action)
+            action = self.ruleset.action_id(action)
         report = single.step(self._table, action)
         if report == single.REFUSED:
             self._forfeit(action)
             return
 
-        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._cumulative_rewards[agent] = 0.0
         if self._has_rewards:
             self._pay([0.0] * NUM_SEATS)
         if report < single.TRICK_ENDED:
@@ -171,6 +193,8 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self._after_trick(round_is_over=False)
         else:
             self._after_trick(round_is_over=True)
+        if self._is_flat:
+            self._add_masks_to_infos()
         if self._prints:
             self.render()
 
@@ -183,7 +207,27 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     @cached_property
     def _blanks(self) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         """An observation and a mask. Copying them is quicker than `np.empty`."""
-        return np.zeros(OBSERVATION.size, np.float32), np.zeros(self.ruleset.num_actions, np.int8)
+        size = observation_layout(self.ruleset).size
+        return np.zeros(size, np.float32), np.zeros(self.ruleset.num_actions, np.int8)
+
+    def _turns(self, count: int) -> Iterator[str]:
+        self._awaits_step = False
+        while self.agents and count > 0:
+            if self._awaits_step:
+                raise SkatError("call step() or reset() in each turn of a loop over agent_iter()")
+            self._awaits_step, count = True, count - 1
+            yield self.agent_selection
+
+    def _leave(self, action: Any) -> None:
+        """Remove an agent that is done. Skat cannot go on without a seat, so the others are done too."""
+        if action is not None:
+            raise IllegalActionError("the episode is over: step each agent with None, or call reset()")
+        if not self._is_over:
+            self._is_over = True
+            self.truncations = {
+                each: self.truncations[each] or not self.terminations[each] for each in self.agents
+            }
+        self._was_dead_step(action)
 
     def _after_trick(self, round_is_over: bool) -> None:
         """Rewards and scores change only here, which keeps two steps in three cheap."""
@@ -222,6 +266,8 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._pay([FORFEIT_REWARD if agent == offender else 0.0 for agent in AGENTS])
         self._write_infos(offender)
         self._end_episode()
+        if self._is_flat:
+            self._add_masks_to_infos()
 
     def _pay(self, rewards: list[float]) -> None:
         self.rewards = dict(zip(AGENTS, rewards, strict=True))
@@ -236,13 +282,21 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         for agent in AGENTS:
             infos[agent] = {"scores": scores.copy(), "illegal_action": agent == offender}
 
+    def _add_masks_to_infos(self) -> None:
+        masks = np.zeros((NUM_SEATS, self.ruleset.num_actions), np.int8)
+        if not self._is_over:
+            masks[SEATS[self.agent_selection], self.match.legal_actions()] = 1
+        self.infos = {
+            agent: info | {"action_mask": masks[SEATS[agent]]} for agent, info in self.infos.items()
+        }
+
     def _end_episode(self) -> None:
         self._is_over = True
         self.terminations = dict.fromkeys(AGENTS, True)
 
-    def _refuse_without_agents(self) -> None:
+    def _refuse_without_agents(self) -> NoReturn:
         if self._match is None:
-            raise SkatError("call reset() first")
+            raise SkatError(RESET_FIRST)
         raise IllegalActionError("the episode is over: call reset()")
 
 
@@ -251,14 +305,13 @@ env = SkatEnv
 
 def parallel_env(*args: Any, **kwargs: Any) -> ParallelEnv:
     """The same game in PettingZoo's parallel API. Only the seat with a non-empty mask acts."""
-    return turn_based_aec_to_parallel(SkatEnv(*args, **kwargs))
+    return ParallelSkatEnv(SkatEnv(*args, **kwargs))
 
 
-def observation_space() -> spaces.Dict:
-    return spaces.Dict(
-        observation=spaces.Box(0.0, 1.0, (OBSERVATION.size,), np.float32),
-        action_mask=spaces.Box(0, 1, (DEFAULT_RULESET.num_actions,), np.int8),
-    )
+def observation_space(ruleset: Ruleset = DEFAULT_RULESET, flat: bool = False) -> spaces.Space[Any]:
+    observation = spaces.Box(0.0, 1.0, (observation_layout(ruleset).size,), np.float32)
+    mask = spaces.Box(0, 1, (ruleset.num_actions,), np.int8)
+    return observation if flat else spaces.Dict(observation=observation, action_mask=mask)
 
 
 def _seat_of(agent: str) -> int:

@@ -20,6 +20,7 @@ from skat_env.envs.batch_kernels import (
     write_legal_sets,
 )
 from skat_env.envs.buffers import RECYCLED_ARRAYS, ArrayRecycler, check_memory
+from skat_env.envs.order import RESET_FIRST
 from skat_env.envs.threads import CopyableLock, ThreadPool
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
@@ -186,7 +187,7 @@ class BatchEnv(Restorable):
 
     def _dealt_tables(self) -> Tables:
         if self._tables is None:
-            raise SkatError("call reset() first")
+            raise SkatError(RESET_FIRST)
         return self._tables
 
     def _legal_sets(self) -> Ints:

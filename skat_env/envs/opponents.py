@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots import BotSpec, load_bot
+from skat_env.bots.base import check_ruleset
 from skat_env.bots.seeding import reseeded
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, one_of
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 from skat_env.game.seeds import Seed, derive_seed
 
 LEARNER = 0
@@ -49,8 +51,14 @@ class _Draw(NamedTuple):
 class OpponentSampler:
     """The opponents at each table. A table keeps its two until its episode ends."""
 
-    def __init__(self, opponents: Opponents, role: str, count: int) -> None:
-        self.role = one_of("role", role, DECLARERS_BY_ROLE)
+    ruleset = DEFAULT_RULESET
+
+    def __init__(
+        self, opponents: Opponents, role: str, count: int, ruleset: Ruleset = DEFAULT_RULESET
+    ) -> None:
+        self.role, self.ruleset = one_of("role", role, DECLARERS_BY_ROLE), ruleset
+        if ruleset.has_auction and role != "any":
+            raise SkatError(f"in tournament Skat the auction finds the declarer, so role cannot be {role!r}")
         self._opponents: dict[int, Opponent] = {}
         self._seated = np.full((count, NUM_SEATS), NOBODY)  # Keys of `_opponents`.
         self._draws: list[_Draw] = []
@@ -70,6 +78,8 @@ class OpponentSampler:
         first_key = max(self._opponents, default=NOBODY) + 1
         keys = {identity: key for key, identity in enumerate(specs, first_key)}
         loaded = {keys[identity]: Opponent(spec) for identity, spec in specs.items()}
+        for opponent in loaded.values():
+            check_ruleset(opponent.bot, opponent.name, self.ruleset)
         still_seated = {key: opponent for key, opponent in self._opponents.items() if key in self._seated}
         self._opponents = still_seated | loaded
         self._draws = [

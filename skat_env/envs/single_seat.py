@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from skat_env.bots import choose_action
 from skat_env.engine.state import NOBODY
-from skat_env.envs.aec import AGENTS, SkatEnv
+from skat_env.envs.aec import AGENTS, SkatEnv, observation_space
 from skat_env.envs.opponents import DECLARERS_BY_ROLE, LEARNER, Opponents, OpponentSampler
 from skat_env.envs.rendering import RENDER_METADATA, RenderFrame
 from skat_env.envs.reset_options import known_options, start_episode
-from skat_env.errors import IllegalActionError, SkatError, whole_number
+from skat_env.envs.seeding import GymnasiumSeeding
+from skat_env.errors import IllegalActionError, SkatError
 from skat_env.game import Match
-from skat_env.game.seeds import random_streams
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length
+from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset
+from skat_env.game.seeds import Seed, random_streams
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_REWARD, DEFAULT_TARGET, Reward, match_length
 from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
 
@@ -25,8 +27,10 @@ _AGENT = AGENTS[LEARNER]
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
-class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
-    """`Skat-v0`. The learner sits in seat 0, and each step plays on to its next turn.
+class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
+    """`Skat-v0` and `SkatTournament-v0`. The learner sits in seat 0, and each step plays on to its next turn.
+
+    Every seat has a turn in every deal, even in one that is passed in, so no episode ends in `reset`.
 
     >>> env = SingleSeatEnv(opponents="random", role="defender")
     >>> observation, info = env.reset(seed=1)
@@ -37,13 +41,14 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
     """
 
     metadata: dict[str, Any] = RENDER_METADATA
+    ruleset = DEFAULT_RULESET
 
     def __init__(
         self,
         opponents: Opponents = "heuristic",
         role: str = "any",
         mode: str = "round",
-        reward: Reward = "win",
+        reward: Reward = DEFAULT_REWARD,
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         *,
@@ -51,8 +56,11 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         max_rounds: int = DEFAULT_MAX_ROUNDS,
         render_seat: int | None = LEARNER,
         record: str | os.PathLike[str] | None = None,
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
     ) -> None:
-        self._length = match_length(mode, target, max_rounds)
+        self.ruleset = find_ruleset(ruleset)
+        self.metadata = dict(self.metadata)  # Gymnasium's vector environments write to it.
+        self._length = match_length(mode, target, max_rounds, self.ruleset)
         self._table = SkatEnv(
             mode,
             reward,
@@ -61,11 +69,13 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
             target=target,
             max_rounds=max_rounds,
             render_seat=render_seat,
+            ruleset=self.ruleset,
         )
-        self._seating = OpponentSampler(opponents, role, 1)
+        self._seating = OpponentSampler(opponents, role, 1, self.ruleset)
+        self._awaits_seed = True
         self._writer = None if record is None else RecordWriter(record)
         self.render_mode = render_mode
-        self.observation_space = self._table.observation_space(_AGENT)["observation"]
+        self.observation_space = observation_space(self.ruleset, flat=True)
         self.action_space = self._table.action_space(_AGENT)
 
     @property
@@ -78,11 +88,10 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         self._seating.set_opponents(opponents)
 
     def reset(
-        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+        self, *, seed: Seed = None, options: Mapping[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         options = self._checked(known_options(options))
-        if seed is not None:
-            super().reset(seed=whole_number("seed", seed, 0))
+        if (seed := self._seed_for_reset(seed)) is not None:
             self._seating.seed(seed)
         declarer = int(self._seating.start_episodes(_ONLY_ROW)[0])
         self._table.reset(seed, options if declarer == NOBODY else {"declarer": declarer, **options})
@@ -91,9 +100,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
-        if not self._table.agents:
-            raise SkatError("call reset() first")
-        if self._is_over or self._table.agent_selection != _AGENT:
+        if self.match.to_move != LEARNER or self._is_over:
             raise IllegalActionError("the episode is over: call reset()")
         self._table.step(action)
         reward = self._table.rewards[_AGENT] + self._play_opponents()
@@ -123,7 +130,7 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
     def _checked(self, options: dict[str, Any]) -> dict[str, Any]:
         """Try the options on a table of their own, so that bad ones leave every generator as it was."""
         if options:
-            declarer = start_episode(random_streams(0), self._length, options).game.declarer
+            declarer = start_episode(random_streams(0), self._length, options, self.ruleset).game.declarer
             role = self._seating.role
             if "declarer" in options and declarer not in DECLARERS_BY_ROLE[role]:
                 raise SkatError(
@@ -156,9 +163,10 @@ class SingleSeatEnv(gymnasium.Env[NDArray[np.float32], Any]):
 
     def _observe(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
         observed, info = self._table.observe(_AGENT), self._table.infos[_AGENT]
+        declarer = self.match.game.declarer
         return observed["observation"], {
             "action_mask": self._mask(observed),
             "scores": info["scores"].copy(),
-            "declarer": self.match.game.declarer,
+            "declarer": NOBODY if declarer is None else declarer,
             "illegal_action": info["illegal_action"],
         }

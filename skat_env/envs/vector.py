@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,17 +13,27 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from skat_env.bots import choose_actions
-from skat_env.encoding.observation import OBSERVATION, encode_observations, encode_states
+from skat_env.encoding.observation import encode_observations, encode_states, observation_layout
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.envs.opponents import LEARNER, Opponents, OpponentSampler
+from skat_env.envs.order import RESET_FIRST
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame
-from skat_env.envs.reset_options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, known_options
+from skat_env.envs.reset_options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, rows_to_reset
+from skat_env.envs.seeding import GymnasiumSeeding, seeds_by_row
+from skat_env.envs.threads import CopyableLock
 from skat_env.errors import IllegalActionError, SkatError, one_of, whole_number
 from skat_env.game import Game
-from skat_env.game.rulesets import DEFAULT_RULESET
-from skat_env.game.seeds import random_streams
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, Reward, match_length, reward_weights
+from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset
+from skat_env.game.seeds import Seed, random_streams
+from skat_env.game.settings import (
+    DEFAULT_MAX_ROUNDS,
+    DEFAULT_REWARD,
+    DEFAULT_TARGET,
+    Reward,
+    match_length,
+    reward_weights,
+)
 from skat_env.game.tables import MAX_TABLES, Tables, action_array, action_masks
 from skat_env.records import RecordWriter, record_line
 
@@ -30,7 +41,7 @@ Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
 
 
-class SkatVectorEnv(VectorEnv[Any, Any, Any]):
+class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
     """Each row is a `SingleSeatEnv`, but all rows move in one kernel call and each bot acts on a batch.
 
     >>> envs = SkatVectorEnv(8, opponents="random", role="defender")
@@ -43,6 +54,8 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
 
     metadata: dict[str, Any] = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     ruleset = DEFAULT_RULESET
+    max_episode_steps: int | None = None
+    _lock = CopyableLock()  # For environments that an earlier release has pickled.
 
     def __init__(
         self,
@@ -50,7 +63,7 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
         opponents: Opponents = "heuristic",
         role: str = "any",
         mode: str = "round",
-        reward: Reward = "win",
+        reward: Reward = DEFAULT_REWARD,
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         *,
@@ -59,23 +72,31 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
         render_seat: int | None = LEARNER,
         record: str | os.PathLike[str] | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
+        max_episode_steps: int | None = None,
     ) -> None:
+        self.ruleset = find_ruleset(ruleset)
+        if max_episode_steps not in (None, -1):  # As in `gymnasium.make`, both mean no limit.
+            self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1)
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
-        self._length = match_length(mode, target, max_rounds)
-        self._weights = reward_weights(reward)
+        self._length = match_length(mode, target, max_rounds, self.ruleset)
+        self._weights = reward_weights(reward, self.ruleset)
         self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
         self._renderer = Renderer(render_mode, render_seat)
         self.render_mode = render_mode
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._seating = OpponentSampler(opponents, role, self.num_envs)
+        self._seating = OpponentSampler(opponents, role, self.num_envs, self.ruleset)
         self._writer = None if record is None else RecordWriter(record)
 
-        self.single_observation_space = spaces.Box(0.0, 1.0, (OBSERVATION.size,), np.float32)
+        self.single_observation_space = spaces.Box(
+            0.0, 1.0, (observation_layout(self.ruleset).size,), np.float32
+        )
         self.single_action_space = spaces.Discrete(self.ruleset.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
+        self._lock, self._awaits_seed = CopyableLock(), True
         self._tables: Tables | None = None
         self._finished = np.zeros(self.num_envs, np.bool_)
         self._masks = np.ones((self.num_envs, self.ruleset.num_actions), np.int8)
@@ -87,91 +108,98 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
     def tables(self) -> Tables:
         """The tables behind the rows, with all cards, for reading."""
         if self._tables is None:
-            raise SkatError("call reset() first")
+            raise SkatError(RESET_FIRST)
         return self._tables
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Play these opponents in each row's next episode. Running episodes keep theirs."""
-        self._seating.set_opponents(opponents)
+        with self._lock:
+            self._seating.set_opponents(opponents)
 
     def reset(
-        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+        self, *, seed: Seed | Sequence[int | None] = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         """Deal anew in all rows, or in those that `options["reset_mask"]` marks."""
-        rows = self._rows_to_reset(options, seed)
-        if seed is not None:
-            super().reset(seed=whole_number("seed", seed, 0))
-            self._seating.seed(seed)
-        if self._tables is None:
-            self._tables = Tables(self.num_envs, None, self._length)
-        if seed is not None:
-            self._tables.streams[:] = random_streams(seed, self.num_envs)
-        self._is_ready = False
-        self._deal(rows)
-        self._play_opponents(np.zeros(self.num_envs, np.float32))
-        return self._show(np.zeros(self.num_envs, np.bool_))
+        with self._lock:
+            rows = rows_to_reset(options, self.num_envs)
+            if len(rows) < self.num_envs and not self._is_ready:
+                raise SkatError("only a reset of all rows can come first; leave out reset_mask")
+            self._reseed(seed, rows)
+            self._is_ready = False
+            self._deal(rows)
+            self._play_opponents(np.zeros(self.num_envs, np.float32))
+            return self._show(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
-        rows, actions, forfeited = self._sort_actions(actions)
-        self._is_ready = False
-        self._deal(np.flatnonzero(self._finished))
-        rewards = np.where(forfeited, np.float32(FORFEIT_REWARD), np.float32(0))
-        self._apply(actions, rows, rewards)
-        self._play_opponents(rewards)
-        terminated = self.tables.is_over | forfeited
-        self._finished = terminated.copy()
+        with self._lock:
+            rows, actions, forfeited = self._sort_actions(actions)
+            self._is_ready = False
+            self._steps += 1
+            self._deal(np.flatnonzero(self._finished))
+            rewards = np.where(forfeited, np.float32(FORFEIT_REWARD), np.float32(0))
+            self._apply(actions, rows, rewards)
+            self._play_opponents(rewards)
+            terminated = self.tables.is_over | forfeited
+            truncated = self._steps >= (self.max_episode_steps or np.inf)
+            self._finished = terminated | truncated
 
-        final_infos = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
-            final_infos = self._replace_finished(forfeited)
-            forfeited = np.zeros_like(forfeited)
-        observations, infos = self._show(forfeited)
-        if self._writer is not None and self._unwritten_lines:
-            self._writer.write_lines(self._unwritten_lines)
-            self._unwritten_lines.clear()
-        return observations, rewards, terminated, np.zeros_like(terminated), infos | final_infos
+            final_infos = {}
+            if self.autoreset_mode is AutoresetMode.SAME_STEP and self._finished.any():
+                final_infos = self._replace_finished(forfeited)
+                forfeited = np.zeros_like(forfeited)
+            observations, infos = self._show(forfeited)
+            if self._writer is not None and self._unwritten_lines:
+                self._writer.write_lines(self._unwritten_lines)
+                self._unwritten_lines.clear()
+            return observations, rewards, terminated, truncated, infos | final_infos
 
     def action_masks(self) -> NDArray[np.int8]:
         """Ones for each row's legal actions. A finished row is all ones, and its next action is ignored."""
-        if not self._is_ready:
-            raise SkatError("call reset() first")
-        return self._masks.copy()
+        with self._lock:
+            if not self._is_ready:
+                raise SkatError(RESET_FIRST)
+            return self._masks.copy()
 
     def views(self) -> Structs:
         """The learner's view of each row."""
-        return self.tables.views(seats=LEARNER)
+        with self._lock:
+            return self.tables.views(seats=LEARNER)
 
     def state(self) -> Floats:
         """The all-cards state of each row, for a central critic."""
-        return encode_states(self.tables.structs)
+        with self._lock:
+            return encode_states(self.tables.structs)
 
     def render(self) -> tuple[RenderFrame, ...]:  # type: ignore[override]
         """One frame for each row."""
-        return tuple(self._renderer(self.tables.game(row)) for row in range(self.num_envs))
+        with self._lock:
+            return tuple(self._renderer(self.tables.game(row)) for row in range(self.num_envs))
 
-    def _rows_to_reset(self, options: Mapping[str, Any] | None, seed: int | None) -> Ints:
-        options = known_options(options, also=("reset_mask",))
-        mask = options.pop("reset_mask", None)
-        if options:
-            raise SkatError(
-                f"the native vector env deals its own cards and takes no {' or '.join(options)}; "
-                "use one env, or make_vec(..., vectorization_mode='sync')"
-            )
-        if mask is None:
-            return np.arange(self.num_envs)
-        mask = np.asarray(mask)
-        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
-            raise SkatError(
-                f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}"
-            )
-        if not mask.all() and (seed is not None or not self._is_ready):
-            raise SkatError("only a reset of all rows can take a seed or come first; leave out reset_mask")
-        return np.flatnonzero(mask)
+    @cached_property
+    def _steps(self) -> Ints:
+        """How many steps each row's episode has had."""
+        return np.zeros(self.num_envs, np.int64)
+
+    def _reseed(self, seed: Seed | Sequence[int | None], rows: Ints) -> None:
+        """A seed from a list gives its row the cards that it gives a single env."""
+        own_seeds: dict[int, int] = {}
+        if isinstance(seed, Sequence) or np.ndim(seed) > 0:  # type: ignore[arg-type]
+            own_seeds = seeds_by_row(seed, self.num_envs)
+            seed = np.random.SeedSequence([*own_seeds.values()]) if len(own_seeds) == self.num_envs else None
+        seed = self._seed_for_reset(seed)
+        if self._tables is None:
+            self._tables = Tables(self.num_envs, None, self._length, self.ruleset)
+        if seed is not None:
+            self._tables.streams[rows] = random_streams(seed, self.num_envs)[rows]
+            if len(rows) == self.num_envs:  # The rows share their opponents.
+                self._seating.seed(seed)
+        for row in own_seeds.keys() & rows.tolist() if own_seeds else ():
+            self._tables.streams[row] = random_streams(own_seeds[row])[0]
 
     def _sort_actions(self, actions: ArrayLike) -> tuple[Ints, Ints, Flags]:
         """The rows that move, their actions, and which rows forfeit. An error changes no row."""
         if not self._is_ready:
-            raise SkatError("call reset() first")
+            raise SkatError(RESET_FIRST)
         actions = action_array(actions, self.num_envs)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._finished.any():
             raise IllegalActionError(
@@ -199,7 +227,7 @@ class SkatVectorEnv(VectorEnv[Any, Any, Any]):
     def _deal(self, rows: Ints) -> None:
         if rows.size:
             self.tables.deal(rows, self._seating.start_episodes(rows))
-            self._finished[rows] = False
+            self._finished[rows], self._steps[rows] = False, 0
 
     def _apply(self, actions: ArrayLike, rows: Ints, rewards: Floats) -> None:
         """Move at these tables, and add what that pays the learner to `rewards`."""

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -13,20 +14,24 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, ren
 
 import skat_env
 
-ID = "skat_env:Skat-v0"
+ID, TOURNAMENT_ID = "skat_env:Skat-v0", "skat_env:SkatTournament-v0"
+TOURNAMENT = {"ruleset": "tournament"}
+SHORT_LIST = {"ruleset": "tournament", "mode": "match", "max_rounds": 2}
 
 # The checkers play without the mask and pass an option of their own.
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeits", "ignore:unknown reset option")
 
 
-@pytest.mark.parametrize("settings", [{}, {"role": "declarer"}, {"role": "defender", "mode": "match"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"role": "declarer"}, {"role": "defender", "mode": "match"}, TOURNAMENT, SHORT_LIST]
+)
 def test_gymnasiums_check_env_has_no_complaint(settings, recwarn):
     check_env(gymnasium.make(ID, **settings).unwrapped)
     assert [str(warning.message) for warning in recwarn if "WARN" in str(warning.message)] == []
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"opponents": "random", "mode": "match", "render_mode": "rgb_array"}]
+    "settings", [{}, {"opponents": "random", "mode": "match", "render_mode": "rgb_array"}, TOURNAMENT]
 )
 def test_sb3s_check_env(settings):
     checker = pytest.importorskip("stable_baselines3.common.env_checker")
@@ -36,19 +41,31 @@ def test_sb3s_check_env(settings):
 @pytest.mark.filterwarnings(
     "ignore::UserWarning:pettingzoo.test.api_test"
 )  # Advice against dict observations.
-@pytest.mark.parametrize("settings", [{}, {"mode": "match", "reward": "score"}, {"render_mode": "ansi"}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"mode": "match", "reward": "score"},
+        {"render_mode": "ansi"},
+        TOURNAMENT,
+        SHORT_LIST,
+        {"flat": True},
+    ],
+)
 def test_pettingzoos_api_and_seed_tests(settings):
     api_test(skat_env.env(**settings), num_cycles=200)
     seed_test(lambda: skat_env.env(**settings), num_cycles=50)
 
 
-def test_pettingzoos_render_test():
-    render_test(skat_env.env)
+@pytest.mark.parametrize("settings", [{}, TOURNAMENT])
+def test_pettingzoos_render_test(settings):
+    render_test(partial(skat_env.env, **settings))
 
 
-def test_pettingzoos_parallel_tests():
-    parallel_api_test(skat_env.parallel_env(mode="match"), num_cycles=400)
-    parallel_seed_test(skat_env.parallel_env)
+@pytest.mark.parametrize("settings", [{}, TOURNAMENT, {"flat": True}])
+def test_pettingzoos_parallel_tests(settings):
+    parallel_api_test(skat_env.parallel_env(mode="match", **settings), num_cycles=400)
+    parallel_seed_test(partial(skat_env.parallel_env, **settings))
 
 
 def test_the_parallel_api_takes_only_the_movers_action_and_pays_each_seat_once():
@@ -88,6 +105,14 @@ def test_pettingzoos_make_passes_settings_on():
     env.reset(seed=0)
     assert env.match.game.target == 200
     assert isinstance(pettingzoo.make("parallel", "skat_v0"), pettingzoo.ParallelEnv)
+    for api in ("aec", "parallel"):
+        env = pettingzoo.make(api, "skat_tournament_v0")
+        assert (str(env), env.action_space("player_0").n) == ("skat_tournament_v0", 48)
+
+
+def test_gymnasium_has_an_id_for_tournament_skat():
+    assert gymnasium.make(TOURNAMENT_ID).action_space.n == 48
+    assert gymnasium.make_vec(TOURNAMENT_ID, 2).single_action_space.n == 48
 
 
 def test_gymnasiums_vector_wrappers_count_whole_episodes():

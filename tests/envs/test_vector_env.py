@@ -167,7 +167,8 @@ def test_every_observation_entry_that_a_learner_can_meet_varies():
         ({"options": {"declarer": 1}}, "vectorization_mode='sync'"),
         ({"options": {"reset_mask": [1, 0]}}, "2 booleans"),
         ({"options": {"reset_mask": [True, False]}}, "reset of all rows"),
-        ({"seed": [1, 2]}, "seed must be a whole number"),
+        ({"seed": [1, 2, 3]}, "seed must be a list of 2 seeds"),
+        ({"seed": [1, -2]}, r"seed\[1\] must be a whole number"),
     ],
 )
 def test_bad_resets_name_their_cause(arguments, message):
