@@ -2,22 +2,23 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from skat_env.cli.common import AsJson
+from skat_env.cli.common import DEFAULT_RULESET_NAME, AsJson, RulesetName, refuse_replacing
 from skat_env.errors import SkatError, printable
 
 if TYPE_CHECKING:
     from skat_env.records import Record, Skip
 
 MAX_DAMAGE_REPORTS = 100
+Converted = TypeVar("Converted")
 
 RecordFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="Our records or the ISS's; plain, .gz or .bz2.")
+    Path, typer.Argument(metavar="FILE", help="Our records or the ISS's; plain, .gz, .bz2 or .xz.")
 ]
 GameNumber = Annotated[
     int | None, typer.Option("--game", "-g", metavar="N", help="Only this game: 1 is the first, -1 the last.")
@@ -29,97 +30,124 @@ def register(app: typer.Typer) -> None:
     app.command("import")(import_records)
 
 
-def replay(file: RecordFile, game: GameNumber = None) -> None:
-    """Show recorded games trick by trick."""
+def replay(file: RecordFile, game: GameNumber = None, ruleset: RulesetName = DEFAULT_RULESET_NAME) -> None:
+    """Show recorded games trick by trick. --ruleset tournament shows ISS games whole, with their auctions."""
     from skat_env.analysis.commentary import replay_text
 
-    for record in chosen_records(file, game):
+    for record in chosen_records(file, game, ruleset):
         typer.echo(replay_text(record) + "\n")
 
 
 def import_records(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="ISS files, or ours; plain, .gz or .bz2.")
+        list[Path], typer.Argument(metavar="FILE...", help="ISS files, or ours; plain, .gz, .bz2 or .xz.")
     ],
     out: Annotated[
         Path | None,
         typer.Option(
-            "--out", "-o", metavar="FILE", help="A .jsonl, .jsonl.gz or .jsonl.bz2. Without it, only count."
+            "--out",
+            "-o",
+            metavar="FILE",
+            help="A .jsonl or .sgf, also with .gz, .bz2 or .xz. Without it, only count.",
         ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")] = False,
     as_json: AsJson = False,
+    ruleset: RulesetName = DEFAULT_RULESET_NAME,
 ) -> None:
-    """Convert ISS games to our records, and count what is skipped by reason."""
-    from skat_env.files import user_path
-    from skat_env.records import write_records
+    """Convert ISS games to our records, or back, and count what is skipped by reason.
 
-    scan = _Scan(files)
+    --ruleset tournament keeps whole games, with their auctions. So does an --out that is a .sgf file.
+    """
+    from skat_env.files import user_path
+    from skat_env.game.rulesets import TOURNAMENT, find_ruleset
+    from skat_env.records import Record, iss_line
+    from skat_env.records.writer import is_iss_file, replace_lines
+
+    out = None if out is None else user_path(out)
+    writes_iss, rules = out is not None and is_iss_file(out), find_ruleset(ruleset)
+    scan = _Scan(files, (TOURNAMENT if writes_iss else rules).name)
     if out is None:
-        for _ in scan.records(may_be_empty=True):
+        for _ in scan.each(lambda record: record, may_be_empty=True):
             pass
     else:
-        out = user_path(out)
-        if out.exists() and any(out.samefile(user_path(file)) for file in files):
-            raise SkatError(f"{out} is also an input; choose another name for --out")
+        refuse_replacing([out], map(user_path, files))
         if out.exists() and not (force and out.is_file()):
             raise SkatError(f"{out} exists; choose another name, or replace a file with --force")
-        write_records(out, scan.records())
+        replace_lines(out, scan.each(iss_line if writes_iss else Record.to_line))
     if as_json:
         typer.echo(json.dumps({"imported": scan.loaded, "skipped": dict(scan.skipped.most_common())}))
         return
-    typer.echo(f"{scan.loaded:9,}  {'can be imported; give --out' if out is None else f'imported to {out}'}")
+    fate = "can be imported; give --out" if out is None else f"imported to {printable(str(out))}"
+    typer.echo(f"{scan.loaded:9,}  {fate}")
     for reason, count in scan.skipped.most_common():
         typer.echo(f"{count:9,}  skipped: {reason}")
+    if scan.advice:
+        typer.echo(scan.advice, err=True)
 
 
 class _Scan:
     """Reads files, reports damaged lines as it meets them, and counts the rest."""
 
-    def __init__(self, files: list[Path]) -> None:
+    def __init__(self, files: list[Path], ruleset: str) -> None:
         from skat_env.records import read_records
 
-        self.files = files
         self.loaded = 0
         self.skipped: Counter[str] = Counter()
-        self._readers = [read_records(file, self._note) for file in files]
+        self._files = files
+        self._readers = [read_records(file, self._note_line, ruleset) for file in files]
 
-    def records(self, may_be_empty: bool = False) -> Iterator["Record"]:
+    def each(
+        self, convert: Callable[["Record"], Converted], may_be_empty: bool = False
+    ) -> Iterator[Converted]:
+        """A record that cannot be converted is skipped too."""
+        from skat_env.records import UnsupportedGameError
         from skat_env.records.reader import DAMAGED
 
-        for reader in self._readers:
+        for file, reader in zip(self._files, self._readers, strict=True):
             for record in reader:
+                try:
+                    converted = convert(record)
+                except SkatError as error:
+                    reason = error.reason if isinstance(error, UnsupportedGameError) else DAMAGED
+                    self._note(reason, f"{file}, game {record.number}: {error}")
+                    continue
                 self.loaded += 1
-                yield record
+                yield converted
         if not self.loaded and not (may_be_empty and set(self.skipped) - {DAMAGED}):
-            skipped = f" (skipped: {self.skip_summary})" if self.skipped else " (empty)"
-            raise SkatError(f"no game could be loaded from {', '.join(map(str, self.files))}{skipped}")
+            names, skipped = ", ".join(map(str, self._files)), f"skipped: {self.skip_summary}"
+            cause = f"({skipped if self.skipped else 'empty'}){self.advice and '. '}{self.advice}"
+            raise SkatError(f"no game could be loaded from {printable(names)} {cause}")
 
     @property
     def skip_summary(self) -> str:
         return ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.most_common())
 
-    def _note(self, skip: "Skip") -> None:
+    @property
+    def advice(self) -> str:
+        kinds = [reason for reason in ("passed", "null", "ouvert", "abandoned") if reason in self.skipped]
+        return f"--ruleset tournament also reads: {', '.join(kinds)}." if kinds else ""
+
+    def _note_line(self, skip: "Skip") -> None:
+        self._note(skip.reason, str(skip))
+
+    def _note(self, reason: str, report: str) -> None:
         from skat_env.records.reader import DAMAGED
 
-        self.skipped[skip.reason] += 1
-        if skip.reason == DAMAGED and self.skipped[DAMAGED] <= MAX_DAMAGE_REPORTS:
-            typer.echo(printable(str(skip)), err=True)
+        self.skipped[reason] += 1
+        if reason == DAMAGED and self.skipped[DAMAGED] <= MAX_DAMAGE_REPORTS:
+            typer.echo(printable(report), err=True)
             if self.skipped[DAMAGED] == MAX_DAMAGE_REPORTS:
                 typer.echo("Further damaged lines are only counted.", err=True)
 
 
-def chosen_records(file: Path, game: int | None) -> Iterator["Record"]:
+def chosen_records(file: Path, game: int | None, ruleset: str = DEFAULT_RULESET_NAME) -> Iterator["Record"]:
     from skat_env.records import read_record
 
     if game is not None:
-        try:
-            record = read_record(file, game)
-        except SkatError as error:  # It may quote the file.
-            raise SkatError(printable(str(error))) from None
-        yield record
+        yield read_record(file, game, ruleset)
         return
-    scan = _Scan([file])
-    yield from scan.records()
+    scan = _Scan([file], ruleset)
+    yield from scan.each(lambda record: record)
     if scan.skipped:
         typer.echo(f"Skipped: {scan.skip_summary}.", err=True)

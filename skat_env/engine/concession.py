@@ -10,7 +10,7 @@ from skat_env.engine.tournament import declarer_matadors, score_game
 from skat_env.engine.tricks import next_seat
 from skat_env.engine.types import Structs
 
-_CARDS_BEFORE_SCHNEIDER = 2
+CARDS_BEFORE_SCHNEIDER = 2
 """A declarer who gives up before playing so many is not made schneider or schwarz."""
 
 
@@ -28,6 +28,6 @@ def concede(tables: Structs, by_declarer: bool) -> None:
 
     points, tricks = declarer_points(public, table.discards), public.declarer_tricks
     was_made = not by_declarer if public.contract == NULL else is_made(public, points, tricks)
-    if by_declarer and count(public.played[public.declarer]) < _CARDS_BEFORE_SCHNEIDER:
+    if by_declarer and count(public.played[public.declarer]) < CARDS_BEFORE_SCHNEIDER:
         points, tricks = HALF_THE_POINTS, 1
     score_game(table, game_value(public, declarer_matadors(table), points, tricks), was_made)

@@ -19,7 +19,7 @@ from skat_env.game import Game, Ruleset, find_ruleset
 from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
 from skat_env.game.tables import MAX_TABLES, Tables, action_masks
 from skat_env.records.reader import read_records
-from skat_env.records.record import Record
+from skat_env.records.record import Record, as_record
 from skat_env.records.rounds import first_position
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Record | Game]
@@ -121,15 +121,7 @@ def view_batches(
 def _records(source: Source, ruleset: Ruleset) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
         return _of_one_ruleset(read_records(source, ruleset=ruleset))
-    return _of_one_ruleset(map(_as_record, source if isinstance(source, Iterable) else [source]))
-
-
-def _as_record(item: object) -> Record:
-    if isinstance(item, Game):
-        return Record(item)
-    if not isinstance(item, Record):
-        raise SkatError(f"expected a path, records or games, not {type(item).__name__}")
-    return item
+    return _of_one_ruleset(map(as_record, source if isinstance(source, Iterable) else [source]))
 
 
 def _of_one_ruleset(records: Iterable[Record]) -> Iterator[Record]:

@@ -1,14 +1,15 @@
 """Games from the International Skat Server (ISS), one SGF-like line each."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from skat_env.engine.cards import NUM_CARDS
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, HAND_SIZE, NUM_PLAYS, NUM_SEATS, SKAT_SIZE
+from skat_env.engine.state import NUM_PLAYS, NUM_SEATS
 from skat_env.errors import SkatError
-from skat_env.game import Game
-from skat_env.notation import parse_card, parse_contract
+from skat_env.game import Game, find_ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
+from skat_env.records.iss_games import conceding_side, play_whole, play_without_auction, skip_reason
+from skat_env.records.iss_moves import Moves, sort_moves
+from skat_env.records.iss_results import UNFINISHED, result_numbers
 from skat_env.records.record import Record
 
 SKIP_REASONS = {
@@ -17,18 +18,20 @@ SKIP_REASONS = {
     "abandoned": "a player left or ran out of time",
     "ouvert": "an ouvert game, played with the declarer's cards on the table",
     "hidden cards": "a player's own copy, which lacks the other hands",
+    "odd bid": "a bid that no game is worth",
+    "no auction": "an ISS record needs an auction, which only tournament Skat has",
+    "half a move": "an ISS record cannot stop within a bid or a declaration",
 }
+INFO_PROPERTIES = {"series": "SE", "id": "ID", "date": "DT"}
 
-_FOREHAND = 0
-_SERVER, _UNSEEN = "W", "??"
-_SEATS = {str(seat): seat for seat in range(NUM_SEATS)}
 _PROPERTY = re.compile(r"([A-Za-z][A-Za-z0-9]*+)\s*+\[((?:[^\]\\]++|\\.)*+)\]")
 _GAME = re.compile(rf"\(\s*+;(?:\s*+{_PROPERTY.pattern})*+\s*+;?\s*+\)")
-_DECLARATION = re.compile(r"(?P<contract>[CSHDGN])(?P<modifiers>[HOSZ]*)(?:\.(?P<cards>.*))?")
+_RATING = re.compile(r"-?\d{1,20}(\.\d*)?(e-?\d\d?)?", re.IGNORECASE)
+_RESULT_NAMES = {"p": "points", "t": "tricks", "m": "matadors", "v": "as the value"}
 
 
 class UnsupportedGameError(SkatError):
-    """A sound record of a game that these rules cannot hold."""
+    """A sound record of a game that these rules, or the ISS's format, cannot hold."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
@@ -38,50 +41,24 @@ class UnsupportedGameError(SkatError):
         return SKIP_REASONS[self.reason]
 
 
-class _Move(NamedTuple):
-    seat: int
-    text: str
+def parse_iss(text: str, number: int | None = None, ruleset: RulesetLike = DEFAULT_RULESET.name) -> Record:
+    """Read one ISS game, and check it by playing it. Seat 0 is forehand and leads, whoever declares.
 
-
-@dataclass
-class _Story:
-    """The moves of a game, sorted by kind."""
-
-    deal: list[str]
-    passes: int = 0
-    picked_up_skat: bool = False
-    declarer: int | None = None
-    contract: str = ""
-    modifiers: str = ""
-    discards: list[str] = field(default_factory=list)
-    plays: list[_Move] = field(default_factory=list)
-    showed_cards: bool = False
-    resigned: bool = False
-    abandoned: bool = False
-
-
-def parse_iss(text: str, number: int | None = None) -> Record:
-    """Read one ISS game, and check it by playing it. Seat 0 is forehand and leads, whoever declares."""
-    properties = _properties(text)
-    story = _sort_moves(properties["MV"].upper().split())
-    if reason := _skip_reason(story):
+    Tournament Skat holds the whole game; the default ruleset, suit and Grand games without their auction.
+    """
+    ruleset, properties = find_ruleset(ruleset), _properties(text)
+    moves = sort_moves(properties["MV"])
+    if reason := skip_reason(moves, ruleset):
         raise UnsupportedGameError(reason)
-    game = _play(story)
-    result = properties.get("R", "").lower().split()
-    _check_result(game, story, result)
+    game = play_whole(moves, ruleset) if ruleset.has_auction else play_without_auction(moves)
+    conceded_by, result = conceding_side(game, moves), properties.get("R", "").lower().split()
 
     names = tuple(properties.get(f"P{seat}", "") for seat in range(NUM_SEATS))
-    info: dict[str, Any] = {
-        "source": "iss",
-        "id": properties.get("ID"),
-        "date": properties.get("DT"),
-        "result": next((word for word in result if word in ("win", "loss")), None),
-        "overbid": "overbid" in result,
-        "hand_game": not story.picked_up_skat,
-        "resigned": story.resigned and not game.is_over,
-    }
-    info = {key: value for key, value in info.items() if value}
-    return Record(game, names if any(names) else None, info, number)
+    info = _info(properties, moves, result) | _marks(game, moves, conceded_by)
+    info = {key: value for key, value in info.items() if value is not None and value is not False}
+    record = Record(game, names if any(names) else None, info, number, conceded_by)
+    _check_result(record, moves, result)
+    return record
 
 
 def _properties(text: str) -> dict[str, str]:
@@ -98,93 +75,59 @@ def _properties(text: str) -> dict[str, str]:
     return properties
 
 
-def _sort_moves(words: list[str]) -> _Story:
-    if len(words) % 2 or words[:1] != [_SERVER]:
-        raise SkatError("the moves must be pairs of a player and a move, and begin with the deal")
-    story = _Story(deal=re.split(r"[.|]", words[1]))
-    if len(story.deal) != NUM_CARDS:
-        raise SkatError(f"the deal has {len(story.deal)} cards, not {NUM_CARDS}")
-    for who, text in zip(words[2::2], words[3::2], strict=True):
-        if who == _SERVER:
-            _add_server_move(story, text)
-        elif who not in _SEATS:
-            raise SkatError(f"unknown player {who!r}")
-        elif text == "RE":
-            story.resigned = True
-        elif text.startswith("SC"):
-            story.showed_cards = True
-        elif story.declarer is None:
-            _add_auction_move(story, _Move(_SEATS[who], text))
-        elif "." in text and not story.discards and not story.plays and _SEATS[who] == story.declarer:
-            story.discards = text.split(".")
-        else:
-            story.plays.append(_Move(_SEATS[who], text))
-    return story
-
-
-def _add_server_move(story: _Story, text: str) -> None:
-    if text.startswith(("TI.", "LE.")):
-        story.abandoned = True
-    elif _UNSEEN in story.deal or sorted(text.split(".")) == sorted(story.deal[-SKAT_SIZE:]):
-        story.picked_up_skat = True
-    else:
-        raise SkatError(f"the server's move {text!r} does not show the skat that was dealt")
-
-
-def _add_auction_move(story: _Story, move: _Move) -> None:
-    # A lone S asks for the skat: spades without it would be SH.
-    if move.text.isdecimal() or move.text == "Y" or (move.text == "S" and not story.picked_up_skat):
-        return
-    if move.text == "P":
-        story.passes += 1
-    elif found := _DECLARATION.fullmatch(move.text):
-        story.declarer, story.contract, story.modifiers = move.seat, found["contract"], found["modifiers"]
-        story.discards = found["cards"].split(".") if found["cards"] else []
-    else:
-        raise SkatError(f"unknown move {move.text!r} before the contract")
-
-
-def _skip_reason(story: _Story) -> str | None:
-    applies = {
-        "passed": story.passes == NUM_SEATS and story.declarer is None,
-        "null": story.contract == "N",
-        "abandoned": story.abandoned and len(story.plays) < NUM_PLAYS,
-        "ouvert": "O" in story.modifiers,
-        "hidden cards": _UNSEEN in (*story.deal, *story.discards, *(move.text for move in story.plays)),
+def _info(properties: dict[str, str], moves: Moves, result: list[str]) -> dict[str, Any]:
+    stated = [properties.get(f"R{seat}", "").strip().replace(",", ".") for seat in range(NUM_SEATS)]
+    ratings = [float(text) if _RATING.fullmatch(text) else None for text in stated]
+    return {
+        "source": "iss",
+        **{key: properties.get(name) or None for key, name in INFO_PROPERTIES.items()},
+        "ratings": None if ratings == [None] * NUM_SEATS else ratings,
+        "result": next((word for word in result if word in ("win", "loss", "penalty")), None),
+        "overbid": "overbid" in result and not moves.never_discarded,  # See `_check_result`.
     }
-    return next((reason for reason in SKIP_REASONS if applies[reason]), None)
 
 
-def _play(story: _Story) -> Game:
-    if story.declarer is None:
-        raise SkatError("the moves stop before a contract is named")
-    hands = [story.deal[seat * HAND_SIZE : (seat + 1) * HAND_SIZE] for seat in range(NUM_SEATS)]
-    skat = story.deal[-SKAT_SIZE:]
-    game = Game(hands, skat, story.declarer, leader=_FOREHAND)
-    if len(story.discards) != (due := SKAT_SIZE if story.picked_up_skat else 0):
-        raise SkatError(f"the declarer discards {len(story.discards)} cards, having picked up {due}")
-    for card in story.discards or skat:
-        game.apply(parse_card(card))
-    game.apply(FIRST_CONTRACT_ACTION + parse_contract(story.contract))
-    for index, (seat, card) in enumerate(story.plays):
-        try:
-            if seat != game.to_move:
-                raise SkatError(f"seat {seat} plays {card} out of turn")
-            game.apply(parse_card(card))
-        except SkatError as error:
-            raise SkatError(f"trick {index // NUM_SEATS + 1}: {error}") from None
-    return game
+def _marks(game: Game, moves: Moves, conceded_by: str | None) -> dict[str, Any]:
+    """What the players knew or did, and `game` does not show."""
+    if game.ruleset.has_auction:
+        marks = {
+            "resigned": conceded_by is not None and not moves.absent,
+            **({} if game.is_over else moves.absent),
+            "never_discarded": moves.never_discarded,
+        }
+    else:
+        marks = {
+            "hand_game": not moves.picked_up_skat,
+            "resigned": bool(moves.resigned) and not game.is_over,
+            "announcement": None if moves.announcement == "plain" else moves.announcement,
+        }
+    return {**marks, "cards_shown": moves.cards_shown}
 
 
-def _check_result(game: Game, story: _Story, result: list[str]) -> None:
+def _check_result(record: Record, moves: Moves, result: list[str]) -> None:
+    game, outcome = record.game, record.outcome
     stated = {key: value for key, _, value in (word.partition(":") for word in result)}
-    if stated.get("d", str(game.declarer)) != str(game.declarer):
-        raise SkatError(f"the result names declarer {stated['d']}, but the moves name {game.declarer}")
-    if game.is_over:
-        if stated.get("p", str(game.declarer_points)) != str(game.declarer_points):
+    declarer = "-1" if game.declarer is None else str(game.declarer)
+    if (named := stated.get("d", "-1" if "passed" in stated else declarer)) != declarer:
+        raise SkatError(f"the result names declarer {named}, but the moves name {declarer}")
+    if outcome is None:
+        if not _may_stop_early(game, moves, stated):
             raise SkatError(
-                f"the result has {stated['p']} points, but the tricks give {game.declarer_points}"
+                f"the moves stop after {len(game.plays)} of {NUM_PLAYS} cards, and nobody resigned"
             )
-    # The server also stops a game once an announced schneider (S) or schwarz (Z) has failed.
-    elif not (story.resigned or story.showed_cards or "S" in story.modifiers or "Z" in story.modifiers):
-        raise SkatError(f"the moves stop after {len(story.plays)} of {NUM_PLAYS} cards, and nobody resigned")
+        return
+    # Before the discards, the server counts the matadors in the skat alone, which is a fault.
+    for key, found in result_numbers(outcome).items():
+        is_checked = found is not None and not (moves.never_discarded and key in "mv")
+        if is_checked and stated.get(key, str(found)) != str(found):
+            raise SkatError(f"the result has {stated[key]} {_RESULT_NAMES[key]}, but the tricks give {found}")
+    wrong_verdict = "loss" if outcome.declarer_won else "win"
+    if game.ruleset.has_auction and wrong_verdict in stated and not moves.never_discarded:
+        raise SkatError(f"the result is a {wrong_verdict}, but the game's value is {outcome.value}")
+
+
+def _may_stop_early(game: Game, moves: Moves, stated: dict[str, str]) -> bool:
+    if game.ruleset.has_auction:
+        return bool(moves.absent) or UNFINISHED in stated
+    # The server also stops a game once an announcement has failed.
+    return bool(moves.resigned) or moves.cards_shown is not None or moves.announcement != "plain"

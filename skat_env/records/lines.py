@@ -1,54 +1,21 @@
 """The lines of a text file of any size, compressed or not."""
 
-import bz2
-import gzip
-import zlib
-from collections.abc import Callable, Iterator
-from io import DEFAULT_BUFFER_SIZE, BufferedReader, RawIOBase, TextIOWrapper
+import codecs
+from collections.abc import Iterator
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import NamedTuple
 
+from skat_env.errors import SkatError, printable
+from skat_env.records.archives import COMPRESSIONS as COMPRESSIONS
+from skat_env.records.archives import UNPACKING_ERRORS, archive_kind
+from skat_env.records.archives import Compression as Compression
 from skat_env.records.record import MAX_LINE_LENGTH
 
-
-class _Bz2Reader(RawIOBase):
-    """`bz2.BZ2File` takes a damaged stream for the end of the file, and silently drops the rest."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._stream = bz2.BZ2Decompressor()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = b""
-        while not data:
-            packed = b""
-            if self._stream.eof:
-                if not (packed := self._stream.unused_data or self._file.read(DEFAULT_BUFFER_SIZE)):
-                    break
-                self._stream = bz2.BZ2Decompressor()
-            elif self._stream.needs_input and not (packed := self._file.read(DEFAULT_BUFFER_SIZE)):
-                raise EOFError("the file is cut short")
-            data = self._stream.decompress(packed, len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-
-class Compression(NamedTuple):
-    magic: bytes
-    reader: Callable[[BinaryIO], Any]
-    writer: Callable[[BinaryIO], Any]
-
-
-COMPRESSIONS = {
-    # With a name or a time in its header, the same games would not give the same bytes.
-    ".gz": Compression(b"\x1f\x8b", gzip.open, lambda file: gzip.GzipFile("", "wb", fileobj=file, mtime=0)),
-    ".bz2": Compression(
-        b"BZh", lambda file: BufferedReader(_Bz2Reader(file)), lambda file: bz2.BZ2File(file, "wb")
-    ),
-}
+UNDECODED = "\udcff"
+"""Stands for bytes that are no text. No codec yields it, whereas a name may hold U+FFFD."""
+_MARK_UNDECODED = "skat-env-mark"
+codecs.register_error(_MARK_UNDECODED, lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
 
 
 class Line(NamedTuple):
@@ -63,9 +30,14 @@ def read_lines(path: Path) -> Iterator[Line]:
     with path.open("rb") as raw:
         start = raw.peek()
         compression = next((kind for kind in COMPRESSIONS.values() if start.startswith(kind.magic)), None)
-        with TextIOWrapper(compression.reader(raw) if compression else raw, "utf-8", "replace") as file:
-            number = 1
-            try:
+        number = 1
+        try:
+            unpacked = compression.reader(raw) if compression else raw
+            if kind := archive_kind(start := unpacked.peek(1)):
+                raise SkatError(
+                    f"{printable(str(path))} is a {kind} archive; unpack it, and give the files in it"
+                )
+            with TextIOWrapper(unpacked, _encoding(start), _MARK_UNDECODED) as file:
                 while text := file.readline(MAX_LINE_LENGTH + 1):
                     if _is_cut_short(text):
                         while _is_cut_short(file.readline(MAX_LINE_LENGTH + 1)):
@@ -75,10 +47,18 @@ def read_lines(path: Path) -> Iterator[Line]:
                     elif text := text.lstrip("\ufeff").strip():
                         yield Line(number, text)
                     number += 1
-            except (EOFError, OSError, zlib.error) as error:
-                if compression is None:
-                    raise
-                yield Line(number, "", f"the archive cannot be read from here on ({error})")
+        except UNPACKING_ERRORS as error:
+            if compression is None:
+                raise
+            yield Line(number, "", f"the archive cannot be read from here on ({error})")
+
+
+def _encoding(start: bytes) -> str:
+    """Only Unicode is offered: one letter of a name is too little to tell code pages apart."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(start[:4], cp_isolation=["utf_8", "utf_16", "utf_32"]).best()
+    return "utf_8" if match is None else match.encoding
 
 
 def _is_cut_short(text: str) -> bool:

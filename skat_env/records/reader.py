@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skat_env.errors import SkatError, whole_number
+from skat_env.errors import SkatError, printable, whole_number
 from skat_env.files import user_path
-from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.records.iss import UnsupportedGameError, parse_iss
 from skat_env.records.lines import Line, read_lines
-from skat_env.records.record import Record, parse_record
+from skat_env.records.record import MAX_LINE_LENGTH, Record, parse_record
+from skat_env.records.texts import record_texts
 
 DAMAGED = "damaged"
 LAST = -1
 _MAX_DETAIL_LENGTH = 300
-_PARSERS = {"{": parse_record, "(": parse_iss}
+_MOST_GROWTH = 7
+"""How many times longer a line can get when it is written again, as JSON escapes its characters."""
 
 
 class DamagedRecordWarning(UserWarning):
@@ -34,22 +36,24 @@ class Skip(NamedTuple):
     detail: str
 
     def __str__(self) -> str:
-        return f"{self.path}, line {self.line}: {self.reason}: {self.detail}"
+        return printable(f"{self.path}, line {self.line}: {self.reason}: {self.detail}")
 
 
 class RecordReader(Iterator[Record]):
     """Yields a file's records once, and counts what it has met so far."""
 
-    def __init__(self, path: Path, on_skip: Callable[[Skip], object]) -> None:
+    def __init__(
+        self, path: Path, on_skip: Callable[[Skip], object], ruleset: RulesetLike = DEFAULT_RULESET.name
+    ) -> None:
         self.loaded = 0
         self.skipped: Counter[str] = Counter()
         """How many lines were left out, by reason."""
-        self._path, self._on_skip = path, on_skip
+        self._path, self._on_skip, self._ruleset = path, on_skip, find_ruleset(ruleset)
         self._lines = _numbered_lines(path)
 
     def __next__(self) -> Record:
         for number, line in self._lines:
-            found = _parse(self._path, line, number)
+            found = _parse(self._path, line, number, self._ruleset)
             if isinstance(found, Record):
                 self.loaded += 1
                 return found
@@ -63,16 +67,19 @@ def read_records(
     on_skip: Callable[[Skip], object] | None = None,
     ruleset: RulesetLike = DEFAULT_RULESET.name,
 ) -> RecordReader:
-    """Stream the records of a file in our format or the ISS's, plain, .gz or .bz2.
+    """Stream the records of a file in our format or the ISS's, plain, .gz, .bz2 or .xz.
 
     `on_skip` hears of each line that gives no record. Without it, each damaged line causes a warning.
+    ISS games are played under `ruleset`. Our own records name theirs.
     """
-    return RecordReader(_existing(path), _warn_of_damage if on_skip is None else on_skip)
+    return RecordReader(_existing(path), _warn_of_damage if on_skip is None else on_skip, ruleset)
 
 
-def read_record(path: str | os.PathLike[str], number: int) -> Record:
+def read_record(
+    path: str | os.PathLike[str], number: int, ruleset: RulesetLike = DEFAULT_RULESET.name
+) -> Record:
     """The game with this number, from 1, or -1 for the last. No other game is parsed."""
-    path = _existing(path)
+    path, ruleset = _existing(path), find_ruleset(ruleset)
     if number != LAST:
         whole_number("a game's number (or -1 for the last)", number, 1)
     latest: deque[tuple[int, Line]] = deque(maxlen=1)
@@ -86,7 +93,7 @@ def read_record(path: str | os.PathLike[str], number: int) -> Record:
     count, line = latest[0]
     if count < number and line.fault is None:
         raise SkatError(f"there is no game {number:,}: {path} holds {count:,}")
-    found = _parse(path, line, count)
+    found = _parse(path, line, count, ruleset)
     if isinstance(found, Skip):
         raise SkatError(str(found))
     return found
@@ -102,20 +109,18 @@ def _existing(path: str | os.PathLike[str]) -> Path:
 def _numbered_lines(path: Path) -> Iterator[tuple[int, Line]]:
     """Each line with the number of games up to it, so that a comment or a title shifts no game's number."""
     count = 0
-    for line in read_lines(path):
+    for line in record_texts(read_lines(path)):
         count += _is_game(line)
         yield count, line
 
 
 def _is_game(line: Line) -> bool:
-    return line.fault is not None or line.text[0] in _PARSERS
+    return line.fault is not None or line.text[0] in "{("
 
 
-def _parse(path: Path, line: Line, number: int) -> Record | Skip:
+def _parse(path: Path, line: Line, number: int, ruleset: Ruleset) -> Record | Skip:
     try:
-        if parser := _PARSERS.get(line.text[:1]):
-            return parser(line.text, number)
-        detail = line.fault or "it is neither a JSON record nor an ISS record in UTF-8"
+        return _record(line, number, ruleset)
     except UnsupportedGameError as error:
         return Skip(path, line.number, error.reason, str(error))
     except (SkatError, RecursionError) as error:
@@ -123,6 +128,19 @@ def _parse(path: Path, line: Line, number: int) -> Record | Skip:
     if len(detail) > _MAX_DETAIL_LENGTH:
         detail = f"{detail[:_MAX_DETAIL_LENGTH]}..."
     return Skip(path, line.number, DAMAGED, detail)
+
+
+def _record(line: Line, number: int, ruleset: Ruleset) -> Record:
+    if line.fault is not None:
+        raise SkatError(line.fault)
+    if line.text.replace(" ", "").startswith("[{"):
+        raise SkatError("it is a JSON list, but a record file has each record on one line of its own")
+    if not _is_game(line):
+        raise SkatError("it is neither a JSON record nor an ISS record in UTF-8")
+    record = parse_record(line.text, number) if line.text[0] == "{" else parse_iss(line.text, number, ruleset)
+    if len(line.text) * _MOST_GROWTH > MAX_LINE_LENGTH:
+        record.to_line()  # What could not be written again would end an import.
+    return record
 
 
 def _warn_of_damage(skip: Skip) -> None:

@@ -84,7 +84,7 @@ class Record:
             "format": FORMAT,
             "version": VERSION,
             "ruleset": game.ruleset.file_name,
-            "players": _checked_players(self.players),
+            "players": checked_players(self.players),
             **round_fields(game),
             "conceded_by": self.conceded_by,
             "declarer_points": None if outcome is None else outcome.declarer_points,
@@ -95,19 +95,24 @@ class Record:
         present = {key: value for key, value in fields.items() if value is not None}
         try:
             line = json.dumps(present, ensure_ascii=False, allow_nan=False, default=_plain_value)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise SkatError(f"a record's info must be JSON data: {error}") from None
-        line = _UNSAFE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
-        if len(line) > MAX_LINE_LENGTH:
-            raise SkatError(f"the record has {len(line):,} characters, but the limit is {MAX_LINE_LENGTH:,}")
-        return line
+        return checked_length(_UNSAFE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
+
+
+def as_record(item: object) -> Record:
+    if isinstance(item, Game):
+        return Record(item)
+    if not isinstance(item, Record):
+        raise SkatError(f"expected records or games, not {type(item).__name__}")
+    return item
 
 
 def record_line(game: Game, *, players: Iterable[str] | None = None, **info: Any) -> str:
     """One line of JSON, without a line break, for a game that may be unfinished."""
     if not isinstance(game, Game):
         raise SkatError(f"a record holds one Game, such as match.rounds[0], not {type(game).__name__}")
-    return Record(game, _checked_players(players), info).to_line()
+    return Record(game, checked_players(players), info).to_line()
 
 
 def parse_record(text: str, number: int | None = None) -> Record:
@@ -124,7 +129,7 @@ def parse_record(text: str, number: int | None = None) -> Record:
     game, info = play_round(fields, ruleset), fields.get("info") or {}
     if not isinstance(info, dict):
         raise SkatError(f"info must be a JSON object, not {info!r}")
-    record = Record(game, _checked_players(fields.get("players")), info, number, fields.get("conceded_by"))
+    record = Record(game, checked_players(fields.get("players")), info, number, fields.get("conceded_by"))
     _check_result(record, fields)
     return record
 
@@ -150,7 +155,13 @@ def _check_result(record: Record, fields: dict[str, Any]) -> None:
             raise SkatError(f"{key} is {fields[key]!r}, but the tricks {result}")
 
 
-def _checked_players(players: Any) -> tuple[str, ...] | None:
+def checked_length(line: str) -> str:
+    if len(line) > MAX_LINE_LENGTH:
+        raise SkatError(f"the record has {len(line):,} characters, but the limit is {MAX_LINE_LENGTH:,}")
+    return line
+
+
+def checked_players(players: Any) -> tuple[str, ...] | None:
     if players is None:
         return None
     is_list = isinstance(players, Iterable) and not isinstance(players, str | Mapping)

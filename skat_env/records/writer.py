@@ -4,23 +4,47 @@ import os
 from collections.abc import Iterable
 from contextlib import nullcontext
 from io import FileIO
+from pathlib import Path
 from typing import Any, Self
 
 from skat_env.errors import SkatError
 from skat_env.files import atomic_writer, user_path
 from skat_env.game import Game
-from skat_env.records.lines import COMPRESSIONS
-from skat_env.records.record import FORMAT, MAX_LINE_LENGTH, Record, record_line
+from skat_env.records.archives import COMPRESSIONS
+from skat_env.records.iss_writer import iss_line
+from skat_env.records.record import FORMAT, MAX_LINE_LENGTH, Record, as_record, record_line
+
+_ISS_SUFFIX = ".sgf"
+_OTHER_SUFFIXES = {
+    *(".zip", ".tar", ".tgz", ".tbz2", ".txz", ".7z", ".rar", ".zst", ".zstd", ".lz4", ".lzma", ".z"),
+    *(".csv", ".tsv", ".xlsx", ".parquet", ".npy", ".npz", ".h5", ".pkl", ".db", ".sqlite"),
+    *(".html", ".xml", ".pdf", ".png", ".toml", ".yaml", ".onnx", ".pt", ".py"),
+}
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record | Game]) -> None:
-    """Replace `path` with these records, all or nothing. A name that ends in .gz or .bz2 is compressed."""
+    """Replace `path` with these records, all or nothing.
+
+    A name that ends in .gz, .bz2 or .xz is compressed. A .sgf file gets the ISS's format.
+    """
     path = user_path(path)
+    line_of = iss_line if is_iss_file(path) else Record.to_line
+    replace_lines(path, (line_of(as_record(record)) for record in records))
+
+
+def replace_lines(path: Path, lines: Iterable[str]) -> None:
     compression = COMPRESSIONS.get(path.suffix.lower())
     with atomic_writer(path) as raw, compression.writer(raw) if compression else nullcontext(raw) as file:
-        for record in records:
-            line = record.to_line() if isinstance(record, Record) else record_line(record)
+        for line in lines:
             file.write(f"{line}\n".encode())
+
+
+def is_iss_file(path: Path) -> bool:
+    """Whether this name asks for the ISS's format, and not ours. A name that promises a third is refused."""
+    suffix = (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    if suffix in _OTHER_SUFFIXES or suffix in COMPRESSIONS:
+        raise SkatError(f"{path} would not be a {suffix} file: records are JSON Lines, so name it .jsonl")
+    return suffix == _ISS_SUFFIX
 
 
 class RecordWriter:
@@ -35,6 +59,10 @@ class RecordWriter:
             raise SkatError(f"a record file needs a path, not {path!r}")
         self.path = user_path(path).absolute()
         self.closed = False
+        if is_iss_file(self.path):
+            raise SkatError(
+                f"cannot add ISS records to {path}; write a .jsonl file, and convert it with skat import"
+            )
         if self.path.suffix.lower() in COMPRESSIONS:
             raise SkatError(f"cannot add to {path} line by line; write a .jsonl file, and compress it later")
         with FileIO(self.path, "a+") as file:
@@ -43,7 +71,7 @@ class RecordWriter:
             file.seek(0)
             start = file.read(MAX_LINE_LENGTH).decode("utf-8-sig", "replace").strip()
         if start and not (start.startswith("{") and f'"{FORMAT}"' in start):
-            raise SkatError(f"{path} exists and is not a record file; choose another name")
+            raise SkatError(f"{path} exists and is not a record file in UTF-8; choose another name")
 
     def write(self, game: Game, **info: Any) -> None:
         """Add one round. `players` names the seats, and any other keyword goes into the record's `info`."""

@@ -10,7 +10,14 @@ from record_samples import FIXTURES, iss_line, random_game, same_position
 
 from skat_env import SkatError
 from skat_env.notation import card_names
-from skat_env.records import UnsupportedGameError, parse_iss, read_records, write_records
+from skat_env.records import (
+    UnsupportedGameError,
+    parse_iss,
+    parse_record,
+    read_records,
+    to_arrays,
+    write_records,
+)
 
 FINISHED, PASSED, RESIGNED, NULL = (FIXTURES / "iss-games.sgf").read_text().splitlines()
 DEAL = FINISHED.split("MV[w ")[1].split()[0]
@@ -59,7 +66,7 @@ def test_any_game_comes_back_in_any_letter_case(seed, case):
     ("old", "new"),
     [
         ("2 S.DK.CQ", "2 S 2 DK.CQ"),
-        ("0 DA 1 D9", "0 DA 2 SC 0 RE 1 D9"),
+        ("0 DA 1 D9", "0 DA 0 RE 1 D9"),
         ("DJ.C9", "DJ|C9"),
         ("0 DJ ]", "0 DJ w LE.1 ]"),
         ("ID[1]", r"CO[see MV[w\] ;)] ID[1]"),
@@ -68,6 +75,25 @@ def test_any_game_comes_back_in_any_letter_case(seed, case):
 def test_other_spellings_of_the_same_game(old, new):
     assert old in FINISHED
     assert parse_iss(FINISHED.replace(old, new)).to_line() == parse_iss(FINISHED).to_line()
+
+
+def test_ratings_and_the_series_are_kept():
+    record = parse_iss(FINISHED.replace("ID[1]", "SE[4711]R0[1234.5]R1[null]R2[0.0]"))
+    assert (record.info["series"], record.ratings) == ("4711", (1234.5, None, 0))
+    assert parse_record(record.to_line()).info == record.info
+    assert set(to_arrays([record, parse_iss(FINISHED)], min_rating=1000).seat) == {0}
+
+
+@pytest.mark.parametrize(
+    ("line", "mark"),
+    [
+        (FINISHED.replace("0 DA 1 D9", "0 DA 2 SC 1 D9 2 SC"), {"cards_shown": 1}),
+        (FINISHED.replace("0 DA 1 D9", "2 SC 0 DA 1 D9"), {"cards_shown": 0}),
+        (with_moves("1 18 0 p 2 p 1 SHZ 0 DA"), {"hand_game": True, "announcement": "schwarz"}),
+    ],
+)
+def test_knowledge_that_our_views_lack_is_marked(line, mark):
+    assert mark.items() <= parse_iss(line).info.items()
 
 
 def test_a_resigned_game_keeps_the_cards_that_were_played():

@@ -1,15 +1,47 @@
 """Tournament Skat in our record format, and as arrays."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from record_samples import play_randomly, random_game, same_position, tournament_game
+from record_samples import FIXTURES, play_randomly, random_game, same_position, tournament_game
 
 from skat_env import Match, SkatError
-from skat_env.records import array_batches, first_position, parse_record, record_line, to_arrays
+from skat_env.records import array_batches, first_position, parse_record, read_records, record_line, to_arrays
 
 seeds = st.integers(0, 2**32)
+VERSION_1 = FIXTURES / "records-tournament-v1.jsonl"
+
+
+def test_version_1_still_reads_and_is_what_we_write():
+    records = list(read_records(VERSION_1))
+    assert [record.to_line() for record in records] == VERSION_1.read_text().splitlines()
+    assert [record.outcome.value for record in records[:4]] == [-66, 0, -288, 23]
+    assert (records[4].game.in_match, records[4].game.round_index, records[4].outcome) == (True, 2, None)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"auction": "p 19 p"}, "the auction: no game is worth 19"),
+        ({"auction": "p 18 p p"}, "after the auction"),
+        ({"auction": "p 18"}, "the auction is not over"),
+        ({"auction": 18}, "must be a list"),
+        ({"hand_game": "no"}, "true or false"),
+        ({"hand_game": True}, "a contract must be named"),
+        ({"announcement": "schwarz"}, "only a Hand game"),
+        ({"declarer": 0}, "seat 2 has won the auction"),
+        ({"value": 22}, "tricks give -66"),
+        ({"conceded_by": "declarer"}, "in play"),
+        ({"conceded_by": ["me"]}, "unknown side"),
+        ({"ruleset": "dealer-declares-1"}, "unknown key 'auction'"),
+    ],
+)
+def test_damage_is_named(change, message):
+    with pytest.raises(SkatError, match=message):
+        parse_record(json.dumps(json.loads(VERSION_1.read_text().splitlines()[0]) | change))
 
 
 @given(seeds, st.integers(0, 60))
