@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from skat_env.bots.base import Bot, choose_action
+from skat_env.bots.base import Bot, ask, choose_action
 from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
@@ -55,9 +55,9 @@ def check_adviser(name: str, bot: Bot) -> None:
 
 def advise(bot: Bot, view: SeatView) -> Advice:
     """The bot's action for the seat to move, and its probabilities."""
-    shares = bot.probabilities(view)
+    shares = ask(bot.probabilities, view)
     # A bot without a distribution has just made its choice. Asking again would search twice, and may differ.
-    action = view.ruleset.parse_action(bot.act(view)) if has_distribution(bot) else int(shares.argmax())
+    action = view.ruleset.parse_action(ask(bot.act, view)) if has_distribution(bot) else int(shares.argmax())
     if reason := view.why_illegal(action):
         raise SkatError(f"the bot chose {view.ruleset.action_names[action]}, which is illegal: {reason}")
     ranked = sorted(view.legal_actions(), key=lambda legal: -shares[legal])

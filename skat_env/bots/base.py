@@ -1,6 +1,7 @@
 """What a bot is, and how a table asks one for its move."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.game.seeds import Seed
 from skat_env.game.tables import Tables
 from skat_env.game.view import SeatView
+
+Position = TypeVar("Position")
+Answer = TypeVar("Answer")
 
 
 class Bot:
@@ -69,9 +73,19 @@ class ForeignBot(Bot):
     def __init__(self, player: Any) -> None:
         self.player = player
         self.searches = getattr(player, "searches", False) is True
+        if isinstance(rulesets := getattr(player, "rulesets", None), tuple | list):
+            self.rulesets = tuple(rulesets)
 
     def act(self, view: SeatView) -> int:
         return view.ruleset.parse_action(self.player.act(view))
+
+
+def ask(method: Callable[[Position], Answer], position: Position) -> Answer:
+    """Call a bot's method. A `sys.exit` in it would end the caller's program as if all were well."""
+    try:
+        return method(position)
+    except SystemExit as error:
+        raise SkatError(f"the bot called sys.exit({error.code!r}) when it was asked for a move") from error
 
 
 def choose_action(bot: Bot, game: Game) -> int:
@@ -79,21 +93,27 @@ def choose_action(bot: Bot, game: Game) -> int:
     if game.to_move is None:
         raise SkatError("the round is over, so there is no action to choose")
     if isinstance(bot, OpenCardBot):
-        return int(bot.act_on_tables(game.struct.copy())[0])
-    return game.ruleset.parse_action(bot.act(game.view(game.to_move)))
+        return int(ask(bot.act_on_tables, game.struct.copy())[0])
+    return game.ruleset.parse_action(ask(bot.act, game.view(game.to_move)))
 
 
 def choose_actions(bot: Bot, tables: Tables, rows: Ints) -> Ints:
     """Ask a bot for the next action at each of these tables, showing it only what it may see."""
     if isinstance(bot, OpenCardBot):
-        return bot.act_on_tables(tables.structs.take(rows))
-    return bot.act_batch(tables.views(rows))
+        return ask(bot.act_on_tables, tables.structs.take(rows))
+    return ask(bot.act_batch, tables.views(rows))
+
+
+def plays(bot: Bot, ruleset: Ruleset) -> bool:
+    return bot.rulesets is None or ruleset.name in bot.rulesets
 
 
 def check_ruleset(bot: Bot, name: str, ruleset: Ruleset) -> None:
     """Refuse a bot, by its name, in a ruleset that it does not play."""
-    if bot.rulesets is not None and ruleset.name not in bot.rulesets:
-        raise SkatError(f"the bot {name} plays the ruleset {' and '.join(bot.rulesets)}, not {ruleset.name}")
+    if not plays(bot, ruleset):
+        raise SkatError(
+            f"the bot {name} plays the ruleset {' and '.join(bot.rulesets or ())}, not {ruleset.name}"
+        )
 
 
 def check_views(views: Any) -> Structs:

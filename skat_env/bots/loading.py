@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ from skat_env.game.seeds import Seed, seed_sequence
 
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
 
+_RUN_FILES = (RUN_POLICY, "checkpoint.pt", "config.toml", "policies/*.onnx", "tensorboard/events.*")
 _SHORT_NUMBER = re.compile(r"\s*[0-9]{1,18}")
 
 
@@ -70,6 +72,20 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
         return _call_factory(parsed.text, seed)
     name, *arguments = parsed.text.split(":", 1)
     return _BASELINES[name](seed, *arguments)
+
+
+def source_files(spec: BotSpec) -> list[Path]:
+    """What a bot is made from, and no output may replace: its policy, its run's files or its module."""
+    if not isinstance(spec, str | os.PathLike):
+        return []
+    parsed = parse_spec(spec)
+    if parsed.kind is Kind.FACTORY:
+        with users_code(f"cannot load the bot {spec!r}"):
+            modules = inspect.getmodule(import_factory(parsed.text)), sys.modules[parsed.text.split(":")[0]]
+        return [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
+    if parsed.path is not None and parsed.kind is Kind.FOLDER:
+        return [file for pattern in _RUN_FILES for file in parsed.path.glob(pattern)]
+    return [] if parsed.path is None else [parsed.path]
 
 
 def _load_policy(path: Path, seed: Seed, sample: bool) -> Bot:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, check_views, struct_of
 from skat_env.bots.policy_file import INPUT_ENCODINGS, encode_inputs, read_metadata
+from skat_env.encoding.observation import encode_observations
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
@@ -19,7 +20,9 @@ from skat_env.game.view import SeatView
 
 MAX_POLICY_BYTES = 2**28
 _ROWS_PER_RUN = 512  # Small enough for the activations to stay in the processor's cache.
+_MAX_FIXED_ROWS = 4096
 _DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
+_NAMES_ANOTHER_FILE = b"\n\x08location"  # The key of a tensor's external data, as protobuf stores it.
 
 
 class PolicyBot(Bot):
@@ -38,8 +41,9 @@ class PolicyBot(Bot):
                 raise SkatError(f"a policy is a file of at most {MAX_POLICY_BYTES >> 20} MB")
             self.content = self.path.read_bytes()
             self._open()
-            self._logits(Tables(2, seed=0, ruleset=self.metadata["ruleset"]).views())
-        except SkatError as error:
+            for count in (1, 3):  # A graph may be bound to one size without saying so.
+                self._logits(Tables(count, seed=0, ruleset=self.metadata["ruleset"]).views())
+        except (SkatError, OSError, UnicodeError, RecursionError) as error:
             raise SkatError(f"{self.path} is no usable policy: {error}") from None
 
     def seed(self, seed: Seed) -> None:
@@ -73,19 +77,34 @@ class PolicyBot(Bot):
         return logits
 
     def _run(self, views: Structs) -> NDArray[Any]:
-        inputs = encode_inputs(views, self._input_dtypes)
+        count = len(views)
+        if self._has_fixed_rows:
+            views = views.take(np.arange(self._rows_per_run) % count)
         try:
-            typed = {
-                name: array.astype(self._input_dtypes[name], copy=False) for name, array in inputs.items()
-            }
-            logits = np.asarray(self._session.run(None, typed)[0])
+            logits = np.asarray(self._session.run(None, self._inputs(views))[0])
         except Exception as error:  # onnxruntime's errors share no narrower base class.
             raise SkatError(f"the policy fails on its inputs: {' '.join(str(error).split())}") from None
         if logits.shape != (len(views), num_actions := ruleset_of(views).num_actions):
             raise SkatError(
                 f"the policy returns shape {logits.shape}, not {num_actions} logits for each view"
             )
-        return logits
+        if logits.dtype.kind not in "fiub":
+            raise SkatError(f"the policy returns {logits.dtype} values, not numbers")
+        return logits[:count]
+
+    def _inputs(self, views: Structs) -> dict[str, NDArray[Any]]:
+        dtypes = self._input_dtypes
+        if dtypes.get("observation") == "uint8":  # The environments' uint8 form, which is no cast.
+            inputs = encode_inputs(views, dtypes.keys() - {"observation"})
+            inputs["observation"] = encode_observations(views, np.uint8)
+        else:
+            inputs = encode_inputs(views, dtypes)
+        for name, array in inputs.items():
+            if array.dtype.kind == "f" and not dtypes[name].startswith("float"):
+                raise SkatError(
+                    f"its input {name} is {dtypes[name]}, which cannot hold fractions; use float32"
+                )
+        return {name: array.astype(dtypes[name], copy=False) for name, array in inputs.items()}
 
     def _open(self) -> None:
         import onnxruntime  # Only now, so that other bots do not wait for it.
@@ -93,11 +112,18 @@ class PolicyBot(Bot):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # Weights in a second file would be taken from the working folder, whoever's they are.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         try:
             self._session = onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
         except Exception as error:
             if self.content.startswith(b"PK"):
                 raise SkatError("it is an archive; if it is a checkpoint, run `skat export` on it") from None
+            if _NAMES_ANOTHER_FILE in self.content:
+                raise SkatError(
+                    "its weights are in a second file, but a policy is one file; export it with "
+                    "external_data=False, or run onnx.save(onnx.load(path), path)"
+                ) from None
             reason = " ".join(str(error).rpartition(" : ")[2].split())[-160:]
             raise SkatError(f"it is not a whole ONNX model that onnxruntime can load ({reason})") from None
         self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map)
@@ -110,7 +136,10 @@ class PolicyBot(Bot):
             wanted.name: _DTYPES.get(wanted.type, wanted.type.removeprefix("tensor(").removesuffix(")"))
             for wanted in inputs
         }
-        self._rows_per_run = 1 if inputs[0].shape[:1] == [1] else _ROWS_PER_RUN
+        # Without dynamic shapes, an export takes only as many rows as its example had.
+        rows = next(iter(inputs[0].shape), None)
+        self._has_fixed_rows = isinstance(rows, int) and 1 <= rows <= _MAX_FIXED_ROWS
+        self._rows_per_run = rows if self._has_fixed_rows else _ROWS_PER_RUN
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_session": None}

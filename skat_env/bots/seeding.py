@@ -16,7 +16,7 @@ def reseeded(bot: Bot, spec: BotSpec | None, seed: int) -> Bot:
     if callable(getattr(player, "seed", None)) and getattr(type(player), "seed", None) is not Bot.seed:
         try:
             player.seed(seed)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise SkatError(
                 f"cannot seed the bot: {type(player).__name__}.seed({seed}) raised "
                 f"{type(error).__name__}: {error}"
