@@ -1,6 +1,7 @@
-"""Measuring bots: duplicate deals, matches, partnerships and ladders, each with 95% intervals."""
+"""Measuring bots: duplicate deals, matches, partnerships, ladders and groups of runs, with 95% intervals."""
 
 from skat_env.evaluation.batches import BotError
+from skat_env.evaluation.comparison import Comparison, compare_runs
 from skat_env.evaluation.duels import (
     evaluate_deals,
     evaluate_matches,
@@ -11,11 +12,13 @@ from skat_env.evaluation.ladder import run_ladder
 from skat_env.evaluation.recorded import read_deals
 from skat_env.evaluation.report import curve_svg, report_html
 from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, ResponseResult
+from skat_env.evaluation.selfplay import self_play
 from skat_env.evaluation.standings import Ladder
 from skat_env.evaluation.tournament import ListResult, TournamentResponseResult, TournamentResult
 
 __all__ = [
     "BotError",
+    "Comparison",
     "DealResult",
     "Ladder",
     "ListResult",
@@ -24,6 +27,7 @@ __all__ = [
     "ResponseResult",
     "TournamentResponseResult",
     "TournamentResult",
+    "compare_runs",
     "curve_svg",
     "evaluate_deals",
     "evaluate_matches",
@@ -32,4 +36,5 @@ __all__ = [
     "read_deals",
     "report_html",
     "run_ladder",
+    "self_play",
 ]

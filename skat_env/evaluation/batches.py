@@ -124,8 +124,9 @@ class _BatchPlay:
             return self._ask_singly(player, rows)
         try:
             return action_array(choose_actions(player.bot, self.tables, rows), len(rows))
-        except (Exception, SystemExit) as error:
-            fault = f"raised {type(error).__name__}: {error}"
+        except Exception as error:
+            cause = error.__cause__ if isinstance(error.__cause__, SystemExit) else error
+            fault = f"raised {type(cause).__name__}: {cause}"
             if len(rows) > 1:
                 self._ask_singly(player, rows)  # This raises for the position that the bot cannot handle.
                 fault += f" (on {len(rows):,} positions at once and on none alone; this is the first)"

@@ -68,7 +68,8 @@ def _line(series: Series, x: _Axis, y: _Axis, colour: str) -> Iterator[str]:
     middle = path((at, estimate.value) for at, estimate in series)
     yield f'<polyline points="{middle}" fill="none" stroke="{colour}" stroke-width="2"/>'
     for at, estimate in series:
-        tip = f"<title>{at:,.0f}: {estimate.value:+.1f} ({estimate.interval(1)})</title>"
+        interval = f" ({estimate.interval(1)})" if estimate.low < estimate.high else ""
+        tip = f"<title>{at:,.0f}: {estimate.value:+.1f}{interval}</title>"
         yield f'<circle cx="{x(at)}" cy="{y(estimate.value)}" r="3.5" fill="{colour}">{tip}</circle>'
 
 

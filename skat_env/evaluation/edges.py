@@ -18,6 +18,11 @@ def edge_unit(ruleset: Ruleset) -> str:
     return "tournament points a deal" if ruleset.has_auction else "percentage points"
 
 
+def edge_bound(ruleset: Ruleset) -> float:
+    """No edge lies further from zero. In tournament Skat, that takes a game lost at the highest bid."""
+    return 630.0 if ruleset.has_auction else 100.0
+
+
 def deal_edges(rounds: Structs, ruleset: Ruleset) -> Floats:
     """[deal]: the bot's edge on each deal that was played under `edge_seatings`."""
     by_seating = rounds.reshape(-1, len(edge_seatings(ruleset)))
@@ -27,7 +32,11 @@ def deal_edges(rounds: Structs, ruleset: Ruleset) -> Floats:
 
 
 def estimate_edge(edges: Floats, ruleset: Ruleset) -> Estimate:
-    return estimate_points(edges) if ruleset.has_auction else estimate_mean(edges, -100, 100)
+    return (
+        estimate_points(edges)
+        if ruleset.has_auction
+        else estimate_mean(edges, -edge_bound(ruleset), edge_bound(ruleset))
+    )
 
 
 def leads(rounds: Structs) -> Floats:

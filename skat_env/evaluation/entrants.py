@@ -1,5 +1,6 @@
 """Who plays in a ladder: the bots that were named, with each run folder replaced by its checkpoints."""
 
+import itertools
 import math
 import os
 import re
@@ -37,11 +38,15 @@ def load_entrants(specs: Sequence[BotSpec], checkpoints: int, sample: bool) -> l
         specs = [specs]
     _check_count(len(specs))
     players: list[Player] = []
-    for spec in specs:
-        run = _run_folder(spec)
-        players += _run_players(run, checkpoints, sample) if run else [Player(spec, sample=sample)]
+    runs = [run_folder(spec) for spec in specs]
+    for spec, run in zip(specs, runs, strict=True):
+        players += (
+            _run_players(run, _run_name(run, runs), checkpoints, sample)
+            if run
+            else [Player(spec, sample=sample)]
+        )
         _check_count(len(players))
-    if len(specs) == 1 and _run_folder(specs[0]):
+    if len(specs) == 1 and runs[0]:
         players.append(Player(BASELINE))
     if len(players) < 2:
         raise SkatError("a ladder needs two bots or more, or a run folder")
@@ -79,14 +84,29 @@ def _check_count(count: int) -> None:
         raise SkatError(f"a ladder holds at most {MAX_ENTRANTS} bots; name fewer, or take fewer checkpoints")
 
 
-def _run_folder(spec: BotSpec) -> Path | None:
+def run_folder(spec: BotSpec) -> Path | None:
     parsed = parse_spec(spec) if isinstance(spec, str | os.PathLike) else None
     return parsed.path if parsed and parsed.kind is Kind.FOLDER else None
 
 
-def _run_players(run: Path, most: int, sample: bool) -> list[Player]:
+def kept_policies(run: Path) -> dict[int, Path]:
+    """The files of a run's history, by iteration."""
     found = ((_CHECKPOINT.fullmatch(file.name), file) for file in (run / _POLICIES).glob("*.onnx"))
-    files = {int(match[1]): file for match, file in found if match}
+    return {int(match[1]): file for match, file in found if match}
+
+
+def _run_name(run: Path, runs: list[Path | None]) -> str:
+    """As much of the end of its path as tells it from the other runs."""
+    own = run.resolve().parts
+    others = {other.resolve().parts for other in runs if other} - {own}
+    length = next(
+        count for count in itertools.count(1) if all(other[-count:] != own[-count:] for other in others)
+    )
+    return Path(*own[-length:]).as_posix()
+
+
+def _run_players(run: Path, name: str, most: int, sample: bool) -> list[Player]:
+    files = kept_policies(run)
     if not files or (run / RUN_POLICY).is_file():
         newest = Player(run, sample=sample)
         if (checkpoint := checkpoint_of(newest)) is not None:
@@ -95,4 +115,4 @@ def _run_players(run: Path, most: int, sample: bool) -> list[Player]:
             return [newest]
     iterations = sorted(files)
     kept = [iterations[index] for index in thin_out(len(iterations), most)]
-    return [Player(files[at], sample=sample, name=f"{run.resolve().name}@{at}") for at in kept]
+    return [Player(files[at], sample=sample, name=f"{name}@{at}") for at in kept]

@@ -18,8 +18,8 @@ CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 _HALVINGS = 40
 _FEW = 3
-_SWING = 100
-"""About what one game, won and not lost, adds to a deal's edge in tournament points."""
+SWING = 100
+"""About what one game, won and not lost, adds to a deal's edge, in percentage or tournament points."""
 
 
 class Estimate(NamedTuple):
@@ -54,7 +54,7 @@ def estimate_points(samples: Floats, deals_each: int = 1) -> Estimate:
     The rules' bounds are far beyond real play, and would inflate the interval. Those of the samples stand in
     for them, but no nearer than one game's swing, which a few samples or two like bots may not have shown.
     """
-    mean, reach = samples.mean(), _SWING / math.sqrt(deals_each)
+    mean, reach = samples.mean(), SWING / math.sqrt(deals_each)
     return estimate_mean(
         samples, float(min(samples.min(), mean - reach)), float(max(samples.max(), mean + reach))
     )

@@ -1,12 +1,13 @@
 """`Player`: a bot that can be named, reseeded for each batch, and sent to a worker process."""
 
+import functools
 import hashlib
 import inspect
 import os
 import pickle
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -69,11 +70,14 @@ class Player:
         """Make the bot's next moves independent of what it has played so far."""
         self.bot = reseeded(self.bot, self.spec, int(seed.generate_state(1)[0]))
 
-    def pack(self) -> bytes:
-        """What `unpack` needs to make the same player in another process. A policy travels as its bytes."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the same player anew. A policy travels as its bytes."""
         is_copied = self.spec is None or (self.policy and not self._factory)
+        return functools.partial(type(self), name=self.name), (self.bot if is_copied else self.spec,)
+
+    def pack(self) -> bytes:
         try:
-            return pickle.dumps((self.bot if is_copied else self.spec, self.name))
+            return pickle.dumps(self)
         except Exception as error:
             raise SkatError(
                 f"the bot {self.name} cannot be sent to other processes ({error}); "
@@ -82,8 +86,17 @@ class Player:
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        spec, name = pickle.loads(packed)
-        return cls(spec, name=name)
+        return cast(Self, pickle.loads(packed))
+
+
+def pack_together(players: Sequence[Player]) -> bytes:
+    """One pickle, so that what two players share here, such as a generator, they share in a worker too."""
+    try:
+        return pickle.dumps(list(players))
+    except Exception:
+        for player in players:
+            player.pack()  # This names the bot.
+        raise
 
 
 def check_players(players: Iterable[Player], ruleset: Ruleset) -> None:

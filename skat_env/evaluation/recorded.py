@@ -42,9 +42,13 @@ def read_deals(
     ruleset = find_ruleset(ruleset)
     most = None if most is None else whole_number("deals", most, 1, MAX_RECORDED_DEALS)
     starts: dict[bytes, None] = {}
-    reader = read_records(path)
+    reader = read_records(path, ruleset=ruleset)
     for record in reader:
         game = record.game
+        if game.ruleset != ruleset:
+            raise SkatError(
+                f"{path} holds games of the ruleset {game.ruleset.name}, not {ruleset.name}; set the ruleset"
+            )
         declarer = None if ruleset.has_auction else game.declarer
         starts[Game(*game.dealt, declarer, game.leader, ruleset=ruleset).struct.tobytes()] = None
         if len(starts) == most:

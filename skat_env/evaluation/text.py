@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from skat_env.evaluation.comparison import Comparison
 from skat_env.evaluation.edges import edge_unit
 from skat_env.evaluation.intervals import Estimate
 from skat_env.evaluation.players import label
@@ -96,6 +97,24 @@ def print_ladder(ladder: Ladder) -> None:
         table.add_row(
             standing.label, f"{rating.value:+.{decimals}f}", rating_range, f"{edge.value:+.1f}", edge_range
         )
+    console.print(table)
+
+
+def print_comparison(comparison: Comparison) -> None:
+    console = _console()
+    console.print(
+        f"Edge over {comparison.against} in {edge_unit(comparison.ruleset)}, on "
+        f"{comparison.deals:,} duplicate deals, seed {comparison.seed}. "
+        "Intervals cover training seeds and deals.",
+        soft_wrap=True,
+    )
+    table = _table("Group", "Seeds", "Edge", "95% interval", "Over the first", "95% interval")
+    for group in comparison.rows:
+        cells = [f"{group.edge.value:+.1f}", group.edge.interval(1) if group.seeds > 1 else "unknown"]
+        if difference := group.difference:
+            is_known = min(group.seeds, comparison.rows[0].seeds) > 1
+            cells += [f"{difference.value:+.1f}", difference.interval(1) if is_known else "unknown"]
+        table.add_row(group.label, str(group.seeds), *cells)
     console.print(table)
 
 

@@ -1,19 +1,17 @@
 """Playing batches in order: in this process at first, and in worker processes once that would pay."""
 
 import contextlib
-import multiprocessing
 import os
-import signal
-import sys
+import pickle
 import time
 from collections.abc import Generator, Iterator, Sequence
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, wait
-from typing import cast
+from multiprocessing.connection import wait
+from typing import Any
 
 from skat_env.errors import SkatError, whole_number
 from skat_env.evaluation.batches import Batch, BatchResult, play_batch
-from skat_env.evaluation.players import Player
+from skat_env.evaluation.players import Player, pack_together
+from skat_env.evaluation.pool import Pool, Worker
 
 MAX_WORKERS = 256
 WORTH_WORKERS = 4.0
@@ -35,7 +33,7 @@ def play_batches(
 
     Close the generator to end its workers.
     """
-    packed = [player.pack() for player in players] if workers > 1 else []
+    packed = pack_together(players) if workers > 1 else b""
     for index, batch in enumerate(batches):
         start = time.perf_counter()
         outcome = play_batch(players, batch)
@@ -43,90 +41,41 @@ def play_batches(
         yield outcome
         # The first batch also pays for loading the kernels, which says nothing of the others.
         if workers > 1 and index > 0 and left > 1 and seconds * left > WORTH_WORKERS:
-            with _started_workers(min(workers, left)) as pipes:
-                yield from _share_out(pipes, packed, batches[index + 1 :])
+            with contextlib.closing(Pool()) as pool:
+                started = [pool.take() for _ in range(min(workers, left))]
+                yield from _share_out(started, packed, batches[index + 1 :])
             return
 
 
-def _share_out(
-    pipes: list[Connection], packed: list[bytes], batches: Sequence[Batch]
-) -> Iterator[BatchResult]:
+def _share_out(workers: list[Worker], packed: bytes, batches: Sequence[Batch]) -> Iterator[BatchResult]:
     waiting = enumerate(batches)
-    playing: dict[Connection, int] = {}
+    playing: dict[Any, tuple[Worker, int]] = {}
     done: dict[int, BatchResult | SkatError] = {}
 
-    def hand_out(pipe: Connection) -> None:
+    def hand_out(worker: Worker, players: bytes | None = None) -> None:
         if (task := next(waiting, None)) is not None:
-            playing[pipe], batch = task
-            pipe.send(batch)
+            playing[worker.pipe] = worker, task[0]
+            worker.submit(_play_in_worker, players, task[1])
 
-    try:
-        for pipe in pipes:
-            pipe.send(packed)
-            hand_out(pipe)
-        for index in range(len(batches)):
-            while index not in done:
-                for pipe in cast(list[Connection], wait(list(playing))):
-                    done[playing.pop(pipe)] = pipe.recv()
-                    hand_out(pipe)
-            # A fault waits its turn too, so that the same one is reported with any number of workers.
-            if isinstance(outcome := done.pop(index), SkatError):
-                raise outcome
-            yield outcome
-    except (EOFError, ConnectionError):
-        raise SkatError(
-            "a worker process died; if a bot crashed it or memory ran out, try one worker. "
-            'A script that uses workers needs an `if __name__ == "__main__":` guard'
-        ) from None
+    for worker in workers:
+        hand_out(worker, packed)
+    for index in range(len(batches)):
+        while index not in done:
+            for pipe in wait(list(playing)):
+                worker, played = playing.pop(pipe)
+                done[played] = worker.answer()
+                hand_out(worker)
+        # A fault waits its turn too, so that the same one is reported with any number of workers.
+        if isinstance(outcome := done.pop(index), SkatError):
+            raise outcome
+        yield outcome
 
 
-@contextlib.contextmanager
-def _started_workers(count: int) -> Iterator[list[Connection]]:
-    # Before Python 3.14, neither of the standard pools can both stop a busy worker and notice a dead one.
-    context = multiprocessing.get_context("spawn")
-    pipes, processes = [], []
-    try:
-        with _ctrl_c_held_back():
-            for _ in range(count):
-                ours, theirs = context.Pipe()
-                process = context.Process(target=_work, args=(theirs,), daemon=True)
-                process.start()
-                processes.append(process)
-                pipes.append(ours)
-                theirs.close()
-        yield pipes
-    finally:
-        for process in processes:
-            process.kill()
-        for process, pipe in zip(processes, pipes, strict=False):
-            process.join()
-            pipe.close()
+_players: list[Player] = []
+"""In a worker, those that came with its first batch."""
 
 
-@contextlib.contextmanager
-def _ctrl_c_held_back() -> Iterator[None]:
-    """Workers inherit this mask, so a Ctrl-C during their imports prints no traceback."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # Its start would clear the mask.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _work(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr  # What a bot prints must not end up among the results.
-    with contextlib.suppress(EOFError, ConnectionError):  # The parent has gone.
-        packed = pipe.recv()
-        players: list[Player] = []
-        while True:
-            batch = pipe.recv()
-            try:
-                players = players or [Player.unpack(player) for player in packed]
-                pipe.send(play_batch(players, batch))
-            except SkatError as error:
-                pipe.send(error)
+def _play_in_worker(packed: bytes | None, batch: Batch) -> BatchResult:
+    if packed is not None:
+        _players[:] = pickle.loads(packed)
+    return play_batch(_players, batch)

@@ -2,7 +2,8 @@
 
 import mimetypes
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -48,11 +49,12 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with anyio.create_task_group() as tasks:
-            if warm_up:
-                tasks.start_soon(_warm_up_searches, lineup, _warm_up_instant_bots(lineup))
-            yield
-            tasks.cancel_scope.cancel()
+        with closing(workers.pool):
+            async with anyio.create_task_group() as tasks:
+                if warm_up:
+                    tasks.start_soon(_warm_up_searches, lineup, workers, _warm_up_instant_bots(lineup))
+                yield
+                tasks.cancel_scope.cancel()
 
     # The stock docs pages load their scripts from another site.
     app = FastAPI(title="Skat bot API", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
@@ -96,10 +98,11 @@ def _warm_up_instant_bots(lineup: BotRegistry) -> Game:
     return match.game
 
 
-async def _warm_up_searches(lineup: BotRegistry, finished: Game) -> None:
+async def _warm_up_searches(lineup: BotRegistry, workers: Workers, finished: Game) -> None:
     """After an installation the searches must be compiled, which takes longer than a request may."""
+    run = partial(run_in_worker, _WARM_UP_SECONDS, pool=workers.pool)
     with suppress(ApiError), failure_kept_private("warming up"):
-        await run_in_worker(_WARM_UP_SECONDS, review, finished, PLAYER)
+        await run(review, finished, PLAYER)
         for entry in lineup.all_entries():
             if not entry.is_instant:
-                await run_in_worker(_WARM_UP_SECONDS, ask_by_spec, entry.spec, _play_round, Game.deal(seed=0))
+                await run(ask_by_spec, entry.spec, _play_round, Game.deal(seed=0))

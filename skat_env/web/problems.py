@@ -10,6 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from skat_env.errors import printable
+
 STATUS_OF = {
     "malformed_request": 422,
     "impossible_view": 422,
@@ -49,7 +51,7 @@ def failure_kept_private(name: str) -> Iterator[None]:
     except ApiError:
         raise
     except (Exception, SystemExit) as error:
-        _log.warning("%s failed: %s: %s", name, type(error).__name__, error)
+        _log.warning("%s", printable(f"{name} failed: {type(error).__name__}: {error}"))
         raise ApiError("bot_failed", f"{name} failed; the server's log says why") from None
 
 

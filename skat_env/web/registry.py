@@ -8,10 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.advice import Advice, advise, bot_label, check_adviser, default_bot, legal_move
+from skat_env.bots.base import check_ruleset, plays
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
+from skat_env.game.rulesets import DEFAULT_RULESET
 from skat_env.game.seeds import Seed
 from skat_env.game.view import SeatView
 from skat_env.web.problems import ApiError, failure_kept_private
@@ -48,8 +50,9 @@ class BotRegistry:
                 )
             self.entries[name] = _load(spec, seed)
         if not self.entries:
-            shipped = {name: _load(name, seed) for name in dict.fromkeys([default_bot(), *bot_names()])}
-            self.entries = {name: entry for name, entry in shipped.items() if not entry.cheats}
+            for name in dict.fromkeys([default_bot(), *bot_names()]):
+                if plays(bot := load_bot(name, seed), DEFAULT_RULESET) and not bot.cheats:
+                    self.entries[name] = _entry(name, bot)
         self.hint_name, hint_spec = _name_and_spec(default_bot() if hint_bot is None else hint_bot)
         self._hint_entry = self.entries.get(self.hint_name) or _load(hint_spec, seed)
         if hint_spec not in (self.hint_name, self._hint_entry.spec):
@@ -96,7 +99,11 @@ def ask_by_spec(spec: str, question: Callable[[Bot, Any], Any], position: Game |
 
 
 def _load(spec: str, seed: Seed) -> Entry:
-    bot = load_bot(spec, seed)
+    return _entry(spec, load_bot(spec, seed))
+
+
+def _entry(spec: str, bot: Bot) -> Entry:
+    check_ruleset(bot, spec, DEFAULT_RULESET)
     is_known = parse_spec(spec).is_named and not bot.searches
     return Entry(spec, bot, is_known or _is_quick_policy(bot))
 

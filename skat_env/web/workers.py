@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
 from typing import TypeVar, TypeVarTuple
 
 import anyio
-from anyio import to_process
+from anyio import to_thread
 
+from skat_env.errors import SkatError
+from skat_env.evaluation.pool import Pool
 from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError
 
@@ -19,6 +22,7 @@ class Workers:
 
     def __init__(self, limits: Limits) -> None:
         self.seconds = limits.search_seconds
+        self.pool = Pool()
         self._queues: dict[str, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(limits.workers))
 
     async def run(self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
@@ -28,7 +32,7 @@ class Workers:
             with anyio.fail_after(self.seconds):
                 await queue.acquire()
             try:
-                return await run_in_worker(self.seconds, job, *arguments)
+                return await run_in_worker(self.seconds, job, *arguments, pool=self.pool)
             finally:
                 queue.release()
         except TimeoutError:
@@ -36,9 +40,24 @@ class Workers:
 
 
 async def run_in_worker(
-    seconds: float, job: Callable[[*Arguments], Answer], *arguments: *Arguments
+    seconds: float, job: Callable[[*Arguments], Answer], *arguments: *Arguments, pool: Pool | None = None
 ) -> Answer:
     """Raise `TimeoutError`, and kill the process, if the job takes longer than `seconds`."""
-    with anyio.fail_after(seconds):
-        # The default limiter is shared by all jobs, so one slow bot could fill it.
-        return await to_process.run_sync(job, *arguments, cancellable=True, limiter=anyio.CapacityLimiter(1))
+    if pool is None:
+        with closing(Pool()) as pool:
+            return await run_in_worker(seconds, job, *arguments, pool=pool)
+    worker = pool.take()
+    try:
+        with anyio.fail_after(seconds):
+            worker.submit(job, *arguments)
+            # The default limiter is shared by all jobs, so one slow bot could fill it.
+            answer: Answer | SkatError = await to_thread.run_sync(
+                worker.answer, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+            )
+    except BaseException:
+        pool.kill(worker)
+        raise
+    pool.give_back(worker)
+    if isinstance(answer, SkatError):
+        raise answer
+    return answer

@@ -135,6 +135,13 @@ def test_workers_change_no_result(tmp_path):
     assert not multiprocessing.active_children()
 
 
+@pytest.mark.usefixtures("eager_workers")
+def test_one_object_in_two_roles_stays_one_in_a_worker():
+    bot = load_bot("random")
+    bot.deals_per_batch = 10
+    assert evaluate_deals(bot, bot, 60, workers=1) == evaluate_deals(bot, bot, 60, workers=2)
+
+
 def test_a_worker_gets_the_policy_that_was_loaded_though_its_file_has_changed(tmp_path):
     path = write_policy(tmp_path / "policy.onnx", seed=0)
     player, views = Player(tmp_path), Tables(50, seed=0).views()
@@ -147,7 +154,7 @@ def test_a_worker_gets_the_policy_that_was_loaded_though_its_file_has_changed(tm
 def test_a_small_job_starts_no_workers(monkeypatch):
     clock = itertools.chain([0, 60], itertools.count(60, 0.1))  # The first batch compiles the kernels.
     monkeypatch.setattr(workers, "time", SimpleNamespace(perf_counter=clock.__next__))
-    monkeypatch.setattr(workers, "_started_workers", None)
+    monkeypatch.setattr(workers, "Pool", None)
     assert evaluate_deals("heuristic", "random", 5_000, workers=2).deals == 5_000
 
 

@@ -55,6 +55,12 @@ def test_a_run_folder_stands_for_its_checkpoints(tmp_path):
     assert names(run_ladder([run, "random"], 5, checkpoints=1)) == ["random", "run@203"]
 
 
+def test_runs_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    runs = [write_run(tmp_path / name, [4]) for name in ("a/run", "b/run", "x/b/run", "a/other")]
+    expected = ["a/run@4", f"{tmp_path.name}/b/run@4", "x/b/run@4", "other@4"]
+    assert names(run_ladder(runs, 2)) == sorted(expected)
+
+
 @given(st.integers(1, 3000), st.integers(1, 64))
 def test_thinning_keeps_the_newest_and_as_many_as_allowed(count, most):
     kept = thin_out(count, most)

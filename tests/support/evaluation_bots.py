@@ -1,8 +1,12 @@
 """Bots and policy files for the evaluation tests. Worker processes import this module by name."""
 
+import atexit
+import contextlib
+import ctypes
 import multiprocessing
 import os
 import random
+import subprocess
 import time
 from pathlib import Path
 
@@ -92,6 +96,40 @@ class InWorker(Bot):
 class KillsWorker(InWorker):
     def in_worker(self):
         os._exit(1)
+
+
+class HoldsTheLock(InWorker):
+    """Hangs in native code, where no Python thread or signal handler can run."""
+
+    def in_worker(self):
+        library, mutex = ctypes.PyDLL(None), ctypes.create_string_buffer(64)
+        library.pthread_mutex_lock(mutex)
+        Path(f"{os.getpid()}.pid").touch()
+        library.pthread_mutex_lock(mutex)
+
+
+class HangsAtOnce(HoldsTheLock):
+    def act_batch(self, views):
+        self.in_worker()
+
+
+class SwallowsErrors:
+    def act(self, view):
+        while True:
+            with contextlib.suppress(BaseException):
+                Path(f"{os.getpid()}.pid").touch()
+                time.sleep(600)
+
+
+class PrintsNatively:
+    def __init__(self):
+        ctypes.CDLL(None).puts(b"from C")
+        subprocess.run(["echo", "from a child"], check=True)
+        atexit.register(print, "from Python at exit")
+        atexit.register(ctypes.CDLL(None).puts, b"from C at exit")
+
+    def act(self, view):
+        return view.legal_actions()[0]
 
 
 def write_policy(path, seed, **training):

@@ -124,6 +124,16 @@ def test_the_default_bots_do_not_cheat():
     assert "oracle" not in lineup.entries
 
 
+class Bidder(Bot):
+    rulesets = ("tournament",)
+
+
+def test_a_bot_for_another_ruleset_is_refused_by_name(monkeypatch):
+    monkeypatch.setattr("served.Bidder", Bidder, raising=False)
+    with pytest.raises(SkatError, match="served:Bidder plays the ruleset tournament"):
+        client_for("served:Bidder")
+
+
 def test_names_are_distinct_and_hide_folders(tmp_path):
     (tmp_path / "mine.onnx").touch()
     assert [bot_label(str(spec)) for spec in (tmp_path / "mine.onnx", tmp_path)] == ["mine", tmp_path.name]

@@ -1,0 +1,214 @@
+"""`compare_runs`: groups of training runs, one for each setting, against one opponent on the same deals."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skat_env.bots import BotSpec
+from skat_env.bots.specs import RUN_POLICY
+from skat_env.errors import SkatError, one_of, printable, whole_number
+from skat_env.evaluation.chart import line_chart
+from skat_env.evaluation.crossed import estimate_over_seeds
+from skat_env.evaluation.edges import deal_edges, edge_bound, edge_unit, estimate_edge
+from skat_env.evaluation.entrants import (
+    AXES,
+    BASELINE,
+    MAX_ENTRANTS,
+    NO_CURVE,
+    TrainingProgress,
+    checkpoint_of,
+    kept_policies,
+    run_folder,
+    thin_out,
+)
+from skat_env.evaluation.intervals import Estimate
+from skat_env.evaluation.ladder import MAX_DEALS, check_total
+from skat_env.evaluation.players import Player, check_players, label
+from skat_env.evaluation.playing import play_pairs
+from skat_env.evaluation.report import AXIS_TITLES
+from skat_env.evaluation.results import csv_text, format_header
+from skat_env.evaluation.workers import worker_count
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
+
+MAX_RUNS = 128
+
+
+class Group(NamedTuple):
+    name: str
+    cheats: bool
+    edge: Estimate
+    """Its interval covers seeds and deals. With one seed it holds every possible edge."""
+    difference: Estimate | None
+    """Its edge minus the first group's."""
+    runs: dict[str, Estimate]
+    """Each run's edge, with an interval that covers the deals alone."""
+    curve: list[tuple[TrainingProgress, Estimate]]
+
+    @property
+    def seeds(self) -> int:
+        return len(self.runs)
+
+    @property
+    def label(self) -> str:
+        return label(self.name, self.cheats)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    against: str
+    deals: int
+    seed: int
+    sample: bool
+    ruleset: Ruleset
+    rows: list[Group]
+    """In the order given."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{group.name} has one seed, so the spread between seeds is unknown; train with --seeds 0,1,2"
+            for group in self.rows
+            if group.seeds == 1
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [
+            _row(group)
+            | {
+                "runs": [{"name": name, **edge.fields("edge")} for name, edge in group.runs.items()],
+                "curve": [
+                    {axis: getattr(at, axis) for axis in AXES} | edge.fields("edge")
+                    for at, edge in group.curve
+                ],
+            }
+            for group in self.rows
+        ]
+        return {**self._settings(), "warnings": self.warnings, "rows": rows}
+
+    def to_csv(self) -> str:
+        """One row for each group."""
+        return csv_text([_row(group) | self._settings() for group in self.rows])
+
+    def curve_svg(self, x_axis: str = "deals") -> str:
+        """Each group's edge against its training `deals`, `iteration` or `seconds`. One seed gets no band."""
+        one_of("x_axis", x_axis, AXES)
+        lines = {
+            f"{group.label}, {group.seeds} seed{'s' * (group.seeds > 1)}": [
+                (getattr(at, x_axis), edge if group.seeds > 1 else Estimate(*[edge.value] * 3))
+                for at, edge in group.curve
+            ]
+            for group in self.rows
+            if group.curve
+        }
+        if not lines:
+            raise SkatError(NO_CURVE)
+        levels = {group.label: group.edge.value for group in self.rows if not group.curve}
+        title = f"Edge over {self.against} in {edge_unit(self.ruleset)}, with 95% intervals"
+        return line_chart(title, AXIS_TITLES[x_axis], lines, levels)
+
+    def _settings(self) -> dict[str, Any]:
+        settings = {"against": self.against, "deals": self.deals, "seed": self.seed, "sample": self.sample}
+        return format_header("skat-compare", self.ruleset) | settings
+
+
+def _row(group: Group) -> dict[str, Any]:
+    difference = (group.difference or group.edge).fields("difference")
+    return {
+        "name": group.name,
+        "seeds": group.seeds,
+        **group.edge.fields("edge"),
+        **(difference if group.difference else dict.fromkeys(difference)),
+        "cheats": group.cheats,
+    }
+
+
+def compare_runs(
+    groups: Sequence[BotSpec],
+    against: BotSpec = BASELINE,
+    deals: int = 2_000,
+    seed: int = 0,
+    workers: int | None = 1,
+    *,
+    checkpoints: int = 6,
+    needs_curve: bool = False,
+    sample: bool = False,
+    progress: bool = False,
+    ruleset: RulesetLike = DEFAULT_RULESET.name,
+) -> Comparison:
+    """A group is a folder with a run for each seed. A single run, or any other bot, is a group of one.
+
+    A curve has at most `checkpoints` points: iterations that all the group's runs have kept, and their ends.
+    With `needs_curve`, groups without any checkpoint are refused before they play.
+    """
+    deals, seed = whole_number("deals", deals, 2, MAX_DEALS), whole_number("seed", seed, 0)
+    checkpoints = whole_number("checkpoints", checkpoints, 1, MAX_ENTRANTS)
+    workers, ruleset = worker_count(workers), find_ruleset(ruleset)
+    groups = [groups] if isinstance(groups, str | os.PathLike) else list(groups)
+    members = [runs_of(group) for group in groups]
+    if not 1 <= sum(map(len, members)) <= MAX_RUNS:
+        raise SkatError(f"a comparison takes from 1 to {MAX_RUNS} runs, not {sum(map(len, members))}")
+    opponent = Player(against, sample=sample)
+    stages = [_stages(runs, checkpoints, sample) for runs in members]
+    players = [opponent, *(player for group in stages for stage in group for player in stage)]
+    check_players(players, ruleset)
+    check_total(len(players) - 1, deals)
+    if needs_curve and not any(_progress(stage) for group in stages for stage in group):
+        raise SkatError(NO_CURVE)
+
+    pairs = [(index, 0) for index in range(1, len(players))]
+    with contextlib.closing(play_pairs(players, pairs, deals, seed, ruleset, workers, progress)) as played:
+        edges = {players[bot]: deal_edges(rounds, ruleset) for (bot, _), rounds in played}
+
+    rows, bound = [], edge_bound(ruleset)
+    first = np.array([edges[player] for player in stages[0][-1]])
+    for spec, group in zip(groups, stages, strict=True):
+        by_stage, ends = [np.array([edges[player] for player in stage]) for stage in group], group[-1]
+        estimates = [estimate_over_seeds(stage, bound) for stage in by_stage]
+        rows.append(
+            Group(
+                name=printable(os.fspath(spec)) if isinstance(spec, str | os.PathLike) else ends[0].name,
+                cheats=ends[0].cheats,
+                edge=estimates[-1],
+                difference=estimate_over_seeds(by_stage[-1], 2 * bound, minus=first) if rows else None,
+                runs={player.name: estimate_edge(edges[player], ruleset) for player in ends},
+                curve=[(at, edge) for at, edge in zip(map(_progress, group), estimates, strict=True) if at],
+            )
+        )
+    return Comparison(opponent.label, deals, seed, sample, ruleset, rows)
+
+
+def runs_of(group: BotSpec) -> list[BotSpec]:
+    """The runs in a group's folder, or else the bot itself."""
+    folder = run_folder(group)
+    if folder is None or (folder / RUN_POLICY).is_file():
+        return [group]
+    # A seed that has saved nothing yet counts, so that it is refused and not left out unseen.
+    runs = {file.parent for file in folder.glob(f"*/{RUN_POLICY}")} | set(
+        filter(Path.is_dir, folder.glob("seed-*"))
+    )
+    if not runs:
+        raise SkatError(f"{folder} holds no run; name the folder of `skat train --seeds`, a run or a bot")
+    return [*sorted(runs, key=lambda run: (len(run.name), run.name))]
+
+
+def _stages(runs: list[BotSpec], most: int, sample: bool) -> list[list[Player]]:
+    """[stage, run]: the policies that the runs have kept of the same iterations, and last the newest."""
+    ends = [Player(run, sample=sample) for run in runs]
+    kept = [kept_policies(folder) if (folder := run_folder(run)) else {} for run in runs]
+    reached = min((at.iteration if (at := checkpoint_of(end)) else 0) for end in ends)
+    shared = sorted(at for at in kept[0] if at < reached and all(at in files for files in kept))
+    earlier = [shared[index] for index in thin_out(len(shared) + 1, most)[:-1]]
+    return [*([Player(files[at], sample=sample) for files in kept] for at in earlier), ends]
+
+
+def _progress(stage: list[Player]) -> TrainingProgress | None:
+    """How far these policies were trained, on average, if each says so."""
+    found = [at for player in stage if (at := checkpoint_of(player))]
+    if len(found) < len(stage):
+        return None
+    return TrainingProgress(found[0].run, *np.mean([at[1:] for at in found], axis=0).tolist())

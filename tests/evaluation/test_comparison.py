@@ -1,0 +1,97 @@
+"""Groups of runs, and intervals over both seeds and deals."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from evaluation_bots import write_policy, write_run
+
+from skat_env import SkatError
+from skat_env.evaluation import compare_runs, evaluate_deals
+from skat_env.evaluation.crossed import estimate_over_seeds, student_t
+
+DEALS, TRIALS = 100, 1500
+
+
+@pytest.mark.parametrize(("freedom", "quantile"), [(1, 12.7062), (2, 4.3027), (9, 2.2622), (10**6, 1.96)])
+def test_students_t_is_that_of_the_tables(freedom, quantile):
+    assert student_t(freedom) == pytest.approx(quantile, abs=2e-3)
+
+
+def simulated(generator, deal_effects, seeds, seed_spread):
+    return (
+        deal_effects + generator.normal(0, seed_spread, (seeds, 1)) + generator.normal(0, 30, (seeds, DEALS))
+    )
+
+
+def coverage(estimates):
+    return np.mean([low <= 0 <= high for _, low, high in estimates])
+
+
+@pytest.mark.parametrize(("seeds", "most"), [(2, 0.995), (3, 0.985), (5, 0.975)])
+@pytest.mark.parametrize(("seed_spread", "deal_spread"), [(0, 40), (4, 40), (15, 40), (4, 0)])
+def test_the_interval_covers_the_truth_about_95_times_in_100(seeds, most, seed_spread, deal_spread):
+    generator = np.random.default_rng(0)
+    trials = (
+        simulated(generator, generator.normal(0, deal_spread, DEALS), seeds, seed_spread)
+        for _ in range(TRIALS)
+    )
+    covered = coverage(estimate_over_seeds(edges, np.inf) for edges in trials)
+    assert 0.935 <= covered <= most
+
+
+def test_a_difference_covers_too_and_the_deals_shared_luck_cancels():
+    generator, estimates = np.random.default_rng(0), []
+    for luck in generator.normal(0, 400, (TRIALS, DEALS)):
+        ours, theirs = (simulated(generator, luck, seeds, 6) for seeds in (4, 6))
+        estimates.append(estimate_over_seeds(ours, np.inf, minus=theirs))
+    assert 0.935 <= coverage(estimates) <= 0.985
+    assert np.mean([high - low for _, low, high in estimates]) < 30
+
+
+def test_seeds_that_all_agree_still_get_an_interval():
+    assert estimate_over_seeds(np.zeros((3, 50)), 100).high > 5
+
+
+@pytest.fixture
+def group(tmp_path):
+    """Three seeds that share iterations 1 and 2, and end at their own."""
+    for seed in (0, 2, 10):
+        run = write_run(tmp_path / "wide" / f"seed-{seed}", [1, 2, 3 + seed])
+        write_policy(run / "policy.onnx", 100 + seed, iteration=20 + seed, deals=9000, seconds=9)
+    return tmp_path / "wide"
+
+
+def test_a_group_is_the_mean_of_its_runs_evaluations(group):
+    result = compare_runs([group, group / "seed-2", "heuristic"], "random", 40, seed=3)
+    wide, lone, heuristic = result.rows
+    edges = [evaluate_deals(group / f"seed-{seed}", "random", 40, seed=3).edge for seed in (0, 2, 10)]
+    assert [edge.value for edge in wide.runs.values()] == pytest.approx(edges)
+    assert (wide.seeds, wide.edge.value) == (3, pytest.approx(np.mean(edges)))
+    assert -100 < wide.edge.low < wide.edge.value < wide.edge.high < 100
+    assert (lone.seeds, lone.edge) == (1, pytest.approx((edges[1], -100, 100)))
+    assert lone.difference.value == pytest.approx(edges[1] - np.mean(edges))
+    assert len(result.warnings) == 2
+
+    assert [at.iteration for at, _ in wide.curve] == [1, 2, 24]
+    assert (wide.curve[-1][1], heuristic.curve) == (wide.edge, [])
+    dots = list(ElementTree.fromstring(result.curve_svg()).iter("{http://www.w3.org/2000/svg}circle"))
+    assert ["(" in dot[0].text for dot in dots] == [True] * 3 + [False] * 4
+
+
+def test_a_seed_without_a_policy_is_not_left_out_unseen(group):
+    (group / "seed-3").mkdir()
+    with pytest.raises(SkatError, match="seed-3 holds no policy"):
+        compare_runs([group], deals=2)
+
+
+def test_the_format_still_fits_its_fixture():
+    stored = json.loads((Path(__file__).parents[1] / "fixtures" / "compare-v1.json").read_text())
+    found = compare_runs(["random", "heuristic"], "random", stored["deals"]).to_dict()
+    assert found.keys() >= stored.keys()
+    for new, old in zip(found["rows"], stored["rows"], strict=True):
+        assert new.pop("runs")[0] == pytest.approx(old.pop("runs")[0])
+        assert new.pop("curve") == old.pop("curve")
+        assert {key: new[key] for key in old} == pytest.approx(old)
