@@ -1,13 +1,17 @@
 """The `skat` command. Each command imports what is slow only when it runs, so that `--help` is instant."""
 
 import io
+import signal
 import sys
+import warnings
+from typing import Any
 
 import typer
 
 from skat_env import __version__
 from skat_env.cli import analysis, evaluation, play, records, serve, training
-from skat_env.errors import SkatError
+from skat_env.cli.stopping import SIGNALLED, stopping_politely
+from skat_env.errors import SkatError, printable
 
 __all__ = ["app", "main"]
 
@@ -41,21 +45,30 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Output in a narrow encoding may lack a suit symbol.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(str(message))}\n"
+    with stopping_politely() as received:
+        status = _run()
+    sys.exit(SIGNALLED + received[0] if received and status else status)
+
+
+def _run() -> Any:
+    """Run the command, and return its exit status."""
     try:
-        sys.exit(app(prog_name="skat", standalone_mode=False))
-    except typer.Abort:
-        sys.exit(130)
+        return app(prog_name="skat", standalone_mode=False)
+    except (typer.Abort, KeyboardInterrupt):
+        return SIGNALLED + signal.SIGINT
     except SkatError as error:
         message = str(error)
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        message = printable(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer keeps the class of its usage errors private.
             raise
         message = error.format_message()
         if message.startswith("Usage:"):
             typer.echo(message)
-            sys.exit(BAD_INPUT)
+            return BAD_INPUT
         message += " See --help."
-    typer.echo(f"error: {message}", err=True)
-    sys.exit(BAD_INPUT)
+    # A message may quote a file's name or a bot's words.
+    typer.echo("error: " + "\n".join(map(printable, message.split("\n"))), err=True)
+    return BAD_INPUT

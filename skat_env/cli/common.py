@@ -1,6 +1,9 @@
 """What the commands share: some flags, and care for their outputs."""
 
+import atexit
 import contextlib
+import ctypes
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,13 +19,36 @@ RulesetName = Annotated[
     typer.Option("--ruleset", metavar="NAME", help="dealer-declares, which has no auction, or tournament."),
 ]
 DEFAULT_RULESET_NAME = "dealer-declares"
+_STDOUT, _STDERR = 1, 2
 
 
 @contextlib.contextmanager
 def prints_to_stderr() -> Iterator[None]:
-    """What a user's code prints must not end up among the results."""
-    with contextlib.redirect_stdout(sys.stderr):
-        yield
+    """What a user's code prints must not end up among the results, even from native code or a child."""
+    _flush_stdout()
+    results = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _flush_stdout()
+        os.dup2(results, _STDOUT)
+        os.close(results)
+        # The code may print again at exit. The last function to be registered runs first.
+        atexit.unregister(_end_results)
+        atexit.register(_end_results)
+
+
+def _end_results() -> None:
+    _flush_stdout()
+    os.dup2(_STDERR, _STDOUT)
+
+
+def _flush_stdout() -> None:
+    with contextlib.suppress(AttributeError, OSError, ValueError):  # It may be missing or closed.
+        sys.stdout.flush()
+    ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
 
 
 def refuse_replacing(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:

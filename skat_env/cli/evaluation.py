@@ -1,22 +1,20 @@
-"""`skat eval` and `skat ladder`."""
+"""`skat eval`, `skat ladder`, `skat compare` and `skat selfplay`."""
 
 import contextlib
-import json
-import os
-import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
-from skat_env.cli.common import DEFAULT_RULESET_NAME, RulesetName
-from skat_env.errors import SkatError, one_of
-from skat_env.files import write_atomically
-
-_STANDARD_OUTPUT = Path("-")
+from skat_env.cli.common import DEFAULT_RULESET_NAME, RulesetName, prints_to_stderr
+from skat_env.cli.outputs import check_outputs, deliver, names_a_format
+from skat_env.errors import SkatError, one_of, printable
+from skat_env.files import user_path, write_atomically
 
 Output = TypeVar("Output", Path, Path | None)
+BotName = Annotated[str, typer.Argument(help="A bot's name, a policy file, a run folder or module:factory.")]
+XAxis = Annotated[str, typer.Option(help="Of the curve: deals, iteration or seconds.")]
 Seed = Annotated[int, typer.Option(help="Decides the deals and the bots' random choices.")]
 Workers = Annotated[
     int | None, typer.Option(help="Processes to use. Results are the same. [default: all cores]")
@@ -31,13 +29,17 @@ Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Write CSV too; -
 def register(app: typer.Typer) -> None:
     app.command("eval")(evaluate)
     app.command()(ladder)
+    app.command()(compare)
+    app.command()(selfplay)
 
 
 def evaluate(
-    bot: Annotated[str, typer.Argument(help="A bot's name, a policy file, a run folder or module:factory.")],
+    bot: BotName,
     opponent: Annotated[str, typer.Argument(help="The same choices.")],
-    deals: Annotated[int | None, typer.Option(help="Deals, each played twice. [default: 10000]")] = None,
-    matches: Annotated[int | None, typer.Option(help="Play matches, each from all three seats.")] = None,
+    deals: Annotated[int | None, typer.Option(help="Duplicate deals. [default: 10000]")] = None,
+    matches: Annotated[
+        int | None, typer.Option(help="Play matches or lists, each from all three seats.")
+    ] = None,
     partner: Annotated[
         str | None, typer.Option(metavar="BOT", help="Measure how well BOT defends beside this bot.")
     ] = None,
@@ -50,41 +52,43 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Add every round to this record file.")
     ] = None,
     ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="FILE", help="Play this record file's deals: all, or the first --deals."
+        ),
+    ] = None,
 ) -> None:
     """Measure BOT against OPPONENT, with 95% intervals."""
-    if matches is not None and (deals is not None or partner is not None):
-        raise SkatError(
-            f"--matches cannot go with {'--partner' if deals is None else '--deals'}; leave one out"
-        )
-    csv, record = _at_home(csv), _at_home(record)
-    _check_outputs(as_json, csv, record)
+    for flag, value in (("--deals", deals), ("--partner", partner), ("--from", source)):
+        if matches is not None and value is not None:
+            raise SkatError(f"--matches cannot go with {flag}; leave one out")
     from skat_env import evaluation
     from skat_env.evaluation.results import Result
     from skat_env.evaluation.text import print_result
 
-    options: dict[str, Any] = {
-        "seed": seed,
-        "workers": workers,
-        "sample": sample,
-        "record": record,
-        "ruleset": ruleset,
-    }
-    if deals is not None:
-        options["deals"] = deals
+    csv, record, source = _at_home(csv), _at_home(record), _at_home(source)
+    options: dict[str, Any] = {"seed": seed, "workers": workers, "sample": sample, "ruleset": ruleset}
+    options |= {"record": record, "progress": True}
     result: Result[Any]
-    with contextlib.redirect_stdout(sys.stderr):  # A user's bot may print.
+    with prints_to_stderr():
+        check_outputs([source, *_files_of(bot, opponent, partner)], as_json, csv=csv, jsonl=record)
+        if source is not None:
+            options["deals"] = evaluation.read_deals(source, deals, ruleset=ruleset)
+        elif deals is not None:
+            options["deals"] = deals
         if matches is not None:
-            result = evaluation.evaluate_matches(bot, opponent, matches, progress=True, **options)
+            result = evaluation.evaluate_matches(bot, opponent, matches, **options)
         elif partner is not None:
-            result = evaluation.evaluate_partnership(bot, opponent, partner, progress=True, **options)
+            result = evaluation.evaluate_partnership(bot, opponent, partner, **options)
         else:
-            result = evaluation.evaluate_deals(bot, opponent, progress=True, **options)
-    _deliver(result, print_result, as_json, csv)
+            result = evaluation.evaluate_deals(bot, opponent, **options)
+    deliver(result, print_result, as_json, csv)
 
 
 def ladder(
     bots: Annotated[list[str], typer.Argument(help="Bots. A run folder stands for its checkpoints.")],
-    deals: Annotated[int, typer.Option(help="Deals for each pairing, each played twice.")] = 2000,
+    deals: Annotated[int, typer.Option(help="Duplicate deals for each pairing.")] = 2000,
     out: Annotated[
         Path,
         typer.Option(metavar="PATH", help="The HTML report, or its folder. Pairings are kept beside it."),
@@ -98,7 +102,7 @@ def ladder(
     curve: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the learning curve as SVG.")
     ] = None,
-    x_axis: Annotated[str, typer.Option(help="Of the curve: deals, iteration or seconds.")] = "deals",
+    x_axis: XAxis = "deals",
     fresh: Annotated[bool, typer.Option("--fresh", help="Play the kept pairings again.")] = False,
     seed: Seed = 0,
     workers: Workers = None,
@@ -114,69 +118,121 @@ def ladder(
 
     one_of("--x-axis", x_axis, AXES)
     out, csv, curve = _at_home(out), _at_home(csv), _at_home(curve)
-    report = out if out.suffix.lower() in (".html", ".htm") else out / "ladder.html"
-    kept = report.with_suffix(".pairings")
-    _check_outputs(as_json, csv, curve, report)
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            options: dict[str, Any] = {"anchor": anchor, "checkpoints": checkpoints, "sample": sample}
-            result = evaluation.run_ladder(
-                bots,
-                deals,
-                seed,
-                workers,
-                keep=kept,
-                fresh=fresh,
-                needs_curve=bool(curve),
-                progress=True,
-                ruleset=ruleset,
-                **options,
-            )
-    except KeyboardInterrupt:
-        typer.echo(
-            f"Stopped. Finished pairings are in {kept}; the same command goes on from there.", err=True
+    report = out if names_a_format(out) and not out.is_dir() else out / "ladder.html"
+    kept, suffix = report.with_suffix(".pairings"), "htm" if report.suffix.lower() == ".htm" else "html"
+    with (
+        prints_to_stderr(),
+        _if_stopped(f"Finished pairings are in {kept}; the same command goes on from there."),
+    ):
+        check_outputs(_files_of(*bots), as_json, csv=csv, svg=curve, **{suffix: report})
+        result = evaluation.run_ladder(
+            bots,
+            deals,
+            seed,
+            workers,
+            anchor=anchor,
+            checkpoints=checkpoints,
+            keep=kept,
+            fresh=fresh,
+            needs_curve=bool(curve),
+            sample=sample,
+            progress=True,
+            ruleset=ruleset,
         )
-        raise
     write_atomically(report, evaluation.report_html(result, x_axis))
-    _deliver(result, print_ladder, as_json, csv)
-    typer.echo(
-        f"Wrote {report}; {result.reused} of {len(result.pairings)} pairings were kept from before.", err=True
-    )
     if curve is not None:
         write_atomically(curve, evaluation.curve_svg(result, x_axis))
+    deliver(result, print_ladder, as_json, csv)
+    _tell(f"Wrote {report}; {result.reused} of {len(result.pairings)} pairings were kept from before.")
+
+
+def compare(
+    groups: Annotated[
+        list[str], typer.Argument(metavar="DIR...", help="Folders of `skat train --seeds`, runs or bots.")
+    ],
+    against: Annotated[str, typer.Option(metavar="BOT", help="The opponent of all runs.")] = "heuristic",
+    deals: Annotated[int, typer.Option(help="Duplicate deals for each policy.")] = 2000,
+    checkpoints: Annotated[int, typer.Option(help="The most points on a curve, its end included.")] = 6,
+    curve: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The learning curves. [default: compare.svg]")
+    ] = None,
+    x_axis: XAxis = "deals",
+    seed: Seed = 0,
+    workers: Workers = None,
+    sample: Sample = False,
+    as_json: Json = False,
+    csv: Csv = None,
+    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+) -> None:
+    """Compare settings over their training seeds, and draw their learning curves."""
+    from skat_env.evaluation.comparison import compare_runs, runs_of
+    from skat_env.evaluation.entrants import AXES
+    from skat_env.evaluation.text import print_comparison
+
+    one_of("--x-axis", x_axis, AXES)
+    csv, picture = _at_home(csv), _at_home(curve or Path("compare.svg"))
+    with prints_to_stderr():
+        runs = [run for group in groups for run in runs_of(group)]
+        check_outputs(_files_of(against, *runs), as_json, csv=csv, svg=picture)
+        result = compare_runs(
+            groups,
+            against,
+            deals,
+            seed,
+            workers,
+            checkpoints=checkpoints,
+            needs_curve=bool(curve),
+            sample=sample,
+            progress=True,
+            ruleset=ruleset,
+        )
+    if has_curve := any(group.curve for group in result.rows):
+        write_atomically(picture, result.curve_svg(x_axis))
+    deliver(result, print_comparison, as_json, csv)
+    for warning in result.warnings:
+        _tell(f"warning: {warning}")
+    if has_curve:
+        _tell(f"Wrote {picture}")
+
+
+def selfplay(
+    bot: BotName,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The new record file.")],
+    deals: Annotated[int, typer.Option(help="Each gives one round.")] = 1000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    sample: Sample = False,
+    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+) -> None:
+    """Record BOT's play in all three seats, on deals that no evaluation uses."""
+    from skat_env.evaluation import self_play
+
+    out = _at_home(out)
+    with prints_to_stderr(), _if_stopped(f"Finished rounds are in {out}."):
+        check_outputs(_files_of(bot), jsonl=out)
+        self_play(bot, out, deals, seed, workers, sample=sample, progress=True, ruleset=ruleset)
+    typer.echo(printable(f"Wrote {deals:,} round{'s' * (deals > 1)} to {out}"))
 
 
 def _at_home(path: Output) -> Output:
     """A shell leaves the ~ of `--csv=~/edge.csv` as it is."""
-    from skat_env.files import user_path
-
     return path if path is None else user_path(path)
 
 
-def _check_outputs(as_json: bool, csv: Path | None, *others: Path | None) -> None:
-    """Refuse now what could not be written after hours of play."""
-    if as_json and csv == _STANDARD_OUTPUT:
-        raise SkatError("--json and --csv - cannot both be printed; give --csv a file")
-    paths = [path for path in (None if csv == _STANDARD_OUTPUT else csv, *others) if path is not None]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise SkatError("one file is named for two outputs; give each its own")
-    for path in paths:
-        if path.is_dir():
-            raise SkatError(f"{path} is a folder; name a file")
-        if path.parent.exists() and not path.parent.is_dir():
-            raise SkatError(f"{path.parent} is not a folder; choose another place for {path.name}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise SkatError(f"{path} cannot be written; choose another place")
+def _files_of(*bots: Any) -> list[Path]:
+    from skat_env.bots.loading import source_files
+
+    return [file for bot in bots for file in source_files(bot)]
 
 
-def _deliver(result: Any, print_tables: Callable[[Any], None], as_json: bool, csv: Path | None) -> None:
-    if csv == _STANDARD_OUTPUT:
-        typer.echo(result.to_csv(), nl=False)
-        return
-    if as_json:
-        typer.echo(json.dumps(result.to_dict(), indent=2))
-    else:
-        print_tables(result)
-    if csv is not None:
-        write_atomically(csv, result.to_csv())
+@contextlib.contextmanager
+def _if_stopped(message: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        _tell(f"Stopped. {message}")
+        raise
+
+
+def _tell(message: str) -> None:
+    typer.echo(printable(message), err=True)

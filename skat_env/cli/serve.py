@@ -1,14 +1,17 @@
 """`skat serve`."""
 
-import contextlib
+import logging
 import socket
 from typing import Annotated
 
 import typer
 
 from skat_env.cli.extras import require_extra
+from skat_env.cli.stopping import handling_signals
 from skat_env.errors import SkatError
 from skat_env.web.limits import Limits
+
+_SECONDS_TO_FINISH = 3  # For open requests, once the server is told to stop.
 
 
 def register(app: typer.Typer) -> None:
@@ -42,11 +45,26 @@ def serve(
 
         app = create_app(bot or (), hint_bot, limits, seed)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        typer.echo(f"Play at {address}/ and read the API at {address}/docs. Ctrl+C stops the server.")
         # An access log would hold table ids, which are the keys to the tables.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_keep_alive=30)
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            timeout_keep_alive=30,
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancelled_request)
+        server = uvicorn.Server(config)
+        with handling_signals(server.handle_exit):
+            typer.echo(f"Play at {address}/ and read the API at {address}/docs. Ctrl+C stops the server.")
+            server.run([listener])
+
+
+def _is_no_cancelled_request(record: logging.LogRecord) -> bool:
+    """A request that is cut off when the server stops needs no traceback."""
+    from asyncio import CancelledError
+
+    return not (record.exc_info and isinstance(record.exc_info[1], CancelledError))
 
 
 def _listen(host: str, port: int) -> socket.socket:

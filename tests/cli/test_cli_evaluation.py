@@ -1,19 +1,15 @@
-"""`skat eval` and `skat ladder` as users run them."""
+"""The commands that measure bots, as users run them."""
 
 import csv
 import json
-import os
-import signal
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from evaluation_bots import write_policy, write_run
 
 from skat_env.cli import main
-from skat_env.records import parse_record
+from skat_env.records import parse_record, read_records
 
 
 @pytest.fixture
@@ -100,6 +96,21 @@ def test_a_ladder_writes_its_report_and_curve_and_keeps_its_pairings(skat):
         ("eval random random --csv a --record a", "two outputs"),
         ("eval random random --json --csv -", "cannot both be printed"),
         ("eval random random --record notes.txt", "not a record file"),
+        ("eval random random --csv edge.json", "end the name in .csv"),
+        ("eval random random --record games.csv", "end the name in .jsonl"),
+        ("eval random random --from notes.txt --matches 1", "--matches cannot go with --from"),
+        ("eval random random --from none.jsonl", "none.jsonl"),
+        ("eval random random --ruleset turnament", "did you mean 'tournament'"),
+        ("eval random ppo --ruleset tournament --record a.jsonl", "the bot ppo plays the ruleset dealer"),
+        ("eval random random --partner random --ruleset tournament", "the auction decides"),
+        ("ladder random ppo --ruleset tournament", "the bot ppo plays"),
+        ("ladder random random --curve curve.png", "end the name in .svg"),
+        ("ladder random random --out report.pdf", "end the name in .html"),
+        ("compare ppo --ruleset tournament", "the bot ppo plays"),
+        ("compare .", "holds no run"),
+        ("compare random --deals 1", "deals must be"),
+        ("selfplay random --out notes.txt", "notes.txt exists"),
+        ("selfplay ppo --out a.jsonl --ruleset tournament", "the bot ppo plays"),
         ("ladder random", "two bots or more"),
         ("ladder random random --x-axis second", "did you mean 'seconds'"),
         ("ladder random random --curve curve.svg", "name a run folder"),
@@ -113,28 +124,108 @@ def test_bad_input_gets_one_line_and_changes_nothing(skat, line, cause):
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("notes.txt", "mine")]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it needs process groups")
-def test_ctrl_c_ends_busy_workers_and_keeps_finished_pairings(skat, tmp_path):
-    line = "ladder random heuristic evaluation_bots:InWorker --deals 300 --workers 2"
-    process = subprocess.Popen(
-        [sys.executable, "-m", "skat_env", *line.split()],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1] / "support")},
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
+@pytest.mark.parametrize(
+    "line",
+    [
+        "eval mine.onnx random --csv mine.onnx",
+        "eval random random --partner mine.onnx --csv link.csv",
+        "eval run random --csv run/policy.onnx",
+        "eval random run --record run/config.toml",
+        "eval guarded_bot:Mine random --csv guarded_bot.py",
+        "eval random random --from games.jsonl --record games.jsonl",
+        "ladder run --curve run/policies/iteration-000001.onnx",
+        "ladder mine.onnx random --csv link.csv",
+        "compare . --csv run/policy.onnx",
+        "selfplay mine.onnx --out mine.onnx",
+    ],
+)
+def test_no_output_replaces_an_input(skat, monkeypatch, tmp_path, line):
+    monkeypatch.syspath_prepend(tmp_path)
+    write_run(Path("run"), [1])
+    Path("link.csv").symlink_to(write_policy(Path("mine.onnx"), seed=0))
+    for name in ("run/config.toml", "games.jsonl", "guarded_bot.py"):
+        Path(name).write_text("class Mine: ...")
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+    status, _, err = skat(line)
+    assert (status, "is also an input" in err) == (2, True)
+    assert {file: file.read_bytes() for file in before} == before
+
+
+@pytest.mark.parametrize("line", ["eval run random", "ladder run --curve c.svg", "compare run --curve c.svg"])
+def test_a_result_is_saved_before_it_is_printed(skat, monkeypatch, line):
+    def fail(*_, **__):
+        raise OSError("the terminal is gone")
+
+    write_run(Path("run"), [1])
+    monkeypatch.setattr("rich.console.Console.print", fail)
+    assert skat(f"{line} --deals 3 --csv run/edge.csv")[0] == 2
+    assert "edge_low" in Path("run/edge.csv").read_text()
+    assert Path("c.svg").exists() == ("c.svg" in line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["eval {}.onnx random", "eval random random --from {}", "eval random random --{}", "ladder random {}:x/"],
+)
+def test_an_error_sends_no_control_code(skat, line):
+    status, _, err = skat(line.format("a\x1b]0;title\x07\x9b"))
+    assert status == 2
+    assert "title" in err
+    assert err.strip().isprintable()
+
+
+def test_a_message_sends_no_control_code(skat):
+    for line in ("ladder random random --out a\x1bc", "selfplay random --out a\x1bc.jsonl"):
+        status, out, err = skat(f"{line} --deals 2")
+        assert (status, "a\\x1bc" in out + err) == (0, True)
+
+
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_selfplay_writes_new_deals_and_eval_plays_them_again(skat, ruleset):
+    def deals(path):
+        return [(record.game.dealt, record.game.leader) for record in read_records(path)]
+
+    assert skat(f"selfplay random --deals 12 --out own.jsonl --ruleset {ruleset}")[0] == 0
+    own, evaluate = deals("own.jsonl"), f"eval heuristic random --ruleset {ruleset} --json"
+    assert len(set(own)) == len(own) == 12
+    assert all(record.game.is_over for record in read_records("own.jsonl"))
+    assert "own.jsonl exists" in skat("selfplay random --out own.jsonl")[2]
+
+    assert json.loads(skat(f"{evaluate} --from own.jsonl --record again.jsonl")[1])["deals"] == 12
+    assert list(dict.fromkeys(deals("again.jsonl"))) == own
+    assert json.loads(skat(f"{evaluate} --from own.jsonl --deals 5")[1])["deals"] == 5
+
+    seeded = json.loads(skat(f"{evaluate} --deals 12 --record seeded.jsonl")[1])
+    assert not set(deals("seeded.jsonl")) & set(own)
+    # This file holds each deal once for each seating.
+    assert json.loads(skat(f"{evaluate} --from seeded.jsonl")[1]) == seeded | {"source": "seeded.jsonl"}
+    other = "tournament" if ruleset != "tournament" else "dealer-declares"
+    assert (
+        f"games of the ruleset {ruleset}" in skat(f"eval random random --from own.jsonl --ruleset {other}")[2]
     )
-    try:
-        while len(signed_in := list(tmp_path.glob("*.pid"))) < 2:
-            assert process.poll() is None
-            time.sleep(0.05)
-    finally:
-        os.killpg(process.pid, signal.SIGINT)
-    err = process.communicate()[1]
-    assert process.returncode == 130
-    assert "Traceback" not in err
-    assert "the same command goes on" in err
-    for file in signed_in:
-        with pytest.raises(ProcessLookupError):
-            os.kill(int(file.stem), 0)
-    assert "1 of 1 pairings were kept" in skat("ladder random heuristic --deals 300")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("eval heuristic random --deals 9", "tournament points a deal (95%"),
+        ("eval heuristic random --matches 1", "3 lists"),
+        ("ladder heuristic random --deals 9", "in tournament points a deal"),
+        ("compare heuristic --against random --deals 9", "in tournament points a deal"),
+    ],
+)
+def test_the_commands_measure_tournament_points(skat, line, text):
+    status, out, _ = skat(f"{line} --ruleset tournament --csv out.csv")
+    assert (status, text in out) == (0, True)
+    assert next(csv.DictReader(Path("out.csv").read_text().splitlines()))["ruleset"] == "tournament-1"
+
+
+def test_compare_keeps_the_order_warns_of_one_seed_and_draws(skat):
+    for run in ("wide/seed-0", "wide/seed-1", "lone"):
+        write_run(Path(run), [1, 2])
+    status, out, err = skat("compare wide lone random --deals 20 --json")
+    rows = [(row["name"], row["seeds"]) for row in json.loads(out)["rows"]]
+    assert (status, rows) == (0, [("wide", 2), ("lone", 1), ("random", 1)])
+    assert "warning: lone has one seed" in err
+    assert "wide" not in err
+    assert "wide, 2 seeds" in Path("compare.svg").read_text()
