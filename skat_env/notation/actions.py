@@ -1,10 +1,11 @@
 """Reading a contract, an action, or a typed line of them."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from skat_env.engine.cards import GRAND
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_ACTIONS
+from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_ACTIONS, SKAT_SIZE
 from skat_env.errors import MalformedActionError, SkatError, suggestion, whole_number
 from skat_env.notation.cards import parse_card, parse_cards
 from skat_env.notation.names import ACTION_NAMES, CONTRACT_NAMES, TOURNAMENT_CONTRACT_NAMES, card_names
@@ -79,6 +80,10 @@ def split_moves(line: str) -> list[str]:
     ['CJ', 'S7', 'Herz']
     """
     words = re.findall(r"[^\s,;]+", line)
+    if words[-1:] in (["d"], ["D"]):  # After two discards, it is the contract and no Dame.
+        with suppress(SkatError):
+            if len(cards := parse_cards(" ".join(words[:-1]))) == SKAT_SIZE:
+                return [*card_names(cards), words[-1]]
     for end in range(len(words), 0, -1)[: _LONGEST_DECLARATION + 1]:
         try:
             if cards := parse_cards(" ".join(words[:end])):

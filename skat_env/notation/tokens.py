@@ -115,7 +115,7 @@ def _is_void(suit: Token, after_dash: str) -> bool:
 def _token(word: str) -> Token:
     capitals = word.upper()
     if capitals in RANK_FIRST:
-        return Token(word, *RANK_FIRST[capitals], is_rank_first=True)
+        return Token(word, *RANK_FIRST[capitals])._replace(is_rank_first=True)
     if capitals in RANKS:
         return Token(word, rank=capitals)
     if capitals in SUITS and word != "PiK":  # That is Pi and a king.
@@ -149,7 +149,7 @@ def _settled(tokens: list[Token]) -> list[Token]:
             if beside in GERMAN_DECK_SUITS:
                 raise ambiguous(token.text, card_of(beside, "DAME"), card_of(beside, "DAUS"))
             if beside == "H" and tokens[0].suit and not is_english:  # Herz has the same initial.
-                if len(tokens) > 2:
+                if len(tokens) > 2 or not tokens[0].is_lone_suit:
                     raise ambiguous(token.text, card_of("H", "DAME"), "diamonds")
             elif beside in ENGLISH_SUITS:
                 token = Token(token.text, suit="D")

@@ -2,6 +2,7 @@
 
 import math
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from numbers import Real
@@ -65,15 +66,21 @@ class _Teachers:
     def __init__(self, players: Iterable[str] | None, min_rating: Any) -> None:
         if min_rating is not None and not (isinstance(min_rating, Real) and math.isfinite(min_rating)):
             raise SkatError(f"min_rating must be a number, not {min_rating!r}")
-        self.names = None if players is None else {players} if isinstance(players, str) else set(players)
+        players = [players] if isinstance(players, str) else players
+        self.names = None if players is None else set(map(_composed, players))
         self.min_rating = min_rating
 
     def seats_in(self, record: Record) -> list[bool]:
         return [
-            (self.names is None or name in self.names)
+            (self.names is None or _composed(name) in self.names)
             and (self.min_rating is None or (rating is not None and rating >= self.min_rating))
             for name, rating in zip(record.players or [None] * NUM_SEATS, record.ratings, strict=True)
         ]
+
+
+def _composed(name: object) -> object:
+    """An umlaut may be stored as one character or as two."""
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
 
 
 def to_arrays(

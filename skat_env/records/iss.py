@@ -90,7 +90,7 @@ def _info(properties: dict[str, str], moves: Moves, result: list[str]) -> dict[s
 def _marks(game: Game, moves: Moves, conceded_by: str | None) -> dict[str, Any]:
     """What the players knew or did, and `game` does not show."""
     if game.ruleset.has_auction:
-        marks = {
+        marks: dict[str, Any] = {
             "resigned": conceded_by is not None and not moves.absent,
             **({} if game.is_over else moves.absent),
             "never_discarded": moves.never_discarded,

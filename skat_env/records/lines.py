@@ -15,7 +15,7 @@ from skat_env.records.record import MAX_LINE_LENGTH
 UNDECODED = "\udcff"
 """Stands for bytes that are no text. No codec yields it, whereas a name may hold U+FFFD."""
 _MARK_UNDECODED = "skat-env-mark"
-codecs.register_error(_MARK_UNDECODED, lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_UNDECODED, lambda error: (UNDECODED, error.end))
 
 
 class Line(NamedTuple):

@@ -115,7 +115,8 @@ def _numbered_lines(path: Path) -> Iterator[tuple[int, Line]]:
 
 
 def _is_game(line: Line) -> bool:
-    return line.fault is not None or line.text[0] in "{("
+    """A line too broken to have any text counts as one."""
+    return line.text.lstrip("\0")[:1] in ("{", "(", "")
 
 
 def _parse(path: Path, line: Line, number: int, ruleset: Ruleset) -> Record | Skip:

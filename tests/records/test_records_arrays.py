@@ -49,6 +49,7 @@ def test_batches_add_up_to_the_whole():
 def test_only_the_named_players_decisions():
     decisions = to_arrays(VERSION_1, players="bob")
     assert (decisions.seat.tolist(), decisions.game.tolist()) == ([1] * 10, [0] * 10)
+    assert to_arrays(VERSION_1, players=["Zoe\u0308"]).seat.tolist() == [2] * 10
 
 
 def test_nobody_chose_the_discards_of_a_hand_game():

@@ -57,6 +57,11 @@ def test_an_unknown_encoding_is_named_and_no_name_is_guessed(read, codec):
     assert (lines, len(complaints), "encoding" in complaints[0]) == ([], 1, True)
 
 
+def test_a_title_in_another_encoding_shifts_no_games_number(tmp_path):
+    (tmp_path / "games").write_text(f"Jürgens Spiele\n{GAME}", "cp1252")
+    assert read_record(tmp_path / "games", 1).players == ("ann", "bob", "cy")
+
+
 def test_torn_utf16_keeps_the_whole_lines(read):
     lines, complaints = read("\n".join(OURS).encode("utf-16")[:-1])
     assert (lines, len(complaints)) == (OURS[:2], 1)
