@@ -102,7 +102,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._has_auction = self._is_flat = False
         self.__dict__.update(state, _scratch_view=np.zeros(1, VIEW))
         if self._match is not None:
-            self._table = self._match.game.struct
+            self._follow_round()
 
     @property
     def match(self) -> Match:
@@ -121,7 +121,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         stream = random_streams(seed) if seed is not None or self._stream is None else self._stream
         self._match = start_episode(stream, self._length, options, self.ruleset)
         self._stream = stream
-        self._table = self._match.game.struct  # Each step would otherwise look it up twice.
+        self._follow_round()
         self._is_over = self._has_rewards = self._awaits_step = False
         self.agents = list(AGENTS)
         self.agent_selection = AGENTS[self._match.to_move or 0]
@@ -210,6 +210,11 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         size = observation_layout(self.ruleset).size
         return np.zeros(size, np.float32), np.zeros(self.ruleset.num_actions, np.int8)
 
+    def _follow_round(self) -> None:
+        """Keep the current table and a live view of its scores, which steps would otherwise look up."""
+        self._table = self.match.game.struct
+        self._scores = self._table["public"]["scores"][0]
+
     def _turns(self, count: int) -> Iterator[str]:
         self._awaits_step = False
         while self.agents and count > 0:
@@ -245,7 +250,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if match.is_over:
             self._end_episode()
         else:
-            self._table = match.game.struct
+            self._follow_round()
             self.agent_selection = AGENTS[match.to_move or 0]
             if self._prints:  # The next round is already dealt, so this one's result would go unseen.
                 self._renderer(match.rounds[-1])
@@ -276,11 +281,10 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self._accumulate_rewards()
 
     def _write_infos(self, offender: str | None = None) -> None:
-        scores = self._table["public"]["scores"][0]
         infos: dict[str, dict[str, Any]] = {}
         self.infos = infos
         for agent in AGENTS:
-            infos[agent] = {"scores": scores.copy(), "illegal_action": agent == offender}
+            infos[agent] = {"scores": self._scores.copy(), "illegal_action": agent == offender}
 
     def _add_masks_to_infos(self) -> None:
         masks = np.zeros((NUM_SEATS, self.ruleset.num_actions), np.int8)

@@ -125,7 +125,7 @@ class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
 
     @property
     def _is_over(self) -> bool:
-        return self._table.terminations[_AGENT]
+        return bool(self._table.terminations[_AGENT])
 
     def _checked(self, options: dict[str, Any]) -> dict[str, Any]:
         """Try the options on a table of their own, so that bad ones leave every generator as it was."""
