@@ -19,12 +19,18 @@ def aec(options: Namespace) -> Iterator[Row]:
 
 
 def batch(options: Namespace) -> Iterator[Row]:
-    floats, compact, theirs = race(
-        BatchLoop(TABLES, 10), BatchLoop(TABLES, 10, "uint8"), openspiel.observation_loop(1500)
+    floats, compact, tournament, theirs = race(
+        BatchLoop(TABLES, 10),
+        BatchLoop(TABLES, 10, "uint8"),
+        BatchLoop(TABLES, 10, "uint8", ruleset="tournament"),
+        openspiel.observation_loop(1500),
     )
     peer = "OpenSpiel `set_from` and mask"
     yield rate_row(f"`BatchEnv`, {TABLES:,} tables, float32, decisions", floats, peer, theirs, 15)
     yield rate_row(f"`BatchEnv`, {TABLES:,} tables, uint8, decisions", compact, peer, theirs, 30)
+    yield rate_row(
+        f"`BatchEnv`, {TABLES:,} tables, uint8, tournament decisions", tournament, peer, theirs, 25
+    )
 
 
 def playouts(options: Namespace) -> Iterator[Row]:

@@ -9,6 +9,7 @@ import skat_env
 from benchmarks.timing import Workload
 from skat_env.engine.many import play_out_randomly
 from skat_env.engine.state import ACTIONS_PER_ROUND
+from skat_env.game.rulesets import DEFAULT_RULESET
 from skat_env.game.tables import Tables
 
 
@@ -33,10 +34,17 @@ def aec_loop(rounds: int) -> Workload:
 
 
 class BatchLoop:
-    """Plays whole rounds, and keeps the newest step as a caller would."""
+    """Takes the steps of so many default rounds, and keeps the newest step as a caller would."""
 
-    def __init__(self, tables: int, rounds: int, dtype: str = "float32", threads: int = 1) -> None:
-        self.batch = skat_env.BatchEnv(tables, seed=0, dtype=dtype, threads=threads)
+    def __init__(
+        self,
+        tables: int,
+        rounds: int,
+        dtype: str = "float32",
+        threads: int = 1,
+        ruleset: str = DEFAULT_RULESET.name,
+    ) -> None:
+        self.batch = skat_env.BatchEnv(tables, seed=0, dtype=dtype, threads=threads, ruleset=ruleset)
         self.step = self.batch.reset()
         self._steps = rounds * ACTIONS_PER_ROUND
 

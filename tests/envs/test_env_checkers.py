@@ -127,6 +127,16 @@ def test_gymnasiums_vector_wrappers_count_whole_episodes():
     assert episodes == [(13, 1)] * 12
 
 
+def test_only_gymnasiums_from_1_4_count_whole_episodes_with_same_step_autoreset():
+    envs = gymnasium.make_vec(ID, role="defender", autoreset_mode="SameStep")
+    envs = vector_wrappers.RecordEpisodeStatistics(envs)
+    _, infos = envs.reset(seed=0)
+    for _ in range(20):
+        *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
+    is_mended = [int(part) for part in gymnasium.__version__.split(".")[:2]] >= [1, 4]
+    assert list(envs.length_queue) == [10, 10 if is_mended else 9]
+
+
 def test_gymnasium_splits_vector_infos_into_those_of_single_envs():
     _, infos = vector_wrappers.DictInfoToList(gymnasium.make_vec(ID, num_envs=3)).reset(seed=0)
     np.testing.assert_equal(infos[0], gymnasium.make(ID).reset(seed=0)[1])
