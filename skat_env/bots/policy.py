@@ -137,9 +137,9 @@ class PolicyBot(Bot):
             for wanted in inputs
         }
         # Without dynamic shapes, an export takes only as many rows as its example had.
-        rows = next(iter(inputs[0].shape), None)
+        rows: Any = next(iter(inputs[0].shape), None)
         self._has_fixed_rows = isinstance(rows, int) and 1 <= rows <= _MAX_FIXED_ROWS
-        self._rows_per_run = rows if self._has_fixed_rows else _ROWS_PER_RUN
+        self._rows_per_run: int = rows if self._has_fixed_rows else _ROWS_PER_RUN
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_session": None}

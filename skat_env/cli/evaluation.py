@@ -74,7 +74,9 @@ def evaluate(
     with prints_to_stderr():
         check_outputs([source, *_files_of(bot, opponent, partner)], as_json, csv=csv, jsonl=record)
         if source is not None:
-            options["deals"] = evaluation.read_deals(source, deals, ruleset=ruleset)
+            options["deals"] = recorded = evaluation.read_deals(source, deals, ruleset=ruleset)
+            if recorded.left_out:
+                _tell(f"Left out of {source}: {recorded.left_out}")
         elif deals is not None:
             options["deals"] = deals
         if matches is not None:

@@ -37,7 +37,8 @@ def check_outputs(inputs: Iterable[Path | None], as_json: bool = False, **by_suf
     for suffix, path in paths.items():
         if path.is_dir():
             raise SkatError(f"{path} is a folder; name a file")
-        if names_a_format(path) and path.suffix.lower() != f".{suffix}":
+        # The writer of records checks their names itself, and says what to do instead.
+        if suffix != "jsonl" and names_a_format(path) and path.suffix.lower() != f".{suffix}":
             raise SkatError(f"{path} would not hold what its suffix says; end the name in .{suffix}")
         if path.parent.exists() and not path.parent.is_dir():
             raise SkatError(f"{path.parent} is not a folder; choose another place for {path.name}")

@@ -164,8 +164,8 @@ def compare_runs(
     with contextlib.closing(play_pairs(players, pairs, deals, seed, ruleset, workers, progress)) as played:
         edges = {players[bot]: deal_edges(rounds, ruleset) for (bot, _), rounds in played}
 
-    rows, bound = [], edge_bound(ruleset)
-    first = np.array([edges[player] for player in stages[0][-1]])
+    rows: list[Group] = []
+    bound, first = edge_bound(ruleset), np.array([edges[player] for player in stages[0][-1]])
     for spec, group in zip(groups, stages, strict=True):
         by_stage, ends = [np.array([edges[player] for player in stage]) for stage in group], group[-1]
         estimates = [estimate_over_seeds(stage, bound) for stage in by_stage]

@@ -115,7 +115,8 @@ def evaluate_matches(
     win_rate = estimate_mean(played.win_shares.mean(axis=1))
     by_seat = played.win_shares.mean(axis=0).tolist()
     is_bot = np.array(EACH_SEAT) == BOT
-    figures = duel.settings() | {
+    figures: dict[str, Any] = {
+        **duel.settings(),
         "matches": matches,
         "max_rounds": length.max_rounds,
         "match_win_rate": win_rate.value,

@@ -80,7 +80,7 @@ def decode_edges(text: str, settings: dict[str, Any]) -> Floats:
     sixths = np.array(stored["edge_sixths"])
     if stored["settings"] != settings or sixths.shape != (settings["deals"],) or sixths.dtype.kind != "i":
         raise ValueError("the file holds another pairing")
-    return sixths / _SIXTHS
+    return np.asarray(sixths / _SIXTHS)
 
 
 @functools.cache

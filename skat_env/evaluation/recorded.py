@@ -22,6 +22,8 @@ class RecordedDeals:
 
     source: str
     tables: Structs
+    left_out: str = ""
+    """How many of the file's games gave no deal, by reason."""
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -55,7 +57,9 @@ def read_deals(
             break
         if len(starts) > MAX_RECORDED_DEALS:
             raise SkatError(f"{path} holds over {MAX_RECORDED_DEALS:,} deals; say how many to take")
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in reader.skipped.items())
     if not starts:
-        skipped = ", ".join(f"{count:,} {reason}" for reason, count in reader.skipped.items()) or "nothing"
-        raise SkatError(f"{path} holds no deal of the ruleset {ruleset.name} (left out: {skipped})")
-    return RecordedDeals(printable(os.fspath(path)), np.frombuffer(b"".join(starts), TABLE))
+        raise SkatError(
+            f"{path} holds no deal of the ruleset {ruleset.name} (left out: {left_out or 'none'})"
+        )
+    return RecordedDeals(printable(os.fspath(path)), np.frombuffer(b"".join(starts), TABLE), left_out)

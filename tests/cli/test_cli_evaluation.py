@@ -97,7 +97,7 @@ def test_a_ladder_writes_its_report_and_curve_and_keeps_its_pairings(skat):
         ("eval random random --json --csv -", "cannot both be printed"),
         ("eval random random --record notes.txt", "not a record file"),
         ("eval random random --csv edge.json", "end the name in .csv"),
-        ("eval random random --record games.csv", "end the name in .jsonl"),
+        ("eval random random --record games.csv", "name it .jsonl"),
         ("eval random random --from notes.txt --matches 1", "--matches cannot go with --from"),
         ("eval random random --from none.jsonl", "none.jsonl"),
         ("eval random random --ruleset turnament", "did you mean 'tournament'"),
@@ -218,6 +218,15 @@ def test_the_commands_measure_tournament_points(skat, line, text):
     status, out, _ = skat(f"{line} --ruleset tournament --csv out.csv")
     assert (status, text in out) == (0, True)
     assert next(csv.DictReader(Path("out.csv").read_text().splitlines()))["ruleset"] == "tournament-1"
+
+
+@pytest.mark.filterwarnings("ignore::skat_env.records.DamagedRecordWarning")
+def test_eval_from_a_file_says_what_it_left_out(skat):
+    skat("selfplay random --deals 3 --out own.jsonl")
+    Path("own.jsonl").write_text(Path("own.jsonl").read_text()[:-20])
+    _, out, err = skat("eval random random --from own.jsonl")
+    assert "on 2 duplicate deals from own.jsonl" in out
+    assert "Left out of own.jsonl: 1 damaged" in err
 
 
 def test_compare_keeps_the_order_warns_of_one_seed_and_draws(skat):
