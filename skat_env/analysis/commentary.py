@@ -4,24 +4,30 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from skat_env.analysis.mistakes import FIRST_PLAY, Analysis, Mistake
-from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
+from skat_env.analysis.declarations import PLACES, Declaration, value_text
+from skat_env.analysis.mistakes import Analysis, Mistake, first_play
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.state import FIRST_ANNOUNCEMENT_ACTION, HAND, NUM_SEATS, PICKUP
 from skat_env.errors import printable
-from skat_env.game import Game
-from skat_env.notation import ACTION_NAMES, sort_for_display
+from skat_env.game import Game, Outcome
+from skat_env.notation import TOURNAMENT_ACTION_NAMES as ACTION_NAMES
+from skat_env.notation import sort_for_display
 from skat_env.records import Record
 
 
 def replay_text(record: Record) -> str:
     """The deal, then the round trick by trick."""
-    return _paragraphs(_deal(record), _tricks(record.game, {}), _result(record))
+    return _paragraphs(_deal(record), _auction(record), _tricks(record.game, {}), _result(record))
 
 
 def analysis_text(record: Record, analysis: Analysis) -> str:
     """The replay with each costly action marked, what was better, and whether the loser could have won."""
+    if record.game.declarer is None:
+        return replay_text(record)
     marks = {mistake.index: "??" if mistake.decisive else "?" for mistake in analysis.mistakes}
     return _paragraphs(
         _deal(record),
+        _auction(record),
         _tricks(record.game, marks),
         _mistakes(record, analysis),
         [*_result(record), _verdict(record, analysis)],
@@ -30,35 +36,63 @@ def analysis_text(record: Record, analysis: Analysis) -> str:
 
 def _deal(record: Record) -> list[str]:
     game = record.game
-    title = "Game" if record.number is None else f"Game {record.number}"
-    title += f": {_seat(record, game.declarer)} declares {game.contract or 'no contract yet'}"
-    if game.target is not None:
-        scores = _numbers(game.scores_before)
-        title += f", in round {game.round_index + 1} of a match to {game.target} that stands at {scores}"
     rows = [
         (_seat(record, seat), _names(sort_for_display(hand, game.contract)))
         for seat, hand in enumerate(game.dealt.hands)
     ]
-    rows.append(
-        ("skat", _names(game.skat) + ("  (a Hand game: not picked up)" if record.first_choice else ""))
-    )
-    if game.discards and not record.first_choice:
+    is_hand = game.is_hand or record.first_choice > 0
+    rows.append(("skat", _names(game.skat) + ("  (a Hand game: not picked up)" if is_hand else "")))
+    if game.discards and not is_hand:
         rows.append(("discards", _names(game.discards)))
-    return [title, *_table(rows)]
+    return [_title(record), *_table(rows)]
+
+
+def _title(record: Record) -> str:
+    game = record.game
+    title = "Game: " if record.number is None else f"Game {record.number}: "
+    if game.declarer is None:
+        title += "passed in" if game.is_over else "no declarer yet"
+    else:
+        declared = Declaration.of(game) if game.contract else "no contract yet"
+        title += f"{_seat(record, game.declarer)} declares {declared}"
+        title += f" at a bid of {game.bid}" if game.ruleset.has_auction else ""
+    if game.in_match:
+        number = game.round_index + 1
+        title += (
+            f", in deal {number} of a list of {game.max_rounds}"
+            if game.target is None
+            else f", in round {number} of a match to {game.target}"
+        )
+        title += f" that stands at {_numbers(game.scores_before)}"
+    return title
+
+
+def _auction(record: Record) -> list[str]:
+    """A row for each seat, and a column for each call."""
+    game = record.game
+    if not (calls := game.auction):
+        return []
+    rows = []
+    for at, place in enumerate(PLACES):
+        seat = (game.leader + at) % NUM_SEATS
+        words = (str(call.value) if call.action == "bid" else call.action for call in calls)
+        said = (word if call.seat == seat else "" for call, word in zip(calls, words, strict=True))
+        rows.append((f"seat {seat}, {place}", *said))
+    return _table(rows)
 
 
 def _tricks(game: Game, marks: dict[int, str]) -> list[str]:
-    if not game.plays:
+    if not game.plays or game.declarer is None:
         return []
     rows = [
         ("trick", *(f"seat {seat}" for seat in range(NUM_SEATS)), "winner", "points", "declarer:defenders")
     ]
-    defenders = 0
+    defenders, start = 0, first_play(game)
     declarer = game.declarer_points - game.trick_points[game.declarer]
     for number, trick in enumerate(game.tricks):
         cells = [""] * NUM_SEATS
         for place, (seat, card) in enumerate(zip(trick.seats, trick.cards, strict=True)):
-            mark = marks.get(FIRST_PLAY + number * NUM_SEATS + place, "")
+            mark = marks.get(start + number * NUM_SEATS + place, "")
             cells[seat] = f"{' ' if place else '>'}{ACTION_NAMES[card]}{mark}"
         outcome = ["", "", ""]
         if trick.winner is not None:
@@ -66,42 +100,73 @@ def _tricks(game: Game, marks: dict[int, str]) -> list[str]:
             defenders += trick.points * (trick.winner != game.declarer)
             outcome = [f"seat {trick.winner}", f"{trick.points:6}", f"{declarer:8}:{defenders}"]
         rows.append((f"{number + 1:5}", *cells, *outcome))
-    return _table(rows)
+    # Card points play no part in Null.
+    return _table([row[:-2] for row in rows] if game.contract == "null" else rows)
 
 
 def _result(record: Record) -> list[str]:
-    game = record.game
-    if (outcome := game.outcome) is not None:
-        points = f"{outcome.declarer_points}:{outcome.defender_points}"
-        lines = [f"The declarer {'wins' if outcome.declarer_won else 'loses'}, {points}."]
-    else:
-        lines = [
-            "The round was resigned here." if record.info.get("resigned") else "The round is unfinished."
-        ]
-    if game.target is not None:
-        lines.append(f"The match stands at {_numbers(game.scores)}.")
+    game, outcome = record.game, record.outcome
+    lines = [*_ending(record), *([] if outcome is None else _score(outcome))]
+    if game.in_match:
+        scores = (
+            game.scores if outcome is None else map(sum, zip(game.scores_before, outcome.gains, strict=True))
+        )
+        lines.append(f"The {'list' if game.target is None else 'match'} stands at {_numbers(scores)}.")
     stated = record.info.get("result") if record.info.get("source") == "iss" else None
-    if stated in ("win", "loss") and (stated == "win") != game.declarer_won:
+    if stated in ("win", "loss") and (outcome is None or (stated == "win") != outcome.declarer_won):
         cause = " (overbid)" if record.info.get("overbid") else ""
         lines.append(f"The server counted it as a {stated} for the declarer{cause}.")
+    elif stated == "penalty":
+        lines.append("The server gave a penalty, and counted no game.")
     return lines
 
 
+def _ending(record: Record) -> list[str]:
+    """Why the cards stop where they do, unless they were all played."""
+    game, info = record.game, record.info
+    if game.is_over:
+        broken = "Null" if game.contract == "null" else "announcement"
+        is_early = game.plays and any(game.hands)
+        return [f"Trick {len(game.tricks)} breaks the {broken}, and ends the game."] if is_early else []
+    causes = [
+        f"Seat {seat} {verb}."
+        for key, verb in (("left", "left the table"), ("timed_out", "ran out of time"))
+        for seat in range(NUM_SEATS)
+        if info.get(key) == seat
+    ]
+    if record.conceded_by is not None:
+        return [*causes, f"The {record.conceded_by} gave up here."]
+    return [*causes, "The round was resigned here." if info.get("resigned") else "The round is unfinished."]
+
+
+def _score(outcome: Outcome) -> list[str]:
+    if outcome.declarer is None:
+        return ["All three pass, and nobody scores."]
+    points = "" if outcome.contract == "null" else f", {outcome.declarer_points}:{outcome.defender_points}"
+    verdict = f"The declarer {'wins' if outcome.declarer_won else 'loses'}{points}."
+    if outcome.value is None:
+        return [verdict]
+    return [verdict, f"Value: {value_text(outcome)}.", f"Tournament points: {_numbers(outcome.gains)}."]
+
+
 def _mistakes(record: Record, analysis: Analysis) -> list[str]:
-    opening = (
-        f"With all cards open and best play{_scope(analysis)}, "
-        f"the declarer takes {analysis.first_value} points."
+    by_value = record.game.ruleset.has_auction
+    prospect = (
+        f"the game's value is {analysis.first_value}"
+        if by_value
+        else f"the declarer takes {analysis.first_value} points"
     )
+    opening = f"With all cards open and best play{_scope(analysis)}, {prospect}."
     if not analysis.mistakes:
         return [opening, "No action cost points."]
-    rows = [("when", "who", "action", "cost", "declarer's points", "best")]
+    rows = [("when", "who", "action", "cost", "game's value" if by_value else "declarer's points", "best")]
     rows += [
         (
-            _when(mistake),
+            _when(record.game, mistake),
             _seat(record, mistake.seat),
             ACTION_NAMES[mistake.action] + ("??" if mistake.decisive else "?"),
             f"{mistake.cost:4}",
-            f"{mistake.before:3} -> {mistake.after}",
+            f"{mistake.before:{4 if by_value else 3}} -> {mistake.after}",
             _names(mistake.best),
         )
         for mistake in analysis.mistakes
@@ -110,26 +175,35 @@ def _mistakes(record: Record, analysis: Analysis) -> list[str]:
 
 
 def _verdict(record: Record, analysis: Analysis) -> str:
-    loser = "The defenders" if analysis.wins(record.game.declarer) else "The declarer"
-    outlook = "" if record.game.is_over else f"Best play from here gives the declarer {analysis.last_value}. "
+    game = record.game
+    assert game.declarer is not None
+    loser = "The defenders" if analysis.wins(game.declarer) else "The declarer"
+    outlook = "" if game.is_over else f"Best play from here gives the declarer {analysis.last_value}. "
     if (mistake := analysis.turning_point) is None:
         return f"{outlook}{loser} could not have won at any point{_scope(analysis)} against best play."
     best = " or ".join(ACTION_NAMES[action] for action in mistake.best)
     return (
-        f"{outlook}{loser} could have won. The last chance was {_when(mistake)}: "
+        f"{outlook}{loser} could have won. The last chance was {_when(game, mistake)}: "
         f"{best} instead of {ACTION_NAMES[mistake.action]}."
     )
 
 
 def _scope(analysis: Analysis) -> str:
-    """Other discards or another contract may have done better, if those were not judged."""
-    return " after the contract" if analysis.start == FIRST_PLAY else ""
+    """Other calls, discards or another contract may have done better, if those were not judged."""
+    game = analysis.game
+    if analysis.start == first_play(game) and game.phase in ("play", "over"):
+        return " after the contract"
+    return " after the auction" if game.ruleset.has_auction else ""
 
 
-def _when(mistake: Mistake) -> str:
+def _when(game: Game, mistake: Mistake) -> str:
     if mistake.trick is not None:
         return f"trick {mistake.trick}"
-    return f"discard {mistake.index + 1}" if mistake.index < SKAT_SIZE else "the contract"
+    if mistake.action < NUM_CARDS:
+        return f"discard {game.discards.index(mistake.action) + 1}"
+    if mistake.action in (PICKUP, HAND):
+        return "the skat"
+    return "the announcement" if mistake.action >= FIRST_ANNOUNCEMENT_ACTION else "the contract"
 
 
 def _seat(record: Record, seat: int) -> str:

@@ -1,134 +1,91 @@
-"""A bot's move for a position that a person has typed."""
+"""A bot's move for a position, in the words in which a person would make it."""
 
 from typing import Any, NamedTuple
 
-from skat_env.bots import Bot
-from skat_env.engine.bits import members_of
-from skat_env.engine.state import HAND_SIZE, NUM_PLAYS, NUM_SEATS, SKAT_SIZE
+from skat_env.analysis.declarations import PLACES, Declaration
+from skat_env.analysis.positions import typed_view as typed_view
+from skat_env.bots import Bot, base
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.state import HAND, JUMP, NUM_SEATS, PICKUP
 from skat_env.errors import SkatError
-from skat_env.game.deal import refuse_duplicates
-from skat_env.game.settings import check_seat
 from skat_env.game.view import SeatView
-from skat_env.history import TrickFollower, history_of, view_from_history
-from skat_env.notation import ACTION_NAMES, Cards, card_names, parse_action, parse_cards, parse_contract
+from skat_env.notation import card_names
 
 
 class Hint(NamedTuple):
     view: SeatView
     actions: tuple[int, ...]
-    """The next action. Before the contract, all the actions up to it: a discard alone would mean little."""
+    """The next action, and those without which it would mean little: the rest of a bid or a declaration."""
+
+    @property
+    def cards(self) -> list[int]:
+        """The card to play, or those to discard."""
+        return [action for action in self.actions if action < NUM_CARDS]
+
+    @property
+    def words(self) -> str:
+        """What to say besides the cards, such as `24`, `pickup` or `grand hand`."""
+        if self.view.phase == "play":
+            return ""
+        if self.actions[0] == PICKUP:
+            return "pickup"
+        later = _after(self.view, *self.actions)
+        if self.view.phase != "auction":
+            return str(Declaration.of(later))
+        call = later.auction[-1]
+        return str(call.value) if call.action == "bid" else call.action
 
     def to_dict(self) -> dict[str, Any]:
+        names = self.view.ruleset.action_names
         return {
             "seat": self.view.seat,
             "phase": self.view.phase,
-            "action": ACTION_NAMES[self.actions[0]],
+            "action": names[self.actions[0]],
             "action_id": self.actions[0],
-            "plan": [ACTION_NAMES[action] for action in self.actions],
-            "legal": [ACTION_NAMES[action] for action in self.view.legal_actions()],
+            "plan": [names[action] for action in self.actions],
+            "legal": [names[action] for action in self.view.legal_actions()],
+            "say": " ".join([*card_names(self.cards), *self.words.split()]),
         }
 
     def __str__(self) -> str:
-        view = self.view
-        *discards, last = (ACTION_NAMES[action] for action in self.actions)
-        if discards:
-            return f"Discard {' and '.join(discards)}, then declare {last}."
-        if view.phase == "contract":
-            return f"Declare {last}."
+        view, cards, words = self.view, " and ".join(card_names(self.cards)), self.words
+        if view.phase == "auction":
+            call = {"hold": f"Hold {view.bid}", "pass": "Pass"}.get(words, f"Bid {words}")
+            return f"{call}.\nYou are seat {view.seat}, {PLACES[(view.seat - view.leader) % NUM_SEATS]}."
+        if words == "pickup":
+            return "Pick up the skat."
+        if words:
+            return f"Discard {cards}, then declare {words}." if cards else f"Declare {words}."
         role = "the declarer" if view.seat == view.declarer else "a defender"
         duty = f"follow {' '.join(card_names(view.current_trick))} in" if view.current_trick else "lead"
         return (
-            f"Play {last}.\nYou are seat {view.seat}, {role}, and {duty} trick "
+            f"Play {cards}.\nYou are seat {view.seat}, {role}, and {duty} trick "
             f"{len(view.plays) // NUM_SEATS + 1}. Legal: {' '.join(card_names(view.legal_actions()))}"
         )
-
-
-def typed_view(
-    hand: Cards,
-    *,
-    played: Cards = (),
-    contract: str | None = None,
-    discards: Cards = (),
-    skat: Cards = (),
-    declarer: int = 0,
-    leader: int | None = None,
-    seat: int | None = None,
-    target: int | None = None,
-    scores: list[int] | None = None,
-) -> SeatView:
-    """The view of whoever is to move. The hand may list cards that are gone, and may leave out the skat."""
-    hand, played, discards, skat = lists = [parse_cards(cards) for cards in (hand, played, discards, skat)]
-    for cards in lists:
-        refuse_duplicates(cards)
-    declarer = check_seat("declarer", declarer)
-    leader = declarer if leader is None else check_seat("leader", leader)
-    if contract is None:
-        _check_before_contract({*hand, *skat, *discards}, played)
-        mover = declarer
-    else:
-        mover = _mover(hand, played, leader, parse_contract(contract))
-    if seat is not None and check_seat("seat", seat) != mover:
-        raise SkatError(f"it is seat {mover}'s turn, not seat {seat}'s; list every card played so far")
-    if contract is not None and mover == declarer and len(discards) != SKAT_SIZE:
-        raise SkatError(
-            "it is the declarer's turn, and the discards count: give both with --discards, "
-            "or ask for them with twelve cards and no --contract"
-        )
-    return view_from_history(
-        seat=mover,
-        hand={*hand, *skat}.difference(played, discards),
-        declarer=declarer,
-        leader=leader,
-        contract=contract,
-        plays=played,
-        discards=discards,
-        skat=skat,
-        target=target,
-        scores=scores,
-    )
 
 
 def ask(bot: Bot, view: SeatView) -> Hint:
     if bot.cheats:
         raise SkatError("this bot needs to see all cards, and a hint knows one hand; choose another --bot")
-    actions = [_legal_action(bot, view)]
-    later = view
-    while later.phase == "discard":
-        history = history_of(later)
-        history["hand"] = set(later.hand) - {actions[-1]}
-        history["discards"] = [*later.discards, actions[-1]]
-        later = view_from_history(**history)
+    actions, later = [_legal_action(bot, view)], view
+    while actions[-1] in (JUMP, HAND) or later.phase in ("discard", "contract"):
+        later = _after(later, actions[-1])
+        if later.phase == "play":
+            break
         actions.append(_legal_action(bot, later))
     return Hint(view, tuple(actions))
 
 
+def _after(view: SeatView, *actions: int) -> SeatView:
+    """The view after the seat's own actions. None of them may show it a card."""
+    (game,) = view.sample_games(1, seed=0)
+    for action in actions:
+        game.apply(action)
+    return game.view(view.seat)
+
+
 def _legal_action(bot: Bot, view: SeatView) -> int:
-    action = parse_action(bot.act(view))
+    action = view.ruleset.parse_action(base.ask(bot.act, view))
     if reason := view.why_illegal(action):
-        raise SkatError(f"the bot chose {ACTION_NAMES[action]}, which is illegal: {reason}")
+        raise SkatError(f"the bot chose {view.ruleset.action_names[action]}, which is illegal: {reason}")
     return action
-
-
-def _check_before_contract(cards: set[int], plays: list[int]) -> None:
-    if plays:
-        raise SkatError("cards have been played, so name the contract, as in --contract grand")
-    if len(cards) != HAND_SIZE + SKAT_SIZE:
-        raise SkatError(
-            f"before the contract the declarer has twelve cards, not {len(cards)}: add the skat or the "
-            "--discards, or give --contract to get a card to play"
-        )
-
-
-def _mover(hand: list[int], plays: list[int], leader: int, contract: int) -> int:
-    if len(plays) >= NUM_PLAYS:
-        raise SkatError(f"{len(plays)} cards have been played, so the round is over")
-    follower = TrickFollower(leader, contract)
-    for card in plays:
-        follower.play(card)
-    for seat, played in enumerate(follower.card_sets("played")):
-        if seat != follower.to_move and (shared := sorted(set(members_of(played)) & set(hand))):
-            raise SkatError(
-                f"it is seat {follower.to_move}'s turn, but the hand lists {ACTION_NAMES[shared[0]]}, which "
-                f"seat {seat} played; give every card so far, in order, from seat {leader}'s lead"
-            )
-    return follower.to_move

@@ -6,19 +6,21 @@ from typing import Any
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
+from skat_env.game.auction import auction_actions
 from skat_env.game.rulesets import DEFAULT_RULESET
 from skat_env.game.settings import check_seat
-from skat_env.notation import ACTION_NAMES
+from skat_env.notation import TOURNAMENT_ACTION_NAMES
 from skat_env.records import first_position
-from skat_env.search import action_values, solve
+from skat_env.search import solve, solve_value
 
 FIRST_PLAY = SKAT_SIZE + 1
-"""The index of the first card played, after the discards and the contract."""
+"""The index of the first card played, after the discards and the contract. See also `first_play`."""
+_LOWEST_WINNING_VALUE = 1
 
 
 @dataclass(frozen=True)
 class Mistake:
-    """An action that cost its side points. Values are the declarer's final points under best play."""
+    """An action that cost its side something. Values are as in `Analysis`."""
 
     index: int
     """The action's place in `game.actions`."""
@@ -30,6 +32,8 @@ class Mistake:
     """The value of each action that would have cost less, best first."""
     goal: int = DEFAULT_RULESET.goal
     """The value that wins for the declarer."""
+    first_play: int = FIRST_PLAY
+    """The index of the round's first card."""
 
     @property
     def cost(self) -> int:
@@ -47,26 +51,29 @@ class Mistake:
 
     @property
     def trick(self) -> int | None:
-        """The trick, from 1; `None` for a discard or the contract."""
-        return None if self.index < FIRST_PLAY else (self.index - FIRST_PLAY) // NUM_SEATS + 1
+        """The trick, from 1; `None` before the play."""
+        return None if self.index < self.first_play else (self.index - self.first_play) // NUM_SEATS + 1
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "index": self.index,
             "trick": self.trick,
             "seat": self.seat,
-            "action": ACTION_NAMES[self.action],
+            "action": TOURNAMENT_ACTION_NAMES[self.action],
             "cost": self.cost,
             "before": self.before,
             "after": self.after,
             "decisive": self.decisive,
-            "better": {ACTION_NAMES[action]: value for action, value in self.better.items()},
+            "better": {TOURNAMENT_ACTION_NAMES[action]: value for action, value in self.better.items()},
         }
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """Values are the declarer's final points under best play."""
+    """Values are the declarer's final card points under best play or, in tournament Skat, the game's value.
+
+    A deal without a declarer has the value 0, and no winner.
+    """
 
     game: Game
     first_value: int
@@ -87,7 +94,8 @@ class Analysis:
 
     def wins(self, seat: int) -> bool:
         """Whether this seat's side has won or, in an unfinished round, wins with best play."""
-        return (self.last_value >= self.game.goal) == (check_seat("seat", seat) == self.game.declarer)
+        is_declarer = check_seat("seat", seat) == self.game.declarer
+        return self.game.declarer is not None and (self.last_value >= _goal(self.game)) == is_declarer
 
     def could_have_won(self, seat: int) -> bool:
         """Whether this seat's side could have forced a win at any time that was judged."""
@@ -99,10 +107,11 @@ class Analysis:
             "declarer": declarer,
             "contract": self.game.contract,
             "finished": self.game.is_over,
+            "measure": "game_value" if self.game.ruleset.has_auction else "card_points",
             "first_value": self.first_value,
             "last_value": self.last_value,
-            "declarer_could_have_won": self.could_have_won(declarer),
-            "defenders_could_have_won": self.could_have_won((declarer + 1) % NUM_SEATS),
+            "declarer_could_have_won": self.could_have_won(declarer or 0),
+            "defenders_could_have_won": self.could_have_won(((declarer or 0) + 1) % NUM_SEATS),
             "turning_point": None if turning_point is None else turning_point.index,
             "mistakes": [mistake.to_dict() for mistake in self.mistakes],
         }
@@ -111,38 +120,51 @@ class Analysis:
 def analyze(game: Game, start: int = 0) -> Analysis:
     """Judge each action of a round, finished or not.
 
-    The first `start` actions are taken as given: 3 leaves out the discards and the contract, which take most
-    of the time.
+    The first `start` actions are taken as given, and so is an auction. `first_play(game)` leaves out the
+    discards and the contract too, which take most of the time.
     """
     if not isinstance(game, Game):
         raise SkatError(f"analyze takes a Game, such as record.game, not {type(game).__name__}")
     start = whole_number("start", start, 0, game.ruleset.max_actions)
     position, actions = first_position(game), game.actions
+    if game.declarer is None:
+        return Analysis(game.copy(), 0, (), len(actions))
+    if game.ruleset.has_auction:
+        start = max(start, len(auction_actions(game.struct["public"][0])))
     for action in actions[:start]:
         position.apply(action)
 
-    value = first_value = solve(position)
+    value = first_value = _value(position)
     mistakes = []
     for index, action in enumerate(actions[start:], start):
-        previous = position.copy()
-        position.apply(action)
-        if len(previous.legal_actions()) > 1 and (after := solve(position)) != value:
-            mistakes.append(_mistake(previous, index, action, value, after))
+        legal, seat = position.legal_actions(), position.to_move
+        assert seat is not None
+        if len(legal) > 1 and (after := _value(position, action)) != value:
+            values = {other: _value(position, other) for other in legal}
+            better = _better_than(action, values, value)
+            mistakes.append(Mistake(index, seat, action, value, after, better, _goal(game), first_play(game)))
             value = after
+        position.apply(action)
     return Analysis(game.copy(), first_value, tuple(mistakes), start)
 
 
-def _mistake(position: Game, index: int, action: int, before: int, after: int) -> Mistake:
-    assert position.to_move is not None
-    values = action_values(position)
-    costs = {other: abs(value - before) for other, value in values.items()}
+def first_play(game: Game) -> int:
+    """The index of a round's first card in `game.actions`. All earlier actions lie below it."""
+    return len(game.actions) - len(game.plays) if game.ruleset.has_auction else FIRST_PLAY
+
+
+def _value(position: Game, action: int | None = None) -> int:
+    if action is not None:
+        position = position.copy()
+        position.apply(action)
+    return solve_value(position) if position.ruleset.has_auction else solve(position)
+
+
+def _goal(game: Game) -> int:
+    return _LOWEST_WINNING_VALUE if game.ruleset.has_auction else game.goal
+
+
+def _better_than(action: int, values: dict[int, int], best: int) -> dict[int, int]:
+    costs = {other: abs(value - best) for other, value in values.items()}
     better = sorted((other for other in values if costs[other] < costs[action]), key=costs.__getitem__)
-    return Mistake(
-        index,
-        position.to_move,
-        action,
-        before,
-        after,
-        {other: values[other] for other in better},
-        position.goal,
-    )
+    return {other: values[other] for other in better}

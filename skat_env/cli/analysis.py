@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from skat_env.cli.common import AsJson
+from skat_env.cli.common import DEFAULT_RULESET_NAME, AsJson, RulesetName, prints_to_stderr
 from skat_env.cli.records import GameNumber, RecordFile, chosen_records
 from skat_env.errors import SkatError
 
@@ -23,13 +23,15 @@ def analyze(
         bool, typer.Option("--play-only", help="Take the discards and the contract as given; much faster.")
     ] = False,
     as_json: AsJson = False,
+    ruleset: RulesetName = DEFAULT_RULESET_NAME,
 ) -> None:
     """Mark each card that cost points, and say whether the round could have been won."""
     from skat_env import analysis
     from skat_env.analysis.commentary import analysis_text
+    from skat_env.analysis.mistakes import first_play
 
-    for record in chosen_records(file, game):
-        found = analysis.analyze(record.game, analysis.FIRST_PLAY if play_only else record.first_choice)
+    for record in chosen_records(file, game, ruleset):
+        found = analysis.analyze(record.game, first_play(record.game) if play_only else record.first_choice)
         if as_json:
             typer.echo(json.dumps({"game": record.number, "players": record.players, **found.to_dict()}))
         else:
@@ -44,7 +46,12 @@ def hint(
     hand: Annotated[str, typer.Option(metavar="CARDS", help="The same as HAND.")] = "",
     contract: Annotated[
         str | None,
-        typer.Option("--contract", "-c", metavar="NAME", help="clubs, spades, hearts, diamonds or grand."),
+        typer.Option(
+            "--contract",
+            "-c",
+            metavar="NAME",
+            help="A suit or grand; in tournament Skat the whole game, such as null ouvert.",
+        ),
     ] = None,
     played: Annotated[
         list[str] | None,
@@ -56,12 +63,13 @@ def hint(
     skat: Annotated[str, typer.Option(metavar="CARDS", help="The skat that you picked up; optional.")] = "",
     bot: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Any bot. By default ppo if it is installed, else heuristic."),
+        typer.Option(metavar="NAME", help="Any bot. By default ppo, and heuristic in tournament Skat."),
     ] = None,
     seed: Annotated[int, typer.Option(help="For bots that sample.")] = 0,
     declarer: Annotated[int, typer.Option(metavar="SEAT", help="The declarer's seat.")] = 0,
     leader: Annotated[
-        int | None, typer.Option(metavar="SEAT", help="Who led the first trick, if not the declarer.")
+        int | None,
+        typer.Option(metavar="SEAT", help="Who leads first: by default the declarer, or seat 0 as forehand."),
     ] = None,
     seat: Annotated[
         int | None, typer.Option("--seat", metavar="SEAT", help="Your seat, to check that it is your turn.")
@@ -72,10 +80,16 @@ def hint(
         typer.Option(metavar="A,B,C", help="In a match: the scores now, this round's tricks included."),
     ] = None,
     as_json: AsJson = False,
+    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    auction: Annotated[str, typer.Option(metavar="CALLS", help='All calls so far, as in "18 y 20 p".')] = "",
+    bid: Annotated[
+        int | None, typer.Option(metavar="N", help="Instead of the calls: the bid at which the declarer won.")
+    ] = None,
+    open_hand: Annotated[str, typer.Option(metavar="CARDS", help="The declarer's cards in an Ouvert.")] = "",
 ) -> None:
     """Give a bot's move for a hand that you type.
 
-    Your seat follows from whose turn it is. Write cards as CJ, jc, H10, 10h or with suit symbols.
+    Your seat follows from whose turn it is. Write cards as CJ, jc, H10, 10h, Kreuz Bube or ♥A 10 9.
 
     \b
     Discards and contract:
@@ -84,9 +98,13 @@ def hint(
       skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --contract clubs --discards "HT H8"
     A card, as a defender:
       skat hint HJ CQ C7 ST S8 HA HK H7 DA D8 --contract clubs --played "CJ C7 C8 SA"
+    A call; then, with the auction won, Hand or pickup:
+      skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --ruleset tournament --auction "18 y 20"
+      skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --ruleset tournament --bid 20
     """
     from skat_env.analysis.hints import ask, typed_view
     from skat_env.bots.advice import default_bot
+    from skat_env.bots.base import check_ruleset
     from skat_env.bots.loading import load_bot
     from skat_env.game.settings import DEFAULT_TARGET
 
@@ -108,15 +126,24 @@ def hint(
             seat=seat,
             target=target,
             scores=_numbers(scores),
+            ruleset=ruleset,
+            auction=auction,
+            bid=bid,
+            open_hand=open_hand,
         )
     except SkatError as error:
         # Without quotes, all but the first card after an option end up in the hand.
-        if cards and any(text.isalnum() for text in (plays, discards, skat)):
-            raise SkatError(f'{error}\nSeveral cards after an option need quotes: --played "CJ C7"') from None
+        if cards and any(text.isalnum() for text in (plays, discards, skat, auction, open_hand)):
+            raise SkatError(
+                f'{error}\nSeveral cards or calls after an option need quotes: --played "CJ C7"'
+            ) from None
         raise
     if bot is None:
-        bot = default_bot()
-    answer = ask(load_bot(bot, seed), view)
+        bot = "heuristic" if view.ruleset.has_auction else default_bot()
+    with prints_to_stderr():
+        adviser = load_bot(bot, seed)
+        check_ruleset(adviser, bot, view.ruleset)
+        answer = ask(adviser, view)
     typer.echo(json.dumps({"bot": bot, **answer.to_dict()}) if as_json else str(answer))
 
 

@@ -15,10 +15,7 @@ from skat_env.game.deal import refuse_duplicates
 from skat_env.game.settings import check_seat
 from skat_env.notation import Cards, parse_cards, parse_contract
 from skat_env.search.batches import BatchSolver
-from skat_env.search.grades import (
-    VALUE_LIMIT,
-    declared_games,
-)
+from skat_env.search.grades import VALUE_LIMIT, declared_games
 from skat_env.search.openings import after_each, openings
 
 

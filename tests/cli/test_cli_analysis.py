@@ -198,3 +198,75 @@ def test_hint_names_what_is_wrong(skat, arguments, cause):
     complaint = skat("hint", *shlex.split(arguments), status=2).err
     assert cause in complaint
     assert len(complaint.splitlines()) <= 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (TEN, "Bid 18.\nYou are seat 1, middlehand."),
+        (f"{TEN} --auction '18 y 20'", "Hold 20.\nYou are seat 0, forehand."),
+        (f"{TEN} --auction '18 y 120' --leader 2", "Pass.\nYou are seat 2, forehand."),
+        (f"{DEFENDER} --bid 18 --declarer 1", "Pick up the skat."),
+        (f"{TEN} HT H8 --auction 'p p 18'", ", then declare "),
+        (f"{TEN} -c hand", " hand"),
+        (f"{TEN} -c 'Kreuz Hand Schneider'", "You are seat 0, the declarer, and lead trick 1."),
+        (f"{DEFENDER} -c null -p CJ", "Legal: C7 CQ"),
+        (f"{DEFENDER} -c 'null ouvert' -p S7 --open-hand '{TEN}'", "Legal: S8 ST"),
+        (
+            "Kreuz Bube, Pik Bube, Kreuz A 10 K 9, Pik A 7, Karo 9 7 -c 'grand hand'",
+            "Legal: C9 CK CT CA CJ S7 SA SJ D7 D9",
+        ),
+    ],
+)
+def test_hint_in_tournament_skat(skat, arguments, expected):
+    assert expected in skat("hint", "--ruleset", "tournament", *shlex.split(arguments)).out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (f"{TEN} --auction '18 19'", "call 2: no game is worth 19"),
+        (f"{TEN} --auction 'p p p'", "the deal is over"),
+        (f"{TEN} --auction 18 -c grand", "the auction is not over"),
+        (f"{TEN} --auction '18 p p' --bid 18", "not both"),
+        (f"{TEN} --auction '18 p p' --declarer 2", "seat 1 has won it"),
+        (f"{TEN} --bid 24 -c null -d 'HT H8'", "Null is worth 23"),
+        (f"{TEN} -c 'grand hand' -d 'HT H8'", "has not picked up"),
+        (f"{TEN} -c grand", "--discards"),
+        (f"{DEFENDER} -c 'null ouvert' -p S7", "--open-hand"),
+        (f"{TEN} -c 'null hand' -p 'CA C7 C8'", "ended the game"),
+        (f"{TEN} --bot ppo", "the bot ppo plays the ruleset dealer-declares"),
+        (f"{TEN} --scores 0,0,0", "one deal"),
+        (f"{TEN} --bid 18 --ruleset dealer-declares", "need --ruleset tournament"),
+    ],
+)
+def test_a_tournament_hint_names_what_is_wrong(skat, arguments, cause):
+    assert cause in skat("hint", "--ruleset", "tournament", *shlex.split(arguments), status=2).err
+
+
+def test_a_hint_as_json_holds_nothing_that_the_bot_prints(skat, monkeypatch):
+    class Talker(RandomBot):
+        def act(self, view):
+            print("thinking")
+            return view.ruleset.parse_action("jump" if view.next_bid < 24 else "bid")
+
+    monkeypatch.setattr(loading, "load_bot", lambda name, seed: print("loading") or Talker())
+    found = json.loads(skat("hint", "♣J A 10 K 9 ♠J A 7 ♦9 7", "--ruleset", "tournament", "--json").out)
+    assert (found["say"], found["plan"]) == ("24", ["jump"] * 4 + ["bid"])
+
+
+def test_iss_games_are_analysed_as_tournament_skat(skat):
+    printed = skat("analyze", ISS, "--ruleset", "tournament", "--play-only", "--json").out
+    assert [json.loads(line)["measure"] for line in printed.splitlines()] == ["game_value"] * 4
+    out = skat("analyze", ISS, "--ruleset", "tournament", "--play-only").out
+    assert all(
+        words in out for words in ("passed in", "declares null", "gave up here", "the game's value is")
+    )
+
+
+@pytest.mark.parametrize("path", [ISS, FIXTURES / "records-tournament-v1.jsonl"])
+def test_replay_shows_each_tournament_deal_with_its_value(skat, path):
+    out = skat("replay", path, "--ruleset", "tournament").out
+    outcomes = [record.outcome for record in read_records(path, ruleset="tournament")]
+    shown = [int(line.rstrip(".").split()[-1]) for line in out.splitlines() if line.startswith("Value:")]
+    assert shown == [outcome.value for outcome in outcomes if outcome and outcome.value] != []

@@ -1,15 +1,20 @@
 """`skat play`, driven through its standard input."""
 
+import io
 import os
 import re
+import signal
 import subprocess
 import sys
 
 import pytest
 from typer.testing import CliRunner
 
-from skat_env import Match, SkatError, load_bot
+from skat_env import Bot, Game, Match, SkatError, load_bot
+from skat_env.analysis.hints import ask
 from skat_env.cli import app
+from skat_env.cli.moves import typed_actions
+from skat_env.cli.terminal import NamedBot, TerminalTable
 from skat_env.notation import ACTION_NAMES, card_names, card_symbol, parse_cards, sort_for_display
 from skat_env.records import read_records
 
@@ -134,6 +139,11 @@ def test_no_round_is_saved_twice_to_one_file(tmp_path):
         (["--role", "dealer"], "unknown role"),
         (["--target", "0"], "target"),
         (["--seed", "-1"], "seed"),
+        (["--ruleset", "tournament", "ppo"], "the bot ppo plays the ruleset dealer-declares"),
+        (["--ruleset", "tournament", "--hint-bot", "ppo-match"], "the bot ppo-match plays"),
+        (["--ruleset", "tournament", "--role", "declarer"], "use any, forehand"),
+        (["--ruleset", "tournament", "--target", "301"], "--deals"),
+        (["--deals", "0"], "--deals"),
         (["heuristc"], "did you mean"),
     ],
 )
@@ -142,3 +152,125 @@ def test_bad_options_are_refused_before_the_deal(options, cause):
     assert isinstance(result.exception, SkatError)
     assert cause in str(result.exception)
     assert result.output == ""
+
+
+def test_save_replaces_no_other_file(tmp_path):
+    (path := tmp_path / "moves.jsonl").write_text("# Mine.")
+    assert "not a record file" in play([f"save {path}"])
+    assert path.read_text() == "# Mine."
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_saves_the_round_first(tmp_path, name):
+    _, lines = rehearse()
+    options = ["heuristic", "--hint-bot", "heuristic", "--seed", str(SEED), "--role", "declarer"]
+    command = [sys.executable, "-m", "skat_env", "play", *options, "--record", tmp_path / "games.jsonl"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(f"{' '.join(lines[:3])}\n".encode())
+        process.stdin.flush()
+        assert any(b"Scores" in line for line in process.stdout)
+        process.send_signal(getattr(signal, name))
+        assert process.wait(60) == 128 + getattr(signal, name)
+    (record,) = read_records(tmp_path / "games.jsonl")
+    assert len(record.game.actions) == 3
+
+
+HANDS = ["CJ SJ CA CT CK C9 SA S7 D9 D7", "HJ CQ C7 ST S8 HA HK H7 DA D8", "DJ C8 SK SQ S9 HQ H9 DT DK DQ"]
+WON_AT_18, WON_AT_30 = "p/p/18", "p/p/30"
+
+
+def typed(lines):
+    game = Game(HANDS, ruleset="tournament")
+    for line in filter(None, lines.split("/")):
+        for action in typed_actions(game, line):
+            game.apply(action)
+    return game
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "actions"),
+    [
+        ("", "18", "bid"),
+        ("", "Bid 23", "jump jump jump bid"),
+        ("18", "Y", "hold"),
+        ("18", "passe", "pass"),
+        (WON_AT_18, "Pick up", "pickup"),
+        (WON_AT_18, "hand", "hand"),
+        (WON_AT_18, "Grand Hand Schneider", "hand grand schneider"),
+        (WON_AT_18, "Kreuz Hand, schneider schwarz angesagt", "hand clubs schwarz"),
+        (WON_AT_18, "grand ouvert", "hand grand ouvert"),
+        (WON_AT_18, "null ouvert hand", "hand null ouvert"),
+        (f"{WON_AT_18}/hand", "♣", "clubs plain"),
+        (f"{WON_AT_18}/pickup", "Herz 10, Herz Acht, Pik", "HT H8 spades plain"),
+        (f"{WON_AT_30}/pickup", "♥10 8 null ouvert", "HT H8 null ouvert"),
+        (f"{WON_AT_18}/grand hand", "Kreuz Bube", "CJ"),
+    ],
+)
+def test_a_line_as_people_say_it(before, line, actions):
+    game = typed(before)
+    assert [game.ruleset.action_names[action] for action in typed_actions(game, line)] == actions.split()
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "cause"),
+    [
+        ("", "19", "no game is worth 19"),
+        ("", "y", "only the listener holds$"),
+        ("", "jump", "say the higher number"),
+        ("", "grand", "is no call"),
+        ("20", "22", "never raises$"),
+        ("20/y", "18", "too low"),
+        (WON_AT_18, "null ouvert", "say pickup first"),
+        (WON_AT_18, "null hand schneider ouvert", "Null has no schneider"),
+        (WON_AT_18, "grand hnad", "did you mean 'hand'"),
+        (WON_AT_18, "schneider", "is no game"),
+        (WON_AT_18, "CJ", "the declarer must choose"),
+        ("p/p/36", "null hand", "Null Hand is worth 35, less than the bid of 36$"),
+        (f"{WON_AT_30}/pickup", "HT H8 null", "Null is worth 23, less than the bid of 30$"),
+        (f"{WON_AT_18}/pickup", "HT H8 grand schneider", "no Hand game"),
+        (f"{WON_AT_18}/pickup", "HT grand", "discarded first"),
+        (f"{WON_AT_18}/grand hand", "CJ SJ", "one card at a time"),
+    ],
+)
+def test_an_illegal_call_or_game_has_its_reason_and_changes_nothing(before, line, cause):
+    game = typed(before)
+    with pytest.raises(SkatError, match=cause):
+        typed_actions(game, line)
+    assert game.actions == typed(before).actions
+
+
+def test_a_list_is_played_by_typing_the_hints_back(tmp_path):
+    match, bot, lines = Match(SEED, max_rounds=6, leader=0, ruleset="tournament"), load_bot("heuristic"), []
+    while not match.is_over:
+        hint = ask(bot, match.view(match.to_move))
+        lines += [hint.to_dict()["say"]] * (match.to_move == 0)
+        for action in hint.actions:
+            match.apply(action)
+    options = ["--ruleset", "tournament", "--deals", 6, "--record", tmp_path / "list.jsonl"]
+    output = play(["?", *lines], *options, role="forehand")
+    assert [record.game.actions for record in read_records(tmp_path / "list.jsonl")] == [
+        game.actions for game in match.rounds
+    ]
+    assert "Deal 1 of 6. Seats: forehand: You, middlehand: heuristic-1" in output
+    assert "Scores: You {}, heuristic-1 {}, heuristic-2 {}\nThe list goes to".format(*match.scores) in output
+    assert f"Hint from heuristic: {lines[0]}" in output
+    assert not re.search("jump|plain|illegal", output)
+
+
+class OpenNull(Bot):
+    def act(self, view):
+        wishes = map(view.ruleset.parse_action, ["hand", "null", "ouvert", "pass" if view.bid else "bid"])
+        return next((wish for wish in wishes if wish in view.legal_actions()), view.legal_actions()[0])
+
+
+def test_a_defender_hears_the_auction_and_sees_an_open_hand_but_no_skat(capsys, monkeypatch):
+    match = Match(deals=[{"hands": HANDS}], max_rounds=1, leader=0, ruleset="tournament")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("p\n"))
+    bot = NamedBot("bot", OpenNull())
+    TerminalTable(match, (bot, bot), bot).play()
+    output = capsys.readouterr().out
+    assert "bot-1: 18" in output
+    assert "You: pass\nbot-2: pass\nDeclarer: bot-1, at 18.\n" in output
+    assert "Contract: null hand ouvert." in output
+    assert "Open hand of bot-1: ♣Q ♣7 | ♠10 ♠8 | ♥A ♥K ♥J ♥7 | ♦A ♦8" in output
+    assert set(parse_cards(CARD.findall(output))) == set(parse_cards(" ".join(HANDS[:2])))

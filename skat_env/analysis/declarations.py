@@ -1,0 +1,87 @@
+"""A tournament game's name and value, as people say them."""
+
+import re
+from typing import NamedTuple, Self
+
+from skat_env.engine.game_value import BASE_VALUES
+from skat_env.errors import SkatError, suggestion
+from skat_env.game import Outcome
+from skat_env.game.rulesets import TOURNAMENT
+from skat_env.game.view import PublicFacts
+from skat_env.notation import ANNOUNCEMENT_NAMES
+
+PLACES = ("forehand", "middlehand", "rearhand")
+
+_SPELLINGS = {
+    "open": "ouvert",
+    "offen": "ouvert",
+    "overt": "ouvert",
+    "announced": "plain",
+    "angesagt": "plain",
+}
+_MODIFIERS = ("hand", *ANNOUNCEMENT_NAMES)
+
+
+class Declaration(NamedTuple):
+    """What a declarer has said so far."""
+
+    contract: str | None
+    is_hand: bool
+    announcement: str | None
+
+    @classmethod
+    def of(cls, game: PublicFacts) -> Self:
+        return cls(game.contract, game.is_hand, game.announcement)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read the words in any order. Outside Null, an announcement implies Hand.
+
+        >>> print(Declaration.parse("Grand, Schneider schwarz"))
+        grand hand schwarz
+        """
+        words = [_SPELLINGS.get(word, word) for word in re.findall(r"[^\s,;-]+", text.lower())]
+        announced = [name for name in ANNOUNCEMENT_NAMES[1:] if name in words]
+        named = [word for word in words if word not in _MODIFIERS]
+        if not named and set(words) == {"hand"}:
+            return cls(None, True, None)
+        try:
+            contract = TOURNAMENT.contract_names[TOURNAMENT.parse_contract(" ".join(named))]
+        except SkatError:
+            guess = (
+                suggestion(named[-1], (*TOURNAMENT.contract_names, *_MODIFIERS, "pickup")) if named else ""
+            )
+            raise SkatError(
+                f"{text!r} is no game{guess}; name one of {', '.join(TOURNAMENT.contract_names)}, "
+                "as in hearts, null ouvert or grand hand schneider"
+            ) from None
+        if contract == "null":  # The first is kept, so that a Null with schneider is refused.
+            return cls(contract, "hand" in words, [*announced, "plain"][0])
+        return cls(contract, "hand" in words or bool(announced), ["plain", *announced][-1])
+
+    def __str__(self) -> str:
+        words = (self.contract, "hand" if self.is_hand else None, self.announcement)
+        return " ".join(word for word in words if word not in (None, "plain"))
+
+
+def value_text(outcome: Outcome) -> str:
+    """How a tournament game is counted, as in `with 2, game 3, Hand 4, times 11 = 44`."""
+    assert outcome.value is not None
+    assert outcome.matadors is not None
+    value = outcome.value if outcome.declarer_won else outcome.value // -2
+    entry = "" if outcome.declarer_won else f", lost and doubled: {outcome.value}"
+    if outcome.contract == "null":
+        return f"{Declaration('null', bool(outcome.is_hand), outcome.announcement)} is worth {value}{entry}"
+    base, matadors = BASE_VALUES[TOURNAMENT.parse_contract(outcome.contract)], abs(outcome.matadors)
+    run = f"{'with' if outcome.matadors > 0 else 'without'} {matadors}"
+    if outcome.is_overbid:
+        return f"{run}, overbid: the bid of {outcome.bid} needs {value // base} times {base} = {value}{entry}"
+
+    announced = ANNOUNCEMENT_NAMES.index(outcome.announcement)
+    steps = ["game", *["Hand"] * bool(outcome.is_hand)]
+    for level, name in enumerate(("schneider", "schwarz"), 1):
+        steps += [name, f"{name} announced"] if announced >= level else [name]
+    # Each step needs those before it, so the engine's value tells how many of them count.
+    counted = [*steps, "Ouvert"][: value // base - matadors]
+    counts = (f"{step} {multiplier}" for multiplier, step in enumerate(counted, matadors + 1))
+    return f"{run}, {', '.join(counts)}, times {base} = {value}{entry}"
