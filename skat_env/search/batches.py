@@ -53,7 +53,7 @@ class BatchSolver:
         """`makes` for engine tables whose game is declared."""
         if (ruleset := ruleset_of(tables)).has_auction:
             return self.game_values(tables, 0, 1) > 0
-        return self.clipped_values(tables, ruleset.goal - 1, ruleset.goal) == ruleset.goal
+        return self._reach(tables, ruleset.goal)
 
     def game_values(self, tables: Structs, low: int = -VALUE_LIMIT, high: int = VALUE_LIMIT) -> Ints:
         """`solve_value` for engine tables whose game is declared, clipped like `clipped_values`."""
@@ -68,23 +68,20 @@ class BatchSolver:
             if len(rows := np.flatnonzero(matters)):
                 is_forced = self._can_force(tables[rows], grade)
                 forced[rows[is_forced]], at_most[rows[~is_forced]] = grade, grade - 1
-        return values[np.arange(len(tables)), forced]
+        return np.asarray(values[np.arange(len(tables)), forced])
 
     def _can_force(self, tables: Structs, grade: int) -> NDArray[np.bool_]:
         if grade == ONE_TRICK:
             return self._meets(tables, SOME_TRICK)
         if grade != PERFECT:
-            return (
-                self.clipped_values(tables, GRADE_POINTS[grade] - 1, GRADE_POINTS[grade])
-                == GRADE_POINTS[grade]
-            )
-        is_null = tables["public"]["contract"] == NULL
-        met = np.empty(len(tables), np.bool_)
-        met[is_null], met[~is_null] = (
-            self._meets(tables[is_null], NO_TRICK),
-            self._meets(tables[~is_null], EVERY_TRICK),
-        )
+            return self._reach(tables, GRADE_POINTS[grade])
+        is_null, met = tables["public"]["contract"] == NULL, np.empty(len(tables), np.bool_)
+        met[is_null] = self._meets(tables[is_null], NO_TRICK)
+        met[~is_null] = self._meets(tables[~is_null], EVERY_TRICK)
         return met
+
+    def _reach(self, tables: Structs, points: int) -> NDArray[np.bool_]:
+        return self.clipped_values(tables, points - 1, points) >= points
 
     def _meets(self, tables: Structs, aim: int) -> NDArray[np.bool_]:
         met = np.empty(len(tables), np.bool_)
