@@ -65,7 +65,7 @@ def draw_by_weight(weights: NDArray[np.float64], number: int, generator: np.rand
     """Indices into the flattened weights. Evenly spaced draws repeat fewer than independent ones do."""
     cumulative = np.cumsum(weights)
     draws = (np.arange(number) + generator.random()) / number * cumulative[-1]
-    return np.searchsorted(cumulative, draws, side="right")
+    return np.asarray(np.searchsorted(cumulative, draws, side="right"))
 
 
 def _evaluations(hands: Ints, discards: Ints) -> Ints:

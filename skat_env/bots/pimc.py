@@ -87,7 +87,8 @@ class PimcBot(Bot):
         if view.phase == "play":
             return _best_line(view, np.reshape(legal, (-1, 1)), self._settings)[0]
         if view.ruleset.has_auction:
-            return choose_by_playouts(view, _seed(view, self._settings), PLAYOUTS_PER_WORLD * self.worlds)
+            most_deals = PLAYOUTS_PER_WORLD * self._settings.worlds
+            return choose_by_playouts(view, _seed(view, self._settings), most_deals)
 
         # The opening is one decision, so all its actions follow the plan for the twelve cards.
         made = view.discards

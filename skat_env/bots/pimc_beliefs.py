@@ -21,7 +21,7 @@ from skat_env.engine.jit import inner, kernel
 from skat_env.engine.state import NOBODY, NUM_SEATS, OUVERT, STILL_BIDDING, Public, Table
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
-from skat_env.game.seeds import derive_seed, random_streams
+from skat_env.game.seeds import Seed, derive_seed, random_streams
 from skat_env.game.view import SeatView
 from skat_env.search.sampling import sample_tables
 
@@ -37,7 +37,7 @@ NULL_TEMPERATURE = 12
 _RESOLUTION = 1 << 30
 
 
-def likely_worlds(view: SeatView, seed: int, number: int, candidates: int) -> Structs:
+def likely_worlds(view: SeatView, seed: Seed, number: int, candidates: int) -> Structs:
     """Worlds for the seat to move, each as likely as the others' calls and game make it.
 
     This is Bayes' rule by importance sampling from so many uniform candidates.
@@ -73,7 +73,7 @@ def _chance_of_calls(public: Public, seat: int, dealt: int) -> float:
         was_listening = passed_at > reached and seat != seat_after(public.first_leader, 2)
         refused = passed_at if was_listening else passed_at + 1
         chance -= _chance_of_calling(dealt, refused) if refused <= TOP_LEVEL else 0.0
-    return SURPRISE + chance
+    return SURPRISE + max(chance, 0.0)
 
 
 @inner

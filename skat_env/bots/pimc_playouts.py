@@ -1,6 +1,6 @@
 """How `pimc` bids and declares in tournament Skat: it plays likely deals out with `heuristic` in all seats.
 
-Solving them would take a hundred times as long, and would misjudge games that depend on hidden cards.
+Solving them would take far longer, and would misjudge the games that depend on what the defenders cannot see.
 """
 
 from itertools import combinations
@@ -21,7 +21,7 @@ from skat_env.engine.state import FIRST_CONTRACT_ACTION, JUMP, ROUND_OVER, SKAT_
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
 from skat_env.engine.view import write_view
-from skat_env.game.seeds import derive_seed
+from skat_env.game.seeds import Seed, derive_seed
 from skat_env.game.view import SeatView
 from skat_env.search.openings import after_each
 
@@ -39,7 +39,7 @@ SHORTLIST_MARGIN = 40
 """How much less than the best an opening may promise, and still be tried."""
 
 
-def choose_by_playouts(view: SeatView, seed: int, most_deals: int) -> int:
+def choose_by_playouts(view: SeatView, seed: Seed, most_deals: int) -> int:
     """The action with the best edge over the other two seats. One that falls clearly behind is dropped."""
     lines = _openings(view) if view.phase == "discard" else _single_actions(view)
     head_start = HEAD_START * (np.arange(len(lines)) == 0)

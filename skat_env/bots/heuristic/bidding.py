@@ -21,7 +21,7 @@ GAIN_OF_SEEING_THE_SKAT = 11
 
 @inner
 def hand_worth(hand: int, bid: int) -> float:
-    """What ten cards can expect if they win the auction at this bid. It never rises with the bid."""
+    """What ten cards can expect if they win the auction at this bid."""
     with_skat = best_game(hand, 0, BEFORE_PICKUP, bid)[0]
     return max(with_skat, best_game(hand, 0, IN_HAND, bid)[0])
 
