@@ -1,6 +1,16 @@
 """Skat for reinforcement learning: environments, bots and evaluation."""
 
 import os
+import sys
+
+# `python -m skat_env` looks in the working folder first, where a user's file could hide a standard module.
+if (
+    sys.argv[:1] == ["-m"]
+    and sys.orig_argv[-len(sys.argv)].removeprefix("-m") == __name__
+    and not sys.flags.safe_path
+):
+    sys.path.append(sys.path.pop(0))
+
 from typing import TYPE_CHECKING
 
 from skat_env._moved import keep_old_names

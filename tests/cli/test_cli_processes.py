@@ -82,7 +82,7 @@ def test_a_signal_ends_busy_workers_and_keeps_finished_pairings(start, tmp_path,
 
 
 def test_python_m_runs_no_file_of_the_working_folder_as_a_standard_module(start, tmp_path):
-    (tmp_path / "statistics.py").write_text("raise ImportError")
+    (tmp_path / "random.py").write_text("raise ImportError")
     out, _ = start("eval random random --deals 1 --csv -", python=("-m", "skat_env")).communicate()
     assert out.startswith("format,")
 
