@@ -24,6 +24,7 @@ QUICK_PARTS = {
     "long-run": "scaling:long_run",
     "start-up": "startup:start_up",
     "solver": "scripts:solver",
+    "sampling": "sampling:sampling",
     "serve": "scripts:serve",
 }
 LONG_PARTS = {"training": "training:training", "time-to-strength": "time_to_strength:time_to_strength"}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from skat_env.analysis.declarations import PLACES, Declaration, value_text
+from skat_env.analysis.declarations import Declaration, value_text
 from skat_env.analysis.mistakes import Analysis, Mistake, first_play
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import FIRST_ANNOUNCEMENT_ACTION, HAND, NUM_SEATS, PICKUP
@@ -12,6 +12,7 @@ from skat_env.errors import printable
 from skat_env.game import Game, Outcome
 from skat_env.notation import TOURNAMENT_ACTION_NAMES as ACTION_NAMES
 from skat_env.notation import sort_for_display
+from skat_env.notation.names import POSITION_NAMES
 from skat_env.records import Record
 
 
@@ -73,7 +74,7 @@ def _auction(record: Record) -> list[str]:
     if not (calls := game.auction):
         return []
     rows = []
-    for at, place in enumerate(PLACES):
+    for at, place in enumerate(POSITION_NAMES):
         seat = (game.leader + at) % NUM_SEATS
         words = (str(call.value) if call.action == "bid" else call.action for call in calls)
         said = (word if call.seat == seat else "" for call, word in zip(calls, words, strict=True))

@@ -10,8 +10,6 @@ from skat_env.game.rulesets import TOURNAMENT
 from skat_env.game.view import PublicFacts
 from skat_env.notation import ANNOUNCEMENT_NAMES
 
-PLACES = ("forehand", "middlehand", "rearhand")
-
 _SPELLINGS = {
     "open": "ouvert",
     "offen": "ouvert",

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from skat_env.analysis.declarations import PLACES, Declaration
+from skat_env.analysis.declarations import Declaration
 from skat_env.analysis.positions import typed_view as typed_view
 from skat_env.bots import Bot, base
 from skat_env.engine.cards import NUM_CARDS
@@ -10,6 +10,7 @@ from skat_env.engine.state import HAND, JUMP, NUM_SEATS, PICKUP
 from skat_env.errors import SkatError
 from skat_env.game.view import SeatView
 from skat_env.notation import card_names
+from skat_env.notation.names import POSITION_NAMES
 
 
 class Hint(NamedTuple):
@@ -51,7 +52,9 @@ class Hint(NamedTuple):
         view, cards, words = self.view, " and ".join(card_names(self.cards)), self.words
         if view.phase == "auction":
             call = {"hold": f"Hold {view.bid}", "pass": "Pass"}.get(words, f"Bid {words}")
-            return f"{call}.\nYou are seat {view.seat}, {PLACES[(view.seat - view.leader) % NUM_SEATS]}."
+            return (
+                f"{call}.\nYou are seat {view.seat}, {POSITION_NAMES[(view.seat - view.leader) % NUM_SEATS]}."
+            )
         if words == "pickup":
             return "Pick up the skat."
         if words:

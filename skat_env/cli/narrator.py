@@ -2,12 +2,13 @@
 
 from itertools import groupby
 
-from skat_env.analysis.declarations import PLACES, Declaration, value_text
+from skat_env.analysis.declarations import Declaration, value_text
 from skat_env.cli.console import say, spell
 from skat_env.engine.cards import GRAND, GROUP_OF, NUM_CARDS
 from skat_env.engine.state import BID, HAND, HOLD, NUM_SEATS, PASS, PICKUP
 from skat_env.game import SeatView
 from skat_env.notation import sort_for_display
+from skat_env.notation.names import POSITION_NAMES
 
 
 class Narrator:
@@ -21,7 +22,10 @@ class Narrator:
             say(f"\n{occasion}Declarer: {self.names[view.declarer]}.")
             return
         occasion = f"Deal {number} of {view.max_rounds}. " if view.in_match else ""
-        seats = (f"{place}: {self.names[(view.leader + at) % NUM_SEATS]}" for at, place in enumerate(PLACES))
+        seats = (
+            f"{place}: {self.names[(view.leader + at) % NUM_SEATS]}"
+            for at, place in enumerate(POSITION_NAMES)
+        )
         say(f"\n{occasion}Seats: {', '.join(seats)}.")
 
     def announce(self, view: SeatView, action: int) -> None:

@@ -9,7 +9,7 @@ from skat_env.encoding.layout import Field, Layout
 from skat_env.engine.bits import contains, write_32_flags
 from skat_env.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS, SEVEN, TRUMP_GROUP, trumps
 from skat_env.engine.jit import inlined, inner
-from skat_env.engine.state import NUM_PLAYS, NUM_SEATS, NUM_TRICKS, Public, Table, View
+from skat_env.engine.state import NUM_SEATS, NUM_TRICKS, Public, Table, View
 from skat_env.engine.tricks import cards_in_trick, seat_after, trick_card
 from skat_env.engine.view import write_view
 
@@ -29,7 +29,6 @@ CARD_FIELDS = (
 OTHER_HANDS = Field("other_hands", 2 * NUM_CARDS)
 
 _HAND, _SKAT, _DISCARDS, _PLAYED, _TRICK = (entries.start for entries in Layout(*CARD_FIELDS).values())
-_TRICK_OF_PLAY = np.arange(NUM_PLAYS, dtype=np.int8) // NUM_SEATS + 1
 _TRICK_SCALE = np.float32(1) / np.uint8(NUM_TRICKS)
 
 
@@ -62,8 +61,19 @@ def write_cards(view: View, seats: Seats, row: NDArray[Any]) -> None:
 @inlined
 def write_trick_numbers(public: Public, row: NDArray[Any], start: int) -> None:
     write_32_flags(row, start, 0)
-    for index in range(public.num_plays):
-        put(row, start + int(np.uint8(public.plays[index])), _TRICK_OF_PLAY[index], _TRICK_SCALE)
+    finished = int(np.uint8(public.num_plays) // np.uint8(NUM_SEATS))
+    for trick in range(finished):
+        for place in range(NUM_SEATS):
+            _put_trick_number(public, row, start, trick, place)
+    for place in range(NUM_SEATS - 1):
+        if place < cards_in_trick(public):
+            _put_trick_number(public, row, start, finished, place)
+
+
+@inlined
+def _put_trick_number(public: Public, row: NDArray[Any], start: int, trick: int, place: int) -> None:
+    card = np.uint8(public.plays[np.uint8(NUM_SEATS * trick + place)])
+    put(row, start + int(card), trick + 1, _TRICK_SCALE)
 
 
 @inner

@@ -30,7 +30,7 @@ from skat_env.engine.cards import (
     NUM_GROUPS,
     TOTAL_POINTS,
 )
-from skat_env.engine.jit import inlined, inner, kernel
+from skat_env.engine.jit import brief_kernel, inlined, inner, kernel
 from skat_env.engine.many import write_mask
 from skat_env.engine.scoring import declarer_points, defender_points
 from skat_env.engine.state import (
@@ -203,7 +203,7 @@ def _write_observations(views: Structs, observations: NDArray[Any]) -> None:
         write_observation(views[row], observations[row])
 
 
-@kernel
+@brief_kernel
 def observe_seat(
     tables: Structs, seat: int, scratch: Structs, observation: NDArray[np.float32], mask: NDArray[np.int8]
 ) -> None:

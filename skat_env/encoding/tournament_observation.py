@@ -22,7 +22,7 @@ from skat_env.engine.auction import has_jumped
 from skat_env.engine.bits import write_32_flags
 from skat_env.engine.cards import NUM_CARDS, NUM_GROUPS, NUM_TOURNAMENT_CONTRACTS, TOTAL_POINTS
 from skat_env.engine.game_value import TOP_LEVEL
-from skat_env.engine.jit import inlined, inner, kernel
+from skat_env.engine.jit import brief_kernel, inlined, inner, kernel
 from skat_env.engine.many import write_mask
 from skat_env.engine.scoring import declarer_points, defender_points
 from skat_env.engine.state import (
@@ -173,7 +173,7 @@ def write_observations(views: Structs, observations: NDArray[Any]) -> None:
         write_observation(views[row], observations[row])
 
 
-@kernel
+@brief_kernel
 def observe_seat(
     tables: Structs, seat: int, scratch: Structs, observation: NDArray[np.float32], mask: NDArray[np.int8]
 ) -> None:

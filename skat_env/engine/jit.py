@@ -19,7 +19,21 @@ def kernel(function: Function) -> Function:
 
     A kernel cannot allocate or return arrays: the caller passes them in. That spares all reference counting.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    return _compile_kernel(function, nogil=True)
+
+
+def brief_kernel(function: Function) -> Function:
+    """Like `kernel`, but it keeps the GIL. A call costs less, and threads that share a table take turns."""
+    return _compile_kernel(function, nogil=False)
+
+
+def without_dispatch(function: Function, *arguments: Any) -> Function:
+    """A kernel for arguments of exactly these types, which it no longer checks. That halves a brief call."""
+    return cast(Function, function.compile(tuple(map(numba.typeof, arguments))))  # type: ignore[attr-defined]
+
+
+def _compile_kernel(function: Function, nogil: bool) -> Function:
+    compiled = numba.njit(nogil=nogil, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
     with contextlib.suppress(RuntimeError, OSError):  # With no writable folder, each process compiles.
         compiled._cache = KernelCache(function)
     return cast(Function, compiled)

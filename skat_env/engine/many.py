@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skat_env.engine.bits import contains, write_32_flags
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams, deal_cards, deal_match, random_member
-from skat_env.engine.jit import inner, kernel
+from skat_env.engine.jit import brief_kernel, inner, kernel
 from skat_env.engine.rules import apply_action, is_legal, legal_actions, start_next_round
 from skat_env.engine.scoring import (
     RewardWeights,
@@ -27,7 +27,7 @@ Ints: TypeAlias = NDArray[np.int64]
 ALL_LEGAL = -1
 
 
-@kernel
+@brief_kernel
 def deal_matches(
     tables: Structs, streams: Streams, rows: Ints, declarers: Ints, target: int, max_rounds: int
 ) -> None:
@@ -35,7 +35,7 @@ def deal_matches(
         deal_match(tables[row], streams, row, declarers[index], target, max_rounds)
 
 
-@kernel
+@brief_kernel
 def first_illegal(tables: Structs, rows: Ints, actions: Ints) -> int:
     """The index of the first illegal action, or `ALL_LEGAL`."""
     for index, row in enumerate(rows):
@@ -55,7 +55,7 @@ def finish_round(table: Table, streams: Streams, row: int, last_rounds: Structs)
     return False
 
 
-@kernel
+@brief_kernel
 def apply_actions(
     tables: Structs,
     streams: Streams,
@@ -65,7 +65,11 @@ def apply_actions(
     weights: tuple[float, float, float],
     rewards: NDArray[np.float32],
     round_ended: NDArray[np.bool_] | None = None,
-) -> None:
+) -> bool:
+    """Take all actions or, if any is illegal, none. Return which."""
+    for index, row in enumerate(rows):
+        if not is_legal(tables[row], actions[index]):
+            return False
     for index, row in enumerate(rows):
         table = tables[row]
         apply_action(table, actions[index])
@@ -74,9 +78,10 @@ def apply_actions(
             round_ended[row] = table.public.phase == ROUND_OVER
         if table.public.phase == ROUND_OVER:
             finish_round(table, streams, row, last_rounds)
+    return True
 
 
-@kernel
+@brief_kernel
 def write_views(tables: Structs, rows: Ints, seats: Ints, views: Structs) -> None:
     for index, row in enumerate(rows):
         write_view(tables[row], seats[index], views[index])
@@ -89,32 +94,32 @@ def write_mask(actions: int, mask: NDArray[np.int8]) -> None:
     write_32_flags(mask, rest, actions >> rest)
 
 
-@kernel
+@brief_kernel
 def write_masks(views: Structs, masks: NDArray[np.int8]) -> None:
     for row in range(len(views)):
         write_mask(view_actions(views[row]), masks[row])
 
 
-@kernel
+@brief_kernel
 def sample_view_actions(views: Structs, streams: Streams, actions: Ints) -> None:
     for row in range(len(views)):
         actions[row] = random_member(streams, 0, view_actions(views[row]))
 
 
-@kernel
+@brief_kernel
 def write_declarer_points(tables: Structs, points: Ints) -> None:
     for row in range(len(tables)):
         points[row] = declarer_points(tables[row].public, tables[row].discards)
 
 
-@kernel
+@brief_kernel
 def write_outcomes(rounds: Structs, outcomes: Structs) -> None:
     """`rounds` holds tables or views."""
     for row in range(len(rounds)):
         write_outcome(rounds[row].public, rounds[row].discards, outcomes[row])
 
 
-@kernel
+@brief_kernel
 def write_match_winners(tables: Structs, won: NDArray[Any]) -> None:
     for row in range(len(tables)):
         public = tables[row].public

@@ -121,7 +121,8 @@ def write_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -
     public = table.public
     for seat in range(NUM_SEATS):
         rewards[seat] = 0.0
-    if public.num_plays > 0 and public.num_plays % NUM_SEATS == 0 and public.ruleset != TOURNAMENT_RULES:
+    is_paid_by_trick = weights.score != 0 and public.ruleset != TOURNAMENT_RULES
+    if is_paid_by_trick and public.num_plays > 0 and public.num_plays % NUM_SEATS == 0:
         rewards[public.leader] = weights.score * last_trick_points(public) / TOTAL_POINTS
     if public.phase == ROUND_OVER:
         _add_round_end_rewards(table, weights, rewards)

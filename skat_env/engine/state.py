@@ -45,8 +45,8 @@ class Public:
     trick_points: Annotated[list[int], "i4", NUM_SEATS]  # What each seat has taken in this round's tricks.
     scores: Annotated[list[int], "i4", NUM_SEATS]  # Match scores, this round's tricks included.
     target: Int32
-    max_rounds: Int32
-    round_index: Int32
+    max_rounds: Int16
+    round_index: Int16
     first_to_target: Int8
     phase: Int8
     declarer: Int8  # `NOBODY` until the auction is won, and in a deal that is passed in.

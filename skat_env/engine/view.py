@@ -18,9 +18,9 @@ from skat_env.engine.state import (
 @inlined
 def write_view(table: Table, seat: int, view: View) -> None:
     """The one door through which knowledge passes from a table to a bot or an observation."""
-    public = table.public
+    view.public = public = table.public
     saw_skat, is_over = seat == public.declarer, public.phase == ROUND_OVER
-    view.public, view.seat, view.hand, view.open_hand = public, seat, table.hands[seat], 0
+    view.seat, view.hand, view.open_hand = seat, table.hands[seat], 0
     if public.ruleset == TOURNAMENT_RULES and public.declarer != NOBODY:
         saw_skat &= public.phase != PICKING_UP and not public.is_hand
         if public.announcement == OUVERT or is_over:

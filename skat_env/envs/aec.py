@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,7 +15,8 @@ from skat_env.encoding.observation import encode_states, observation_layout, obs
 from skat_env.engine import single
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
-from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_env.engine.jit import without_dispatch
+from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
 from skat_env.envs.order import RESET_FIRST, SetByReset
 from skat_env.envs.parallel import ParallelSkatEnv
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame
@@ -76,7 +76,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         self.ruleset = find_ruleset(ruleset)
         self.metadata = self.metadata | {"name": PETTINGZOO_IDS[self.ruleset.name]}
-        self._has_auction, self._is_flat = self.ruleset.has_auction, flat
+        self._is_flat = flat
         self._length = match_length(mode, target, max_rounds, self.ruleset)
         self._weights = reward_weights(reward, self.ruleset)
         self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
@@ -94,13 +94,17 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
 
         self._stream: Streams | None = None  # The first reset seeds it, so copies made until then differ.
         self._match: Match | None = None
-        self._scratch_view = np.zeros(1, VIEW)
+        self._prepare_kernels()
         self._has_warned = False
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_step": None, "_observe": None}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # An earlier release had neither setting, and its table has been widened into a new array.
-        self._has_auction = self._is_flat = False
-        self.__dict__.update(state, _scratch_view=np.zeros(1, VIEW))
+        # An earlier release had no such setting, and its table has been widened into a new array.
+        self._is_flat = False
+        self.__dict__.update(state)
+        self._prepare_kernels()
         if self._match is not None:
             self._follow_round()
 
@@ -139,11 +143,9 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> Any:
         if self._match is None:
             self._refuse_without_agents()
-        blank_observation, blank_mask = self._blanks
-        observation, mask = blank_observation.copy(), blank_mask.copy()
+        observation, mask = self._blank_observation.copy(), self._blank_mask.copy()
         seat = SEATS[agent] if agent in SEATS else _seat_of(agent)
-        kernel = tournament_observation.observe_seat if self._has_auction else observe_seat
-        kernel(self._table, seat, self._scratch_view, observation, mask)
+        self._observe(self._table, seat, self._scratch_view, observation, mask)
         if self._is_over:
             mask.fill(0)
         return observation if self._is_flat else {"observation": observation, "action_mask": mask}
@@ -178,7 +180,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             return
         if type(action) is not int or not 0 <= action < NUM_CARDS:
             action = self.ruleset.action_id(action)
-        report = single.step(self._table, action)
+        report = self._step(self._table, action)
         if report == single.REFUSED:
             self._forfeit(action)
             return
@@ -204,11 +206,15 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """There is nothing to release."""
 
-    @cached_property
-    def _blanks(self) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-        """An observation and a mask. Copying them is quicker than `np.empty`."""
-        size = observation_layout(self.ruleset).size
-        return np.zeros(size, np.float32), np.zeros(self.ruleset.num_actions, np.int8)
+    def _prepare_kernels(self) -> None:
+        self._scratch_view = np.zeros(1, VIEW)
+        # Copying these is quicker than `np.empty`.
+        self._blank_observation = np.zeros(observation_layout(self.ruleset).size, np.float32)
+        self._blank_mask = np.zeros(self.ruleset.num_actions, np.int8)
+        observe = tournament_observation.observe_seat if self.ruleset.has_auction else observe_seat
+        table, blanks = np.zeros(1, TABLE), (self._blank_observation, self._blank_mask)
+        self._observe = without_dispatch(observe, table, 0, self._scratch_view, *blanks)
+        self._step = without_dispatch(single.step, table, 0)
 
     def _follow_round(self) -> None:
         """Keep the current table and a live view of its scores, which steps would otherwise look up."""

@@ -18,12 +18,14 @@ from skat_env.engine.state import NOBODY, ROUND_OVER
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
 from skat_env.engine.view import unseen_cards, view_actions, write_view
+from skat_env.envs.prefetch import prefetch_row
 from skat_env.envs.threads import Rows
 
 KNOWN, NEXT_SEAT, OTHER_SEAT, IN_SKAT = range(4)
 """Where `write_hidden_cards` says that a card lies."""
 
 _BIT_NUMBERS = 63
+_ROWS_AHEAD = 4
 
 
 @kernel
@@ -56,14 +58,9 @@ def write_hidden_cards(tables: Structs, scratch: Structs, places: NDArray[np.int
         hidden = unseen_cards(view) & ~view.open_hand
         next_hand, other_hand = table.hands[seat_after(view.seat, 1)], table.hands[seat_after(view.seat, 2)]
         for card in range(NUM_CARDS):
-            place = (
-                NEXT_SEAT
-                if contains(next_hand, card)
-                else OTHER_SEAT
-                if contains(other_hand, card)
-                else IN_SKAT
-            )
-            places[row, card] = place if contains(hidden, card) else KNOWN
+            places[row, card] = IN_SKAT if contains(hidden, card) else KNOWN
+            if contains(hidden & (next_hand | other_hand), card):
+                places[row, card] = NEXT_SEAT if contains(next_hand, card) else OTHER_SEAT
 
 
 @kernel
@@ -151,6 +148,7 @@ def _redeal(tables: Structs, streams: Streams, last_rounds: Structs, terminated:
 @inner
 def _look(tables: Structs, views: Structs) -> None:
     for row in range(len(tables)):
+        prefetch_row(tables, row + len(tables))  # The next block.
         write_view(tables[row], tables[row].public.to_move, views[row])
 
 
@@ -159,6 +157,7 @@ def _observe(
     views: Structs, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
 ) -> None:
     for row in range(len(observations)):
+        prefetch_row(observations, row + _ROWS_AHEAD)
         _write_turn(views, row, masks, seats, legal)
         write_observation(views[row], observations[row])
 
@@ -168,12 +167,14 @@ def _observe_tournament(
     views: Structs, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
 ) -> None:
     for row in range(len(observations)):
+        prefetch_row(observations, row + _ROWS_AHEAD)
         _write_turn(views, row, masks, seats, legal)
         tournament_observation.write_observation(views[row], observations[row])
 
 
 @inlined
 def _write_turn(views: Structs, row: int, masks: NDArray[np.int8], seats: Ints, legal: Ints) -> None:
+    prefetch_row(masks, row + 2 * _ROWS_AHEAD)
     seats[row] = views[row].seat
     legal[row] = actions = view_actions(views[row])
     write_mask(actions, masks[row])

@@ -99,12 +99,12 @@ class Tables(Restorable):
         rows = self._rows(rows)
         if rows is not self.all_rows and np.bincount(rows).max(initial=0) > 1:
             raise SkatError("a table can take only one action at a time, but a row is named twice")
-        actions = self._legal_actions(actions, rows)
+        actions = action_array(actions, len(rows))
         rewards = np.empty((len(rows), NUM_SEATS), np.float32)
         mix = (*(weights or RewardWeights()),)
-        many.apply_actions(
-            self.structs, self.streams, self.last_rounds, rows, actions, mix, rewards, self.round_ended
-        )
+        state = (self.structs, self.streams, self.last_rounds)
+        while not many.apply_actions(*state, rows, actions, mix, rewards, self.round_ended):
+            self._legal_actions(actions, rows)  # This raises, unless another thread has moved meanwhile.
         return rewards
 
     def checked_actions(self, actions: ArrayLike, rows: ArrayLike | None = None) -> Ints:

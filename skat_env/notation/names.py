@@ -16,6 +16,7 @@ ACTION_NAMES = CARD_NAMES + CONTRACT_NAMES
 # Tournament Skat keeps each of those numbers, and adds its own.
 TOURNAMENT_CONTRACT_NAMES = (*CONTRACT_NAMES, "null")
 TOURNAMENT_PHASE_NAMES = (*PHASE_NAMES, "auction", "pickup", "announcement")
+POSITION_NAMES = ("forehand", "middlehand", "rearhand")
 ANNOUNCEMENT_NAMES = ("plain", "schneider", "schwarz", "ouvert")
 TOURNAMENT_ACTION_NAMES = (
     *CARD_NAMES,

@@ -12,9 +12,9 @@ from skat_env.errors import SkatError
 from skat_env.game import Game, Outcome
 from skat_env.game.view import PublicFacts, SeatView, Trick
 from skat_env.notation import sort_for_display
+from skat_env.notation.names import POSITION_NAMES
 
 SEAT_NAMES = tuple(f"player_{seat}" for seat in range(NUM_SEATS))
-POSITIONS = ("forehand", "middlehand", "rearhand")
 _TASKS = {
     "pickup": "picks up the skat or plays Hand",
     "discard": "discards two cards",
@@ -73,7 +73,7 @@ class Scene(NamedTuple):
 
     def role(self, seat: int) -> str:
         if self.facts.declarer is None:
-            return POSITIONS[(seat - self.facts.leader) % NUM_SEATS]
+            return POSITION_NAMES[(seat - self.facts.leader) % NUM_SEATS]
         return "declarer" if seat == self.facts.declarer else "defender"
 
     @property

@@ -1,6 +1,7 @@
 """One outcome for each round, and the step that ends it."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import skat_env
 from skat_env import Match, SkatError
 from skat_env.game import Tables, outcomes
+from skat_env.game.tables import action_masks
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -41,3 +43,14 @@ def test_a_step_reports_the_end_of_a_round_though_the_match_goes_on():
 def test_an_unfinished_round_has_no_outcome():
     with pytest.raises(SkatError, match="only a finished round"):
         outcomes(Tables(2, seed=0).structs)
+
+
+def test_two_threads_cannot_both_take_one_action():
+    tables, twin = Tables(20_000, seed=0), Tables(20_000, seed=0)
+    with ThreadPoolExecutor(2) as threads:
+        for _ in range(33):
+            actions = action_masks(twin.views()).argmax(axis=1)
+            twin.apply(actions)
+            tries = [threads.submit(tables.apply, actions) for _ in range(2)]
+            assert [done.exception() for done in tries].count(None) == 1
+    assert tables.structs.tobytes() == twin.structs.tobytes()
