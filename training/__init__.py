@@ -1,4 +1,4 @@
-"""PPO self-play in torch. No other package of the project imports torch."""
+"""PPO self-play and imitation in torch. No other package of the project imports torch."""
 
 from typing import TYPE_CHECKING
 
@@ -7,9 +7,16 @@ from skat_env.lazy import lazy_names
 if TYPE_CHECKING:
     from skat_training.config import Config, load_config
     from skat_training.export import export_module
-    from skat_training.run import resume, train
+    from skat_training.ppo import Minibatch, Trainer
+    from skat_training.run import resume, train, train_seeds
 
-__all__ = ["Config", "export_module", "load_config", "resume", "train"]
+__all__ = ["Config", "Minibatch", "Trainer", "export_module", "load_config", "resume", "train", "train_seeds"]
 
 # A mistyped setting is refused before torch loads.
-__getattr__ = lazy_names(__name__, config="Config load_config", export="export_module", run="resume train")
+__getattr__ = lazy_names(
+    __name__,
+    config="Config load_config",
+    export="export_module",
+    ppo="Minibatch Trainer",
+    run="resume train train_seeds",
+)

@@ -2,22 +2,29 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from skat_env.cli.common import RulesetName, prints_to_stderr, refuse_replacing
 from skat_env.cli.extras import require_extra
-from skat_env.errors import SkatError, whole_number
+from skat_env.errors import SkatError, printable, whole_number
 from skat_env.files import user_path, write_atomically
 
 if TYPE_CHECKING:
+    from skat_training.config import Config
     from skat_training.run import RunResult
 
 RUNS = Path("runs")
+# `ppo` knows no auction. The response is measured alone against two of the bot, so it learns that way.
+_TOURNAMENT_RESPONSE = {"init_from": "", "critic_warmup": 0, "league_roles": ["declarer"]}
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: under runs/]")]
-Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR, with its own settings.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Go on with the run in DIR, or start it if there is none.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the run in DIR.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 DeviceName = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
@@ -38,77 +45,112 @@ def train(
     changes: Changes = None,
     device: DeviceName = "auto",
     overwrite: Overwrite = False,
+    ruleset: RulesetName = "",
+    seeds: Annotated[
+        str | None, typer.Option(metavar="0,1,2", help="One run for each seed, in DIR/seed-0 and so on.")
+    ] = None,
+    context: typer.Context = None,  # type: ignore[assignment]
 ) -> None:
     """Train a policy by PPO self-play."""
     require_extra("train")
     out = user_path(out or RUNS / Path(config).stem)
-    ending = _run(config, {}, changes, out, resume, overwrite, device)
-    if ending and ending.checkpoint.config.final_eval_deals:
-        _print_strength(out, ending)
+    # If no config is named, a resumed run has none to contradict.
+    is_named = context is None or getattr(context.get_parameter_source("config"), "name", "") != "DEFAULT"
+    settings, listed = settings_from(changes, ruleset), None if seeds is None else _parse_seeds(seeds)
+    if listed and "seed" in settings:
+        raise SkatError("--seeds and --set seed contradict each other; leave one out")
+    runs = _finished_runs(config if is_named else None, settings, out, listed, resume, overwrite, device)
+    for folder, finished in runs:
+        if finished.final_eval_deals:
+            _print_strength(folder, finished)
 
 
-def _run(
-    config: str,
-    presets: dict[str, object],
-    assignments: list[str] | None,
+def settings_from(assignments: list[str] | None, ruleset: str) -> dict[str, Any]:
+    from skat_training.config import parse_changes
+
+    changes = parse_changes(assignments or [])
+    if ruleset and changes.setdefault("ruleset", ruleset) != ruleset:
+        raise SkatError("--ruleset and --set ruleset contradict each other; leave one out")
+    return changes
+
+
+def _parse_seeds(text: str) -> list[int]:
+    parts = text.strip("[] ").replace(",", " ").split()
+    if not parts or not all(re.fullmatch("[0-9]{1,18}", part) for part in parts):
+        raise SkatError(f"--seeds takes whole numbers with commas between them, as in 0,1,2, not {text!r}")
+    seeds = [int(part) for part in parts]
+    if len(set(seeds)) < len(seeds):
+        raise SkatError(f"--seeds names a seed twice in {text!r}; both runs would be the same")
+    return seeds
+
+
+def _finished_runs(
+    config: str | None,
+    changes: dict[str, Any],
     out: Path,
+    seeds: list[int] | None,
     resume: bool,
     overwrite: bool,
     device: str,
-) -> "RunResult | None":
-    """Train, and say how it ended. Only the leader of a finished run gets an ending."""
-    from skat_training.config import load_config, parse_changes
+) -> Iterator[tuple[Path, "Config"]]:
+    """Train, and say how each run ended. Only the leader yields, and only finished runs."""
+    from skat_training.config import load_config
 
-    if resume and overwrite:
-        raise SkatError("--resume and --overwrite contradict each other; leave one out")
-    changes = presets | parse_changes(assignments or [])
-    settings = None if resume else load_config(config, changes)
-    if resume and config not in ("default", "exploit"):
-        typer.echo(f"Resuming with the run's own settings; {config} is not read.", err=True)
+    if not resume:
+        load_config(config or "default", changes)  # A mistyped setting is refused before torch loads.
 
     from skat_training import run
-    from skat_training.machine import distributed
+    from skat_training.machine.distributed import launched_rank
+    from skat_training.run.folder import RunFolder
 
-    if distributed.launched_rank() > 0:
-        run.follow(device)
-        return None
-    if settings is None:
-        ending = run.resume(out, changes, device=device)
+    options: dict[str, Any] = {"changes": changes, "resume": resume, "overwrite": overwrite, "device": device}
+    if seeds:
+        endings = run.train_seeds(config, out, seeds, **options)
     else:
-        ending = run.train(settings, out, device=device, overwrite=overwrite)
+        endings = ((folder, run.train(config, folder, **options)) for folder in [RunFolder(out)])
+    while True:
+        with prints_to_stderr():
+            if (found := next(endings, None)) is None:
+                return
+        folder, ending = found
+        flags = f"--out {out} --seeds {','.join(map(str, seeds))}" if seeds else f"--out {folder.path}"
+        if launched_rank() == 0:
+            _print_ending(folder.path, ending, f"To go on, use: {printable(flags)} --resume")
+            if ending.is_finished:
+                yield folder.path, ending.checkpoint.config
+
+
+def _print_ending(out: Path, ending: "RunResult", going_on: str) -> None:
     state = ending.checkpoint
     totals = f"iteration {state.iteration}, after {state.deals:,} deals and {state.seconds:.0f} s of training"
     if not ending.is_finished:
-        typer.echo(f"Stopped and saved at {totals}. To go on, use: --out {out} --resume", err=True)
-        return None
+        typer.echo(f"Stopped and saved at {totals}. {going_on}", err=True)
+        return
     if state.iteration < state.config.iterations and state.config.schedule == "iterations":
         typer.echo(
             f"The time limit ended the run before its {state.config.iterations:,} iterations. "
-            f"To go on, use: --out {out} --resume --set max_minutes=0",
+            f"{going_on} --set max_minutes=0",
             err=True,
         )
-    typer.echo(f"Finished at {totals}. The policy is {out / 'policy.onnx'}", err=True)
-    return ending
+    typer.echo(f"Finished at {totals}. The policy is {printable(str(out / 'policy.onnx'))}", err=True)
 
 
-def _print_strength(out: Path, ending: "RunResult") -> None:
+def _print_strength(out: Path, config: "Config") -> None:
     from skat_env.evaluation import evaluate_deals, evaluate_matches
-    from skat_training.run import BASELINES
+    from skat_training.run.loop import BASELINES, match_options
 
-    config = ending.checkpoint.config
-    results = [evaluate_deals(out, name, config.final_eval_deals, progress=True) for name in BASELINES]
+    deals, unit = config.final_eval_deals, " tournament points a deal" if config.rules.has_auction else ""
+    results = [evaluate_deals(out, name, deals, progress=True, ruleset=config.ruleset) for name in BASELINES]
     shares = results[-1].contract_shares
     typer.echo("Contracts named: " + ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
     for result in results:
         typer.echo(
-            f"Edge over {result.opponent}: {result.edge:+.1f} "
+            f"Edge over {result.opponent}: {result.edge:+.1f}{unit} "
             f"(95% interval {result.edge_low:+.1f} to {result.edge_high:+.1f}, {result.deals:,} unseen deals)"
         )
     if config.mode == "match":
-        count = 1 + config.final_eval_deals // 10
-        won = evaluate_matches(
-            out, "heuristic", count, target=config.target, max_rounds=config.max_rounds, progress=True
-        )
+        matches = 1 + deals // max(10, config.rounds_per_episode)
+        won = evaluate_matches(out, "heuristic", matches, progress=True, **match_options(config))
         typer.echo(
             f"Matches won against two of heuristic: {won.match_win_rate:.1%} "
             f"(95% interval {won.match_win_low:.1%} to {won.match_win_high:.1%}; par is 33.3%)"
@@ -126,13 +168,15 @@ def export(
     source, out = user_path(source), user_path(out)
     if out.suffix.lower() != ".onnx" or out.is_dir():
         raise SkatError(f"--out must name a file that ends in .onnx, not {out}")
+    refuse_replacing([out], [source, source / "checkpoint.pt"])
     from skat_training.export import policy_bytes
     from skat_training.run.folder import read_checkpoint
 
-    policy = policy_bytes(read_checkpoint(source))
+    with prints_to_stderr():
+        policy = policy_bytes(read_checkpoint(source))
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, policy)
-    typer.echo(f"Wrote {out}")
+    typer.echo(f"Wrote {printable(str(out))}")
 
 
 def exploit(
@@ -145,20 +189,26 @@ def exploit(
     changes: Changes = None,
     device: DeviceName = "auto",
     overwrite: Overwrite = False,
+    ruleset: RulesetName = "",
 ) -> None:
     """Train a best response to BOT, and report its gain: a lower bound on BOT's exploitability."""
     require_extra("train")
     from skat_env.evaluation import evaluate_response
     from skat_env.evaluation.duels import MAX_DEALS
     from skat_env.evaluation.text import print_result
+    from skat_env.game.rulesets import DEFAULT_RULESET, find_ruleset
 
     whole_number("--deals", deals, 1, MAX_DEALS)
     out = user_path(out or RUNS / "-".join(["exploit", *re.findall("[A-Za-z0-9]+", bot)]))
-    presets: dict[str, object] = {"league_bots": [bot]} | (
-        {} if minutes is None else {"max_minutes": minutes}
-    )
-    if _run("exploit", presets, changes, out, resume, overwrite, device):
-        result = evaluate_response(out, bot, deals, workers=None, progress=True)
+    settings = settings_from(changes, ruleset)
+    presets: dict[str, Any] = {"league_bots": [bot]} | ({} if minutes is None else {"max_minutes": minutes})
+    if find_ruleset(settings.get("ruleset", DEFAULT_RULESET)).has_auction:
+        presets |= _TOURNAMENT_RESPONSE
+    for folder, config in _finished_runs("exploit", presets | settings, out, None, resume, overwrite, device):
+        with prints_to_stderr():
+            result = evaluate_response(
+                folder, bot, deals, workers=None, progress=True, ruleset=config.ruleset
+            )
         if as_json:
             typer.echo(json.dumps(result.to_dict(), indent=2))
         else:

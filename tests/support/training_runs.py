@@ -14,6 +14,7 @@ from skat_training.run.checkpoint import Checkpoint
 
 QUIET = {"eval_every": 0, "final_eval_deals": 0}
 LEAGUE = {"league_share": 0.5, "snapshot_every": 2, "snapshots": 2}
+OWN_NETWORKS = {"actor": "user_networks:Awkward", "critic": "user_networks:StateCritic"}
 
 
 class Dice:

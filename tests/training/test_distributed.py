@@ -16,20 +16,32 @@ from skat_training.run import resume, train
 from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import read_checkpoint
 
+SUPPORT = Path(__file__).parents[1] / "support"
 RANK_SCRIPT = """
-import sys, torch
+import os, torch
 from pathlib import Path
-from training_runs import LEAGUE, tiny
+from training_runs import LEAGUE, OWN_NETWORKS, tiny
 from skat_training.checkpoint import Checkpoint
 from skat_training.distributed import join_team
 from skat_training.trainer import Trainer
+from skat_training import train
+
+skats = []
+def note_the_deals(batch):
+    skats.extend(batch.tables["skat"].tolist())
+    return batch.logits.new_zeros(())
 
 with join_team(torch.device("cpu")) as team:
-    trainer = Trainer(Checkpoint(tiny(tables=33, **LEAGUE)), team.device, team)
+    start = Checkpoint(tiny(tables=33, **LEAGUE, **OWN_NETWORKS))
+    trainer = Trainer(start, team.device, team, note_the_deals)
     for _ in range(4):
         trainer.iterate()
     Path(f"rank{team.rank}.pt").write_bytes(trainer.checkpoint().to_bytes())
-    torch.save(trainer._env.tables.last_rounds["skat"].tolist(), f"skats{team.rank}.pt")
+    torch.save(skats, f"skats{team.rank}.pt")
+
+# The same call starts a run and goes on with it.
+train("smoke", "run", resume=True, changes={"eval_every": 0}, callback=lambda trainer, _: trainer.stop())
+assert train("smoke", "run", resume=True, changes={"eval_every": 0}).is_finished
 """
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
@@ -38,7 +50,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's l
 @pytest.fixture
 def torchrun(monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "support"), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(SUPPORT), prepend=os.pathsep)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     return [
@@ -57,7 +69,9 @@ def test_ranks_play_their_own_deals_and_keep_equal_weights(tmp_path, torchrun):
     assert same_weights(first, second)
     assert first.deals == 4 * 33
     skats = [torch.load(tmp_path / f"skats{rank}.pt") for rank in range(2)]
-    assert sum(a == b for a, b in zip(*skats, strict=False)) < 3
+    assert len(set(skats[0]) & set(skats[1])) < len(set(skats[0])) / 2
+    assert read_checkpoint(tmp_path / "run").iteration == 4
+    assert len(list((tmp_path / "run/tensorboard").iterdir())) == 2
 
 
 def test_a_killed_rank_fails_the_job_and_it_resumes_with_fewer_ranks(tmp_path, torchrun):
@@ -74,10 +88,15 @@ def test_a_killed_rank_fails_the_job_and_it_resumes_with_fewer_ranks(tmp_path, t
     assert resume(tmp_path, {"iterations": reached + 2}).checkpoint.deals == 32 * (reached + 2)
 
 
-def test_local_processes_end_with_their_leader_and_resume_exactly(tmp_path):
-    settings = {"processes": 2, "iterations": 30}
+def test_local_processes_end_with_their_leader_and_resume_exactly(tmp_path, monkeypatch):
+    settings = {"processes": 2, "iterations": 30, "critic": "my_nets:Critic"}
+    (tmp_path / "my_nets.py").write_text("from user_networks import StateCritic as Critic")
+    (tmp_path / "random.py").write_text("raise SystemExit('run in place of a standard module')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    flags = ("--out", "cut", "--device", "cpu", *set_flags(**settings))
     leader = start_skat(
-        "train", "smoke", "--out", tmp_path / "cut", "--device", "cpu", *set_flags(**settings)
+        "train", "smoke", *flags, launcher=["-P"], env=os.environ | {"PYTHONPATH": str(SUPPORT)}
     )
     wait_for(tmp_path / "cut" / "checkpoint.pt", leader)
     assert len(psutil.Process(leader.pid).children()) == 1

@@ -26,9 +26,10 @@ def test_the_docs_table_gives_each_setting_as_its_field_does():
     ]
 
 
-def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding):
     path = tmp_path / "mine.toml"
-    path.write_bytes(b'\xef\xbb\xbf\r\nSeed = 3\r\n\r\nMODE = "Match"\r\nentropy = 1\r\n')
+    path.write_bytes('\r\nSeed = 3 # größer\r\n\r\nMODE = "Match"\r\nentropy = 1\r\n'.encode(encoding))
     assert load_config(path) == Config(seed=3, mode="match", entropy=1.0)
 
 
@@ -49,7 +50,15 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         (b'schedule = "minutes"', "needs max_minutes"),
         (b"seed = 1\nSEED = 2", "twice"),
         (b"seed = ", "not valid TOML"),
-        ("seed = 1".encode("utf-16"), "not UTF-8"),
+        ('init_from = "größer"'.encode("cp1252"), "not UTF-8"),
+        (b'ruleset = "turnament"', "did you mean 'tournament'"),
+        (b'ruleset = "tournament"\ntarget = 100', "list has no target"),
+        (b'actor = "my_nets.py"', "should be module:factory"),
+        (b"actor_args = { width = 3 }", "needs a factory of your own"),
+        (b'actor = "a:b"\nactor_args = { day = 2020-01-01 }', "actor_args"),
+        (b'base = "bad.toml"', "cycle"),
+        (b'base = "defualt"', "bad.toml: base = 'defualt'.*did you mean 'default'"),
+        (b'base = ["smoke"]', "one config"),
         (b"#" * 70_000, "larger than 64 KB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -58,6 +67,27 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.toml").write_bytes(text)
     with pytest.raises(SkatError, match=cause):
         load_config(tmp_path / "bad.toml")
+
+
+def test_bases_form_a_chain_and_are_found_beside_the_file_that_names_them(tmp_path):
+    (tmp_path / "shared").mkdir()
+    (tmp_path / "shared/root.toml").write_text('base = "smoke"\nseed = 1\nepochs = 2')
+    (tmp_path / "shared/net.toml").write_text(
+        'Base = "root.toml"\nseed = 2\nactor = "a:b"\nactor_args = {x = 1}'
+    )
+    (tmp_path / "mine.toml").write_text('base = "shared/net.toml"\nclip = 0.1')
+    expected = {"seed": 2, "epochs": 2, "clip": 0.1, "actor": "a:b", "actor_args": {"x": 1, "Y": 2}}
+    assert load_config(tmp_path / "mine.toml", parse_changes(["actor_args.Y=2"])) == load_config(
+        "smoke", expected
+    )
+    (tmp_path / "shared/root.toml").write_text('base = "../mine.toml"')
+    with pytest.raises(SkatError, match=r"root\.toml.*cycle"):
+        load_config(tmp_path / "mine.toml")
+
+
+def test_a_list_has_its_own_default_length():
+    assert load_config("match", {"ruleset": "Tournament-1"}).episode_length.max_rounds == 36
+    assert Config(ruleset="tournament", max_rounds=12).changed({"seed": 1}).max_rounds == 12
 
 
 def test_a_mistyped_name_gets_a_suggestion():

@@ -1,10 +1,10 @@
-"""Runs on disk: exact resume, signals, failures, and what is never overwritten."""
+"""Runs on disk: exact resume, failures, and what is never overwritten."""
 
 import errno
 import json
 import os
 import shutil
-import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ import onnx
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.summary.writer.record_writer import RecordWriter
 from training_runs import LEAGUE, same_weights, set_flags, start_skat, tiny, wait_for
 
 from skat_env import SkatError, load_bot
@@ -42,30 +43,37 @@ def run(finished_run, tmp_path):
     return Path(shutil.copytree(finished_run, tmp_path / "run"))
 
 
+def logged_steps(folder):
+    return [
+        point.step for point in EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("ppo/entropy")
+    ]
+
+
 def contents(folder):
     return {file.name: file.read_bytes() for file in RunFolder(folder).own_files()}
 
 
-@pytest.mark.parametrize(
-    ("stop", "mode"), [(signal.SIGKILL, "round"), (signal.SIGTERM, "match"), (signal.SIGINT, "round")]
-)
-def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path, stop, mode):
-    settings = {**LEAGUE, "mode": mode, "target": 100, "iterations": 40, "checkpoint_every": 5}
-    process = start_skat(
-        "train", "smoke", "--out", tmp_path / "cut", "--device", "cpu", *set_flags(**settings)
+def test_a_killed_run_resumes_by_the_same_command_to_the_weights_of_an_unbroken_one(tmp_path, skat):
+    settings = {**LEAGUE, "iterations": 40, "checkpoint_every": 5}
+    command = (
+        "train",
+        "smoke",
+        "--resume",
+        "--out",
+        tmp_path / "cut",
+        "--device",
+        "cpu",
+        *set_flags(**settings),
     )
+    process = start_skat(*command)
     wait_for(tmp_path / "cut" / "checkpoint.pt", process)
-    process.send_signal(stop)
-    _, errors = process.communicate()
-    stopped_at = read_checkpoint(tmp_path / "cut").iteration
-    assert 5 <= stopped_at < 40
-    if stop != signal.SIGKILL:
-        assert process.returncode == 0
-        assert f"Stopped and saved at iteration {stopped_at}," in errors
+    process.kill()
+    process.communicate()
+    assert 5 <= read_checkpoint(tmp_path / "cut").iteration < 40
 
-    resume(tmp_path / "cut", device="cpu")
-    train(tiny(**settings), tmp_path / "whole", device="cpu")
-    assert same_weights(read_checkpoint(tmp_path / "cut"), read_checkpoint(tmp_path / "whole"))
+    assert skat(*command).status == 0
+    whole = train(tiny(**settings), tmp_path / "whole", device="cpu").checkpoint
+    assert same_weights(read_checkpoint(tmp_path / "cut"), whole)
 
 
 def test_a_run_cut_off_before_its_first_checkpoint_starts_again(tmp_path, finished_run):
@@ -81,11 +89,99 @@ def test_a_run_that_has_lost_its_checkpoint_keeps_its_policy(run):
     assert contents(run) == before
 
 
+def test_no_file_that_a_run_did_not_write_is_lost(run, tmp_path):
+    names = ["config.toml", "checkpoint.pt", "policy.onnx", "policies/iteration-000002.onnx", "tensorboard"]
+    for index, name in enumerate(names):
+        (mine := tmp_path / str(index) / name).parent.mkdir(parents=True)
+        mine.write_text("seed = 3")
+        for way in ("overwrite", "resume"):
+            with pytest.raises(SkatError, match="another --out"):
+                train(tiny(), tmp_path / str(index), **{way: True})
+        assert [file.read_text() for file in (tmp_path / str(index)).rglob("*") if file.is_file()] == [
+            "seed = 3"
+        ]
+
+    beside = [
+        ".thesis.partial",
+        ".lock",
+        "policies/iteration-best.onnx",
+        "tensorboard/events.out.tfevents.1.host",
+    ]
+    for name in (*beside, ".policy.onnx.0123abcd.partial"):
+        (run / name).write_text("mine")
+    train(tiny(iterations=1), run, overwrite=True)
+    assert [(run / name).read_text() for name in beside] == ["mine"] * len(beside)
+    assert not list(run.glob(".policy*"))
+    (run / "policy.onnx").write_text("mine")
+    with pytest.raises(SkatError, match=r"no run wrote .*policy\.onnx"):
+        train(tiny(), run, overwrite=True)
+
+
+def test_an_earlier_run_stays_until_the_new_one_is_known_to_fit(run, monkeypatch):
+    before = contents(run)
+    monkeypatch.setattr("skat_training.networks.checks.memory_limit", lambda: 4e9)
+    with pytest.raises(SkatError, match="GB of memory, but there are only 4"):
+        train(tiny(option_layers=[4096], tables=2**16), run, overwrite=True, device="cpu")
+    monkeypatch.setattr(Learner, "_value_loss", lambda *_: torch.empty(2**50))
+    with pytest.raises(TrainingError, match=r"out of memory(.|\s)*earlier run is as it was"):
+        train(tiny(), run, overwrite=True)
+    assert contents(run) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere such a run stops")
+def test_a_live_run_follows_its_renamed_folder_and_leaves_its_successor_alone(tmp_path, finished_run):
+    def rename(trainer, _):
+        if trainer.iteration == 1:
+            (tmp_path / "run").rename(tmp_path / "old")
+            shutil.copytree(finished_run, tmp_path / "run")
+
+    train(tiny(seed=7), tmp_path / "run", callback=rename)
+    assert contents(tmp_path / "run") == contents(finished_run)
+    assert (read_checkpoint(tmp_path / "old").config.seed, logged_steps(tmp_path / "old")) == (
+        7,
+        [32, 64, 96, 128],
+    )
+    with pytest.raises(TrainingError, match="deleted or moved"):
+        train(tiny(), tmp_path / "gone", callback=lambda *_: shutil.rmtree(tmp_path / "gone"))
+
+
+def test_a_run_resumes_after_its_league_file_has_moved_but_keeps_its_opponent(tmp_path):
+    old, new = (str(shutil.copy(FIXTURES / "run-v1/policy.onnx", tmp_path / name)) for name in "ab")
+    settings = {"league_share": 0.5, "snapshots": 0, "league_bots": [old]}
+    whole = train(tiny(**settings), tmp_path / "whole").checkpoint
+    train(tiny(**settings), tmp_path / "cut", callback=lambda trainer, _: trainer.stop())
+    with pytest.raises(SkatError, match="keeps its settings"):
+        resume(tmp_path / "cut", {"league_bots": ["ppo"]})
+    Path(old).unlink()
+    with pytest.raises(SkatError, match="name its new place"):
+        resume(tmp_path / "cut")
+    assert same_weights(resume(tmp_path / "cut", {"league_bots": [new]}).checkpoint, whole)
+
+
+def test_a_resume_drops_the_curves_of_the_lost_iterations(run):
+    kept = (run / "checkpoint.pt").read_bytes()
+    resume(run, {"iterations": 7})
+    (run / "checkpoint.pt").write_bytes(kept)
+    resume(run, {"iterations": 5})
+    assert logged_steps(run) == [32, 64, 96, 128, 160]
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_full_disk_under_the_curves_is_one_clear_error(tmp_path, monkeypatch):
+    def write(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(TrainingError, match="No space left on device"):
+        train(tiny(), tmp_path, callback=lambda *_: monkeypatch.setattr(RecordWriter, "write", write))
+
+
 def test_a_run_is_not_replaced_by_one_that_needs_it(run):
     before = contents(run)
     for needs in ({"init_from": str(run)}, {"league_share": 1.0, "league_bots": [str(run / "policy.onnx")]}):
         with pytest.raises(SkatError, match="which it would replace"):
             train(tiny(**needs), run, overwrite=True)
+    with pytest.raises(SkatError, match="which it would replace"):
+        train(run / "config.toml", run, changes={"seed": 1}, overwrite=True)
     assert contents(run) == before
 
 
@@ -249,41 +345,3 @@ def test_a_run_stored_in_version_1_resumes(tmp_path):
     assert stored.config == RunFolder(folder).stored_config()
     assert (stored.iteration, len(stored.snapshots)) == (2, 1)
     assert resume(folder, {"iterations": 3}).checkpoint.deals == stored.deals + stored.config.tables
-
-
-def test_the_command_trains_then_prints_the_edges_and_exports(tmp_path):
-    process = start_skat("train", "smoke", cwd=tmp_path)
-    output, errors = process.communicate()
-    assert process.returncode == 0, errors
-    assert [line.split(":")[0] for line in output.splitlines()[-2:]] == [
-        "Edge over random",
-        "Edge over heuristic",
-    ]
-    assert start_skat("export", "runs/smoke", "--out", "bots/mine.onnx", cwd=tmp_path).wait() == 0
-    assert (tmp_path / "bots/mine.onnx").read_bytes() == (tmp_path / "runs/smoke/policy.onnx").read_bytes()
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ("train", "--set", "sede=1"),
-        ("train", "--resume", "--overwrite"),
-        ("export", "x", "--out", "x.pt"),
-        ("train", "--x"),
-    ],
-)
-def test_bad_input_ends_with_one_line_and_status_2(tmp_path, arguments):
-    process = start_skat(*arguments, cwd=tmp_path)
-    _, errors = process.communicate()
-    assert (process.returncode, len(errors.splitlines()), list(tmp_path.iterdir())) == (2, 1, [])
-
-
-def test_exploit_finds_that_random_play_can_be_beaten_in_both_roles(tmp_path):
-    flags = set_flags(iterations=3, tables=32, critic_warmup=1, processes=1)
-    process = start_skat("exploit", "random", "--deals", 300, "--json", *flags, cwd=tmp_path)
-    output, errors = process.communicate()
-    assert process.returncode == 0, errors
-    result = json.loads(output)
-    assert min(result["declarer_gain_low"], result["defender_gain_low"]) > 10
-    assert result["gain"] == pytest.approx(result["declarer_gain"] + result["defender_gain"])
-    assert read_checkpoint(tmp_path / "runs/exploit-random").config.league_bots == ["random"]

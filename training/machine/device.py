@@ -25,10 +25,25 @@ class Device:
             return tensor
         return tensor.pin_memory().to(self.target, non_blocking=True)
 
-    def run(self, network: nn.Module, *inputs: NDArray[Any]) -> Tensor:
+    def run(self, network: nn.Module, *inputs: NDArray[Any], **named: NDArray[Any]) -> Tensor:
+        tensors = {name: self.send(array) for name, array in named.items()}
         with torch.autocast(self.target.type, torch.bfloat16, enabled=self.mixed_precision):
-            output: Tensor = network(*map(self.send, inputs))
+            output: Tensor = network(*map(self.send, inputs), **tensors)
         return output
+
+    @contextmanager
+    def own_randomness(self, seed: int | None = None) -> Iterator[None]:
+        """Torch's generators start from `seed`, or else from where they are, and are put back afterwards."""
+        gpus = [self.target] if self.target.type == "cuda" else []
+        with torch.random.fork_rng(devices=gpus):
+            if seed is not None:
+                torch.default_generator.manual_seed(seed)
+                for gpu in gpus:
+                    torch.cuda.default_generators[gpu.index or 0].manual_seed(seed)
+            yield
+
+
+CPU = Device(torch.device("cpu"))
 
 
 def pick_device(name: str, local_rank: int = 0) -> torch.device:

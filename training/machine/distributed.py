@@ -1,11 +1,13 @@
 """Data-parallel training: each process plays its own deals, and all take the same averaged steps."""
 
+import atexit
 import os
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -16,7 +18,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from skat_training.errors import TrainingError
-from skat_training.machine.signals import exiting_on_signals
+from skat_training.machine.signals import exiting_on_signals, signal_at_parents_end
 
 _PATIENCE = timedelta(minutes=10)
 _STORE_VARIABLE = "SKAT_TEAM_STORE"
@@ -38,14 +40,17 @@ class Team:
         """One message for all gradients: at this size, the cost is in the round trips."""
         if self.size == 1:
             return
-        gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
-        flat = torch.cat([gradient.flatten() for gradient in gradients]).div_(self.size)
+        # A parameter may have no gradient here and yet have one in another process, so each has a flag.
+        learned = [parameter for parameter in parameters if parameter.requires_grad]
+        gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in learned]
+        flags = torch.tensor([float(each.grad is not None) for each in learned], device=self.device)
+        flat = torch.cat([*(gradient.flatten() for gradient in gradients), flags]).div_(self.size)
         with _losing_a_process():
             dist.all_reduce(flat)
-        for gradient, part in zip(
-            gradients, torch.split(flat, [each.numel() for each in gradients]), strict=True
-        ):
-            gradient.copy_(part.view_as(gradient))
+        *parts, flags = torch.split(flat, [*(each.numel() for each in learned), len(learned)])
+        for parameter, gradient, part, flag in zip(learned, gradients, parts, flags, strict=True):
+            if parameter.grad is not None or flag:
+                parameter.grad = gradient.copy_(part.view_as(gradient))
 
     def total(self, numbers: Mapping[str, float]) -> dict[str, float]:
         """Each number's sum over all processes."""
@@ -60,6 +65,15 @@ class Team:
         if self.size > 1:
             with _losing_a_process():
                 dist.broadcast(tensor, src=0)
+
+    @torch.no_grad()
+    def copy_all_from_leader(self, tensors: Iterable[Tensor]) -> None:
+        """They may have any type and layout."""
+        for tensor in tensors if self.size > 1 else ():
+            content = tensor.flatten().clone()
+            self.copy_from_leader(content.view(torch.uint8))
+            if not torch.equal(tensor.flatten(), content):  # An expanded constant cannot be written to.
+                tensor.copy_(content.view_as(tensor))
 
     def leaders_bytes(self, content: bytes = b"") -> bytes:
         """Return to each process what rank 0 passes, so that machines need no shared disk."""
@@ -88,21 +102,28 @@ def join_team(device: torch.device, processes: int = 1) -> Iterator[Team]:
         yield Team()
         return
     with ExitStack() as stack:
-        store = os.environ.get(_STORE_VARIABLE)
         if launched_size() is None:
-            store = stack.enter_context(_local_followers(size, device))
-        if device.type == "cuda":
-            torch.cuda.set_device(device)
-        with _losing_a_process(), exiting_on_signals():
-            dist.init_process_group(
-                "nccl" if device.type == "cuda" else "gloo",
-                store=dist.FileStore(store, size) if store else None,  # type: ignore[attr-defined]
-                rank=rank,
-                world_size=size,
-                timeout=_PATIENCE,
-            )
-        stack.callback(dist.destroy_process_group)
+            _connect(rank, size, device, stack.enter_context(_local_followers(size, device)))
+            stack.callback(dist.destroy_process_group)
+        elif not dist.is_initialized():  # A launched team meets once, and may then train several runs.
+            if dist.is_torchelastic_launched():
+                signal_at_parents_end(signal.SIGTERM)
+            _connect(rank, size, device, os.environ.get(_STORE_VARIABLE))
+            atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
         yield Team(rank, size, device)
+
+
+def _connect(rank: int, size: int, device: torch.device, store: str | None) -> None:
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    with _losing_a_process(), exiting_on_signals():
+        dist.init_process_group(
+            "nccl" if device.type == "cuda" else "gloo",
+            store=dist.FileStore(store, size) if store else None,  # type: ignore[attr-defined]
+            rank=rank,
+            world_size=size,
+            timeout=_PATIENCE,
+        )
 
 
 @contextmanager
@@ -124,16 +145,22 @@ def _local_followers(size: int, device: torch.device) -> Iterator[str]:
             }
             # A follower ends when its input closes. In a group of its own, Ctrl-C reaches the leader alone.
             follower = subprocess.Popen(
-                [sys.executable, "-m", "skat_training.run.follower", str(device)],
-                env=os.environ | place,
+                [sys.executable, "-P", "-m", "skat_training.run.follower", str(device)],
+                env=os.environ | place | {"PYTHONPATH": _import_path()},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 process_group=0 if os.name == "posix" else None,
             )
             followers.append(stack.enter_context(follower))
+            stack.callback(follower.kill)  # It has nothing to save, and its bot may hang.
         if not all(follower.stdout and follower.stdout.readline() for follower in followers):
             raise TrainingError("a training process failed to start; try --set processes=1")
         yield store
+
+
+def _import_path() -> str:
+    """This process's, but for the working folder. Importing a factory adds that last, to hide nothing."""
+    return os.pathsep.join(entry for entry in map(str, sys.path) if Path(entry).resolve() != Path.cwd())
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The algorithm: playing, advantages and the update. It touches no file."""
 
 from skat_training.ppo.trainer import Trainer
-from skat_training.ppo.update import Learner, Targets
+from skat_training.ppo.update import Learner, Minibatch, Targets
 
-__all__ = ["Learner", "Targets", "Trainer"]
+__all__ = ["Learner", "Minibatch", "Targets", "Trainer"]

@@ -3,25 +3,25 @@
 A policy that meets only itself can forget old tactics, and can agree on signals that no other partner reads.
 """
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import nn
 
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.seeding import reseeded
 from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
-from skat_env.encoding.options import encode_options
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.types import Structs
 from skat_training.config import Config
 from skat_training.machine.device import Device
-from skat_training.networks import Actor
+from skat_training.networks import actor_logits, new_actor
 
-# For each role of the learner, the seats that the league opponent may take, counted from the first declarer.
+# For each role of the learner, the seats that the league opponent may take, counted from the first declarer
+# or, where an auction has yet to find one, from forehand.
 _OPPONENT_SEATS = {
     "declarer": [(False, True, True)],
     "defenders": [(True, False, False)],
@@ -32,12 +32,12 @@ _OPPONENT_SEATS = {
 class ActorBot(Bot):
     """An actor in torch as a player of its best action."""
 
-    def __init__(self, actor: Actor, device: Device) -> None:
+    def __init__(self, actor: nn.Module, device: Device) -> None:
         self._actor, self._device = actor, device
 
     @torch.no_grad()
     def act_batch(self, views: Structs) -> Ints:
-        return self._device.run(self._actor, *encode_options(views)).argmax(dim=1).cpu().numpy()
+        return actor_logits(self._actor, views, self._device).argmax(dim=1).cpu().numpy()
 
 
 class Lineup(NamedTuple):
@@ -52,14 +52,16 @@ class Lineup(NamedTuple):
 class League:
     def __init__(self, config: Config, device: Device) -> None:
         self._config, self._device = config, device
-        self._bots = [load_bot(spec, seed=0) for spec in config.league_bots] if config.league_share else []
-        self.snapshots: list[Actor] = []
+        self._bots = [load_bot(spec, seed=0) for spec in config.seated_bots]
+        self.snapshots: list[nn.Module] = []
 
-    def remember(self, actor: Actor) -> None:
+    def remember(self, actor: nn.Module) -> None:
         """Add a frozen copy of the actor, and drop the oldest beyond the limit."""
         if self._config.league_share and self._config.snapshots:
-            self.snapshots = [*self.snapshots, copy.deepcopy(actor)][-self._config.snapshots :]
-            self.snapshots[-1].requires_grad_(False).zero_grad()
+            snapshot = (
+                new_actor(self._config, actor.state_dict()).requires_grad_(False).to(self._device.target)
+            )
+            self.snapshots = [*self.snapshots, snapshot][-self._config.snapshots :]
 
     def draw_lineup(self, declarers: NDArray[np.int8], generator: np.random.Generator) -> Lineup:
         players = np.full((len(declarers), NUM_SEATS), LEARNER, np.int8)

@@ -1,22 +1,23 @@
 """SOAP: Adam in the eigenbasis of each weight matrix's gradient covariance. torch has no such optimiser."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from skat_training.machine.distributed import Team
 
 _MOMENTUM, _SQUARES_DECAY, _COVARIANCE_DECAY = 0.9, 0.98, 0.99
 _WARMUP_STEPS = 16
 _NARROWEST_MATRIX = 8  # Biases and output layers get plain Adam.
+_WIDEST_MATRIX = 4096  # So does one whose covariances would outgrow the memory.
 
 
 class Optimizer:
     """With `rotate=False` it is Adam throughout."""
 
     def __init__(self, parameters: Sequence[Tensor], rotate: bool = True) -> None:
-        self._parameters = parameters
+        self.parameters = parameters
         self.states = [_fresh_state(parameter, rotate) for parameter in parameters]
 
     def load_states(self, states: Sequence[dict[str, Tensor]]) -> None:
@@ -25,12 +26,12 @@ class Optimizer:
                 tensor.copy_(stored[name])
 
     def zero_grad(self) -> None:
-        for parameter in self._parameters:
+        for parameter in self.parameters:
             parameter.grad = None
 
     @torch.no_grad()
     def step(self, learning_rate: float, team: Team | None = None) -> None:
-        for parameter, state in zip(self._parameters, self.states, strict=True):
+        for parameter, state in zip(self.parameters, self.states, strict=True):
             if (gradient := parameter.grad) is None:
                 continue
             steps = int(state["steps"].add_(1))
@@ -46,10 +47,35 @@ class Optimizer:
             parameter.sub_(direction, alpha=learning_rate * min(1, steps / _WARMUP_STEPS))
 
 
+def descend(
+    loss: Tensor,
+    networks: Iterable[nn.Module],
+    optimizer: Optimizer,
+    learning_rate: float,
+    max_grad_norm: float,
+    team: Team,
+) -> None:
+    """One step of the whole team, with each network's gradient clipped on its own."""
+    optimizer.zero_grad()
+    if loss.requires_grad:  # A frozen critic has nothing to warm up.
+        loss.backward()  # type: ignore[no-untyped-call]
+    for parameter in optimizer.parameters:
+        if parameter.grad is not None and parameter.grad.is_sparse:
+            parameter.grad = parameter.grad.to_dense()
+    team.average_gradients(optimizer.parameters)
+    for network in networks:
+        nn.utils.clip_grad_norm_([*network.parameters()], max_grad_norm, foreach=True)
+    optimizer.step(learning_rate, team)
+
+
 def _fresh_state(parameter: Tensor, rotate: bool) -> dict[str, Tensor]:
     state = {name: torch.zeros_like(parameter) for name in ("momentum", "squares")}
     state["steps"] = torch.tensor(0)  # On the CPU, so that reading it never waits for a GPU.
-    if rotate and parameter.ndim == 2 and min(parameter.shape) >= _NARROWEST_MATRIX:
+    if (
+        rotate
+        and parameter.ndim == 2
+        and _NARROWEST_MATRIX <= min(parameter.shape) <= max(parameter.shape) <= _WIDEST_MATRIX
+    ):
         for side, size in zip(("left", "right"), parameter.shape, strict=True):
             state[f"{side}_covariance"] = parameter.new_zeros(size, size)
             state[f"{side}_basis"] = torch.eye(size, device=parameter.device)

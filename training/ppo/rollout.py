@@ -1,22 +1,28 @@
 """Playing one episode at each table, and keeping what learning needs."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import nn
 
 from skat_env.bots import choose_actions
-from skat_env.encoding.critic_features import LEARNER
-from skat_env.encoding.options import encode_options
+from skat_env.bots.factories import users_code
+from skat_env.encoding.critic_features import LEARNER, first_seats
 from skat_env.engine.many import Ints
+from skat_env.engine.scoring import RewardWeights
+from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.types import Structs
-from skat_env.envs.batch import BatchEnv
+from skat_env.game.tables import Tables, action_masks
 from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
-from skat_training.networks import Actor
+from skat_training.networks import actor_logits
 from skat_training.ppo.league import League
+
+if TYPE_CHECKING:
+    from skat_env.envs.batch import BatchEnv
 
 
 class Rollout(NamedTuple):
@@ -35,41 +41,55 @@ class Rollout(NamedTuple):
     """Every finished round."""
 
 
-def play_episodes(
-    env: BatchEnv, actor: Actor, league: League, device: Device, generator: np.random.Generator
+def play_tables(
+    tables: Tables,
+    weights: RewardWeights,
+    actor: nn.Module,
+    league: League,
+    device: Device,
+    generator: np.random.Generator,
 ) -> Rollout:
-    step = env.reset(int(generator.integers(2**63)))
-    tables = env.tables
-    players, opponent = league.draw_lineup(tables.declarer, generator)
-    is_live = np.ones(env.num_envs, np.bool_)
+    """Play each table from where it stands to the end of its episode."""
+    players, opponent = league.draw_lineup(first_seats(tables.structs), generator)
     is_choice, rewards, decisions, rounds = [], [], [], []
 
-    while is_live.any():
-        # The first legal action serves for forced moves, and for tables that wait for longer matches to end.
-        actions = step.action_mask.argmax(axis=1)
-        must_choose = is_live & (step.action_mask.sum(axis=1) > 1)
-        is_learner = players[tables.all_rows, step.seat] == LEARNER
-        if opponent and len(rows := np.flatnonzero(must_choose & ~is_learner)):
-            actions[rows] = choose_actions(opponent, tables, rows)
-        if len(rows := np.flatnonzero(must_choose & is_learner)):
-            actions[rows], log_probs = _sample(actor, device, tables.views(rows), generator)
-            decisions.append((tables.structs.take(rows), players[rows], actions[rows], log_probs))
+    while len(live := np.flatnonzero(~tables.is_over)):
+        views = tables.views(live)
+        masks = action_masks(views)
+        actions = masks.argmax(axis=1)  # A forced move needs no player.
+        must_choose, is_learner = masks.sum(axis=1) > 1, players[live, views["seat"]] == LEARNER
+        if opponent and len(rows := live[theirs := must_choose & ~is_learner]):
+            with users_code("the league's opponent failed"):
+                actions[theirs] = tables.checked_actions(choose_actions(opponent, tables, rows), rows)
+        if len(rows := live[own := must_choose & is_learner]):
+            actions[own], log_probs = _sample(actor, device, views.compress(own), generator)
+            decisions.append((tables.structs.take(rows), players[rows], actions[own], log_probs))
 
-        step = env.step(actions)
-        is_choice.append(must_choose & is_learner)
-        rewards.append(step.rewards * is_live[:, None])
-        rounds.append(tables.last_rounds.compress(tables.round_ended & is_live))
-        is_live &= ~step.terminated
+        is_choice.append(np.zeros(len(tables), np.bool_))
+        is_choice[-1][rows] = True
+        rewards.append(np.zeros((len(tables), NUM_SEATS), np.float32))
+        rewards[-1][live] = tables.apply(actions, live, weights)
+        rounds.append(tables.last_rounds.take(live[tables.round_ended[live]]))
 
     seen, seated, taken, log_probs = (_join(column) for column in zip(*decisions, strict=True))
     return Rollout(np.stack(is_choice), np.stack(rewards), seen, seated, taken, log_probs, _join(rounds))
 
 
+def play_episodes(
+    env: "BatchEnv", actor: nn.Module, league: League, device: Device, generator: np.random.Generator
+) -> Rollout:
+    """`play_tables` on new deals at an environment's tables, with its rewards."""
+    env.reset(int(generator.integers(2**63)))
+    rollout = play_tables(env.tables, RewardWeights(*env._weights), actor, league, device, generator)
+    env.reset()
+    return rollout
+
+
 @torch.no_grad()
 def _sample(
-    actor: Actor, device: Device, views: Structs, generator: np.random.Generator
+    actor: nn.Module, device: Device, views: Structs, generator: np.random.Generator
 ) -> tuple[Ints, NDArray[np.float32]]:
-    probabilities = device.run(actor, *encode_options(views)).softmax(dim=1).cpu().numpy()
+    probabilities = actor_logits(actor, views, device).softmax(dim=1).cpu().numpy()
     totals = probabilities.cumsum(axis=1, dtype=np.float64)
     if not np.isfinite(totals[:, -1]).all():
         raise DivergedError("the policy's output")

@@ -27,3 +27,5 @@ class TrainerState:
     critic: Weights = field(default_factory=dict)
     optimizer: list[Weights] = field(default_factory=list)
     snapshots: list[Weights] = field(default_factory=list)
+    has_extra_loss: bool = False
+    """Whether a script has added a term to the loss. A resume needs it too."""

@@ -8,20 +8,20 @@ from typing import Generic, TypeVar
 
 import numpy as np
 import torch
+from torch import nn
 
+from skat_env.engine.state import NOBODY
 from skat_env.engine.types import Structs
-from skat_env.envs.batch import BatchEnv
-from skat_env.game import outcomes
+from skat_env.game import Ruleset, Tables, outcomes
 from skat_env.game.seeds import derive_seed
-from skat_env.notation import CONTRACT_NAMES
 from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
 from skat_training.machine.distributed import Team
-from skat_training.networks import Actor
+from skat_training.networks.factories import load_weights
 from skat_training.ppo.league import League
-from skat_training.ppo.rollout import play_episodes
-from skat_training.ppo.state import TrainerState, Weights
-from skat_training.ppo.update import Learner
+from skat_training.ppo.rollout import Rollout, play_tables
+from skat_training.ppo.state import TrainerState
+from skat_training.ppo.update import ExtraLoss, Learner
 
 State = TypeVar("State", bound=TrainerState)
 
@@ -29,27 +29,32 @@ State = TypeVar("State", bound=TrainerState)
 class Trainer(Generic[State]):
     """All processes of a team hold equal trainers, and call `iterate` together."""
 
-    def __init__(self, start: State, target: torch.device, team: Team) -> None:
+    def __init__(
+        self, start: State, target: torch.device, team: Team, extra_loss: ExtraLoss | None = None
+    ) -> None:
         self.config = config = start.config
         self.iteration, self.deals = start.iteration, start.deals
         self.seconds, self.cpu_seconds = start.seconds, start.cpu_seconds
-        self.is_stopping = False
-        self._start = replace(start, actor={}, critic={}, optimizer=[], snapshots=[])
+        self.is_stopping = self._is_asked_to_stop = False
+        self.is_whole = True
+        """False while an update is under way or was cut off: a checkpoint would then be of no iteration."""
+        self._start = replace(
+            start, actor={}, critic={}, optimizer=[], snapshots=[], has_extra_loss=extra_loss is not None
+        )
         self.team = team
         self.device = Device(target, config.mixed_precision)
-        self.learner = Learner(config, self.device)
+        self.learner = Learner(config, self.device, extra_loss)
         self.league = League(config, self.device)
         self._restore(start)
-        self._env = BatchEnv(
-            team.share_of(config.tables),
-            mode=config.mode,
-            reward={"win": config.win_reward, "points": config.points_reward, "score": config.score_reward},
-            dtype="uint8",
-            target=config.target,
-            max_rounds=config.max_rounds,
-            reuse_buffers=True,
-        )
         self._clocks = _read_clocks()
+
+    @property
+    def actor(self) -> nn.Module:
+        return self.learner.actor
+
+    @property
+    def critic(self) -> nn.Module:
+        return self.learner.critic
 
     @property
     def progress(self) -> float:
@@ -68,28 +73,31 @@ class Trainer(Generic[State]):
     def is_finished(self) -> bool:
         return self.iteration >= self.config.iterations or 0 < 60 * self.config.max_minutes <= self.seconds
 
+    def stop(self) -> None:
+        """End the run now or, with several processes, after the next iteration, when all hear of it."""
+        self._is_asked_to_stop = True
+        self.is_stopping |= self.team.size == 1
+
     def iterate(self, wants_to_stop: Callable[[], bool] = lambda: False) -> dict[str, float]:
         """Play, learn, and return the team's metrics. If any process wants to stop, all get `is_stopping`."""
-        config, actor = self.config, self.learner.actor
-        generator = np.random.default_rng(
-            derive_seed(config.seed, "training", self.iteration, self.team.rank)
-        )
-        if self.iteration % config.snapshot_every == 0:
-            self.league.remember(actor)
-        with np.errstate(all="ignore"):  # Divergence is reported once, below.
-            rollout = play_episodes(self._env, actor, self.league, self.device, generator)
-            train_actor = self.iteration >= config.critic_warmup
+        config = self.config
+        seed = derive_seed(config.seed, "training", self.iteration, self.team.rank)
+        generator, torch_seed = np.random.default_rng(seed), derive_seed(seed, "torch").generate_state(1)[0]
+        # Divergence is reported once, below.
+        with np.errstate(all="ignore"), self.device.own_randomness(int(torch_seed)):
+            rollout = self._play(generator)
+            self.is_whole, train_actor = False, self.iteration >= config.critic_warmup
             losses = self.learner.update(rollout, self.progress, self.team, generator, train_actor)
 
         before, self._clocks = self._clocks, _read_clocks()
         totals = self.team.total(
             {
                 **losses,
-                **_tally(rollout.rounds),
+                **_tally(rollout.rounds, config.rules),
                 "decisions": len(rollout.actions),
                 "seconds": self._clocks[0] - before[0],
                 "cpu_seconds": self._clocks[1] - before[1],
-                "stops": wants_to_stop(),
+                "stops": self._is_asked_to_stop or wants_to_stop(),
             }
         )
         if not all(math.isfinite(totals[name]) for name in losses) or not self.learner.is_finite():
@@ -101,11 +109,10 @@ class Trainer(Generic[State]):
         self.seconds += seconds
         self.cpu_seconds += totals["cpu_seconds"]
         self.is_stopping = totals["stops"] > 0
+        self.is_whole = True
         return {
             **{f"ppo/{name}": totals[name] / self.team.size for name in losses},
-            **{f"contract_share/{name}": totals[name] / deals for name in CONTRACT_NAMES},
-            "game/declarer_win_rate": totals["declarer_wins"] / deals,
-            "game/declarer_points": totals["declarer_points"] / deals,
+            **_game_metrics(totals, config.rules),
             "throughput/deals_per_second": deals / seconds,
             "throughput/decisions_per_second": totals["decisions"] / seconds,
         }
@@ -125,31 +132,54 @@ class Trainer(Generic[State]):
             snapshots=[snapshot.state_dict() for snapshot in self.league.snapshots],
         )
 
+    def _play(self, generator: np.random.Generator) -> Rollout:
+        config, snapshots = self.config, self.league.snapshots
+        seed = int(generator.integers(2**63))
+        tables = Tables(self.team.share_of(config.tables), seed, config.episode_length, config.rules)
+        try:
+            if self.iteration % config.snapshot_every == 0:
+                self.league.remember(self.actor)
+            return play_tables(tables, config.reward_weights, self.actor, self.league, self.device, generator)
+        except BaseException:
+            self.league.snapshots = snapshots  # All is as the last iteration left it, and can be saved.
+            raise
+
     def _restore(self, start: TrainerState) -> None:
         for weights in start.snapshots:
-            self.league.remember(self._load_actor(weights))
-        if start.actor:
-            self._load_actor(start.actor)
-        if start.critic:
-            self.learner.critic.load_state_dict(start.critic)
+            load_weights(self.actor, weights, "the actor")
+            self.league.remember(self.actor)
+        load_weights(self.actor, start.actor, "the actor")
+        load_weights(self.critic, start.critic, "the critic")
         if start.optimizer:
             self.learner.optimizer.load_states(start.optimizer)
-
-    def _load_actor(self, weights: Weights) -> Actor:
-        self.learner.actor.load_state_dict(weights)
-        return self.learner.actor
+        # A factory may draw on more than torch's generator.
+        self.team.copy_all_from_leader(
+            [*self.learner.networks.parameters(), *self.learner.networks.buffers()]
+        )
 
 
 def _read_clocks() -> tuple[float, float]:
     return time.perf_counter(), time.process_time()
 
 
-def _tally(rounds: Structs) -> dict[str, float]:
+def _tally(rounds: Structs, ruleset: Ruleset) -> dict[str, float]:
     found = outcomes(rounds)
-    contracts = np.bincount(found["contract"], minlength=len(CONTRACT_NAMES))
+    games = found[found["declarer"] != NOBODY]
+    contracts = np.bincount(games["contract"], minlength=len(ruleset.contract_names))
     return {
         "deals": len(rounds),
-        "declarer_wins": int(found["declarer_won"].sum()),
-        "declarer_points": int(found["declarer_points"].sum()),
-        **dict(zip(CONTRACT_NAMES, contracts.tolist(), strict=True)),
+        "games": len(games),
+        "declarer_wins": int(games["declarer_won"].sum()),
+        "declarer_points": int(games["declarer_points"].sum()),
+        **dict(zip(ruleset.contract_names, contracts.tolist(), strict=True)),
+    }
+
+
+def _game_metrics(totals: dict[str, float], ruleset: Ruleset) -> dict[str, float]:
+    games = max(1, totals["games"])
+    return {
+        **{f"contract_share/{name}": totals[name] / games for name in ruleset.contract_names},
+        "game/declarer_win_rate": totals["declarer_wins"] / games,
+        "game/declarer_points": totals["declarer_points"] / games,
+        **({"game/passed_in": 1 - totals["games"] / totals["deals"]} if ruleset.has_auction else {}),
     }

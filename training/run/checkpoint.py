@@ -7,8 +7,9 @@ from typing import Self
 
 import torch
 
-from skat_env.engine.state import RULESET
+from skat_env import __version__
 from skat_env.errors import SkatError
+from skat_env.game.rulesets import RULESETS
 from skat_training.config import parse_config
 from skat_training.ppo.state import TrainerState
 
@@ -19,7 +20,12 @@ MAX_CHECKPOINT_BYTES = 2**32
 class Checkpoint(TrainerState):
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        header = {"version": CHECKPOINT_VERSION, "ruleset": RULESET, "config": self.config.model_dump()}
+        header = {
+            "version": CHECKPOINT_VERSION,
+            "skat_env": __version__,
+            "ruleset": self.config.rules.file_name,
+            "config": self.config.model_dump(),
+        }
         torch.save(vars(self) | header, buffer)
         return buffer.getvalue()
 
@@ -31,6 +37,7 @@ class Checkpoint(TrainerState):
                 raise zipfile.BadZipFile
             fields = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
             version, ruleset = fields.pop("version"), fields.pop("ruleset")
+            fields.pop("skat_env", None)
             checkpoint = cls(**fields) if version == CHECKPOINT_VERSION else None
         except Exception:  # Damage surfaces as almost any error.
             raise SkatError(
@@ -38,8 +45,8 @@ class Checkpoint(TrainerState):
             ) from None
         if checkpoint is None:
             raise SkatError(f"{origin} is a checkpoint of version {version!r}; upgrade skat-env to read it")
-        if ruleset != RULESET:
-            raise SkatError(f"{origin} is for the ruleset {ruleset!r}, not {RULESET!r}")
+        if ruleset not in (known := [each.file_name for each in RULESETS]):
+            raise SkatError(f"{origin} is for the ruleset {ruleset!r}, not {' or '.join(known)}")
         checkpoint.config = parse_config(fields["config"], origin)
         return checkpoint
 

@@ -1,10 +1,13 @@
 """The entry point of the processes that `skat train` starts beside itself."""
 
 import os
+import signal
 import sys
 import threading
 
+from skat_env.errors import SkatError, printable
 from skat_training.errors import TrainingError
+from skat_training.machine.signals import signal_at_parents_end
 from skat_training.run.loop import follow
 
 
@@ -15,10 +18,15 @@ def _exit_with_leader() -> None:
 
 
 if __name__ == "__main__":
+    if sys.platform == "linux":  # This ends even a bot that hangs in compiled code, and keeps the thread out.
+        signal_at_parents_end(signal.SIGKILL)
     threading.Thread(target=_exit_with_leader, daemon=True).start()
     try:
         print("ready", flush=True)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads the pipe any more.
         follow(sys.argv[1])
-    except (TrainingError, BrokenPipeError):
+    except (TrainingError, BrokenPipeError, KeyboardInterrupt):
         os._exit(1)  # The leader tells the user.
+    except SkatError as error:
+        print(f"error in process {os.environ['RANK']}: {printable(str(error))}", file=sys.stderr, flush=True)
+        os._exit(1)

@@ -1,122 +1,198 @@
-"""A whole run: starting, the loop, saving and stopping."""
+"""The loop of a run: iterating, logging, saving and stopping."""
 
 import sys
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 
-from skat_env.errors import SkatError
+from skat_env.errors import SkatError, printable
 from skat_env.evaluation import evaluate_deals, evaluate_matches
 from skat_training.config import Config
-from skat_training.errors import TrainingError
+from skat_training.errors import TrainingError, causes
+from skat_training.export import Exporter
 from skat_training.machine.device import pick_device, tuned
 from skat_training.machine.distributed import join_team, launched_rank, launched_size
 from skat_training.machine.signals import noting_signals
 from skat_training.ppo.league import ActorBot
 from skat_training.ppo.trainer import Trainer
+from skat_training.ppo.update import ExtraLoss
 from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import RunFolder
 from skat_training.run.monitor import monitoring
-from skat_training.run.starting import fresh_start, resumed_start
 
 BASELINES = ("random", "heuristic")
+STOP_NOTICE = "Stopping once the work in hand is saved. Another Ctrl-C does not wait for it."
 _MONITOR_SEED = 2**32  # The curves' deals, apart from any that a user is likely to evaluate on.
+
+Callback: TypeAlias = Callable[[Trainer[Checkpoint], dict[str, float]], object]
 
 
 class RunResult(NamedTuple):
     checkpoint: Checkpoint
     is_finished: bool
-    """False if a signal stopped the run."""
+    """False if a signal or a callback stopped the run."""
 
 
-def train(config: Config, out: str | Path, *, device: str = "auto", overwrite: bool = False) -> RunResult:
-    """Start a run in the folder `out`."""
-    folder, target = RunFolder(Path(out)), pick_device(device, launched_rank("LOCAL_RANK"))
-    config.check_team_size(launched_size() or config.processes)
-    start = fresh_start(config)
-    folder.refuse_inside([config.init_from, *(config.league_bots if config.league_share else ())])
-    with folder.locked():
-        if folder.own_files() and not overwrite:
-            raise SkatError(f"{out} already holds a run; add --resume or --overwrite, or use another --out")
-        folder.begin(config)
-        return _lead(folder, start, target)
-
-
-def resume(out: str | Path, changes: Mapping[str, Any] | None = None, *, device: str = "auto") -> RunResult:
-    """Go on with the run in the folder `out`."""
-    folder, target = RunFolder(Path(out)), pick_device(device, launched_rank("LOCAL_RANK"))
-    if not folder.checkpoint.exists():
-        folder.stored_config()  # Refuses a folder without a run, before locking creates it.
-    with folder.locked():
-        start = resumed_start(folder, changes or {})
-        start.config.check_team_size(launched_size() or start.config.processes)
-        folder.note_changes(start)
-        return _lead(folder, start, target)
-
-
-def follow(device: str) -> None:
+def follow(device: str, extra_loss: ExtraLoss | None = None) -> RunResult:
     """Be a rank other than 0: take the settings and the state from the leader, and write nothing."""
     target = pick_device(device, launched_rank("LOCAL_RANK"))
     with join_team(target) as team, noting_signals() as is_signalled:
         start = Checkpoint.from_bytes(team.leaders_bytes(), "the leader's state")
         with tuned(target, start.config.threads):
-            trainer = Trainer(start, target, team)
-            while not trainer.is_finished and not trainer.is_stopping:
-                trainer.iterate(is_signalled)
-
-
-def _lead(folder: RunFolder, start: Checkpoint, target: torch.device) -> RunResult:
-    config, saved = start.config, start.iteration
-    # Processes of our own making suit CPU cores. On GPUs, torchrun says how many there are.
-    processes = config.processes if target.type == "cpu" else 1
-    try:
-        with (
-            join_team(target, processes) as team,
-            noting_signals() as is_signalled,
-            tuned(target, config.threads),
-        ):
-            team.leaders_bytes(start.to_bytes())
-            trainer = Trainer(start, target, team)
-            print(
-                f"Training in {folder.path} on {target.type} with {team.size} process(es).", file=sys.stderr
-            )
-            with monitoring(trainer, folder.tensorboard) as monitor:
-                while not trainer.is_finished and not trainer.is_stopping:
-                    metrics = trainer.iterate(is_signalled)
-                    is_due = config.eval_every and trainer.iteration % config.eval_every == 0
-                    if is_due and not trainer.is_stopping:
-                        metrics |= _strength(trainer)
-                    monitor.log(metrics)
-                    if trainer.iteration % config.checkpoint_every == 0:
-                        folder.save(trainer.checkpoint())
-                        saved = trainer.iteration
-            if saved != trainer.iteration or not folder.policy.exists():
-                folder.save(trainer.checkpoint())
-    except (TrainingError, OSError, MemoryError, torch.OutOfMemoryError) as error:
-        kept = f"The checkpoint of iteration {saved} is intact" if saved else "There is no checkpoint yet"
-        raise TrainingError(
-            f"training stopped: {_cause(error)}.\n{kept}; --resume goes on from there."
-        ) from error
+            trainer = Trainer(start, target, team, extra_loss)
+            for _ in _iterations(trainer, is_signalled):
+                pass
     return RunResult(trainer.checkpoint(), trainer.is_finished)
 
 
-def _cause(error: Exception) -> str:
+class Leader:
+    """Rank 0, which alone writes the run's files."""
+
+    def __init__(
+        self, folder: RunFolder, device: str, callback: Callback | None, extra_loss: ExtraLoss | None
+    ) -> None:
+        self.folder, self.extra_loss = folder, extra_loss
+        self._target, self._callback = pick_device(device, launched_rank("LOCAL_RANK")), callback
+        self._trainer: Trainer[Checkpoint] | None = None
+        """Once the folder is its own."""
+
+    def check_team(self, config: Config) -> None:
+        config.check_team_size(launched_size() or config.processes)
+        if launched_size() or self._processes(config) == 1:
+            return
+        specs = (config.actor, config.critic, *config.seated_bots)
+        unreachable = [spec for spec in specs if spec.startswith("__main__:")]
+        if unreachable or self.extra_loss:
+            raise SkatError(
+                f"with processes = {config.processes}, the others cannot reach "
+                f"{[*unreachable, 'extra_loss'][0]} in this script or notebook; "
+                "set processes to 1, or start a script with torchrun"
+                + (", or move it to a module" if unreachable else "")
+            )
+
+    def lead(
+        self, start: Checkpoint, exporter: Exporter, begin: Callable[[], None] | None = None
+    ) -> RunResult:
+        """Train in the locked folder. For a new run, `begin` clears it."""
+        config, folder = start.config, self.folder
+        self._exporter, self._saved = exporter, start.iteration
+        # An earlier run goes only when the new one has shown that it fits in memory and works.
+        self._spares_a_run = begin is not None and folder.holds_run()
+        if begin and not self._spares_a_run:
+            begin()
+        with (
+            tuned(self._target, config.threads),
+            self._saving_what_is_left(),
+            join_team(self._target, self._processes(config)) as team,
+            noting_signals(STOP_NOTICE) as is_signalled,
+        ):
+            team.leaders_bytes(start.to_bytes())
+            trainer = Trainer(start, self._target, team, self.extra_loss)
+            place = printable(str(folder.path))
+            print(
+                f"Training in {place} on {self._target.type} with {team.size} process(es).", file=sys.stderr
+            )
+            iterations = _iterations(trainer, is_signalled)
+            if begin and self._spares_a_run:
+                iterations = chain([*islice(iterations, 1)], iterations)
+                self._spares_a_run = False
+                begin()
+            self._trainer = trainer
+            self._log_and_save(trainer, iterations, is_signalled)
+        return RunResult(trainer.checkpoint(), trainer.is_finished)
+
+    def _processes(self, config: Config) -> int:
+        """Processes of our own making suit CPU cores. On GPUs, torchrun says how many there are."""
+        return config.processes if self._target.type == "cpu" else 1
+
+    def _log_and_save(
+        self,
+        trainer: Trainer[Checkpoint],
+        iterations: Iterator[dict[str, float]],
+        is_signalled: Callable[[], bool],
+    ) -> None:
+        config, folder = trainer.config, self.folder
+        with monitoring(trainer, folder.anchor / folder.tensorboard.name) as monitor:
+            for metrics in iterations:
+                is_due = config.eval_every and trainer.iteration % config.eval_every == 0
+                if is_due and not trainer.is_stopping and not is_signalled():
+                    metrics |= _strength(trainer)
+                if self._callback:
+                    self._callback(trainer, metrics)
+                folder.tensorboard.mkdir(exist_ok=True)  # People clear old curves away during a run.
+                monitor.log(metrics)
+                if trainer.iteration % config.checkpoint_every == 0:
+                    self._save(trainer)
+        if self._saved != trainer.iteration or not folder.policy.exists():
+            self._save(trainer)
+
+    def _save(self, trainer: Trainer[Checkpoint]) -> None:
+        checkpoint = trainer.checkpoint()
+        self.folder.save(checkpoint, self._exporter.policy_bytes(checkpoint))
+        self._saved = trainer.iteration
+
+    @contextmanager
+    def _saving_what_is_left(self) -> Iterator[None]:
+        """After any failure, save the last whole iteration if possible, and say where the run stands."""
+        try:
+            yield
+        except BaseException as error:
+            trainer = self._trainer
+            is_sound = not isinstance(error, TrainingError)
+            if is_sound and trainer and trainer.is_whole and trainer.iteration != self._saved:
+                with suppress(OSError, SkatError):
+                    self._save(trainer)
+            if cause := failure_cause(error):
+                raise TrainingError(f"training stopped: {cause}.\n{self._what_is_kept()}") from error
+            with suppress(OSError):
+                print(self._what_is_kept(), file=sys.stderr)
+            raise
+
+    def _what_is_kept(self) -> str:
+        if self._spares_a_run:
+            return "The earlier run is as it was."
+        kept = (
+            f"The checkpoint of iteration {self._saved} is intact"
+            if self._saved
+            else "There is no checkpoint yet"
+        )
+        return f"{kept}; --resume goes on from there."
+
+
+def failure_cause(error: BaseException) -> str | None:
+    """In a user's words, unless the error is a bug or an interrupt."""
+    # For the CPU's memory, torch raises a plain RuntimeError.
+    for each in causes(error):
+        if isinstance(each, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(each):
+            return "out of memory; a new run needs fewer tables, more minibatches or smaller networks"
     if isinstance(error, OSError):
         return f"{error.filename or 'a write failed'}: {error.strerror}"
-    if isinstance(error, TrainingError):
-        return str(error)
-    return "out of memory; a new run needs fewer tables or more minibatches"
+    return str(error) if isinstance(error, SkatError) else None
+
+
+def _iterations(trainer: Trainer[Checkpoint], is_signalled: Callable[[], bool]) -> Iterator[dict[str, float]]:
+    while not trainer.is_finished and not trainer.is_stopping:
+        yield trainer.iterate(is_signalled)
+
+
+def match_options(config: Config) -> dict[str, Any]:
+    """What `evaluate_matches` needs to play the matches that a run learns from."""
+    return {"target": config.target, "max_rounds": config.max_rounds, "ruleset": config.ruleset}
 
 
 def _strength(trainer: Trainer[Checkpoint]) -> dict[str, float]:
-    bot, config = ActorBot(trainer.learner.actor, trainer.device), trainer.config
+    bot, config = ActorBot(trainer.actor, trainer.device), trainer.config
     metrics = {
-        f"edge/{name}": evaluate_deals(bot, name, config.eval_deals, _MONITOR_SEED).edge for name in BASELINES
+        f"edge/{name}": evaluate_deals(
+            bot, name, config.eval_deals, _MONITOR_SEED, ruleset=config.ruleset
+        ).edge
+        for name in BASELINES
     }
     if config.mode == "match":
-        length: dict[str, Any] = {"target": config.target, "max_rounds": config.max_rounds}
-        result = evaluate_matches(bot, "heuristic", 1 + config.eval_deals // 8, _MONITOR_SEED, **length)
+        matches = 1 + config.eval_deals // config.rounds_per_episode
+        result = evaluate_matches(bot, "heuristic", matches, _MONITOR_SEED, **match_options(config))
         metrics["match_win_rate/heuristic"] = result.match_win_rate
     return metrics

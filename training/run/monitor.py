@@ -1,5 +1,6 @@
 """What a run shows while it goes: TensorBoard's curves and a progress bar."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -9,13 +10,21 @@ from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 from skat_training.ppo.trainer import Trainer
+from skat_training.run.folder import EVENTS_SUFFIX
 
 _SECONDS_BETWEEN_LINES = 20
+
+
+def _report_unless_handed_on(failure: Any, report: Any = threading.excepthook) -> None:
+    """TensorBoard's thread keeps its error for the next call, where it becomes our message."""
+    if not type(failure.thread).__module__.startswith("tensorboard."):
+        report(failure)
+
+
+threading.excepthook = _report_unless_handed_on
 
 
 class _Console(Console):
@@ -25,20 +34,18 @@ class _Console(Console):
 
 
 class Monitor:
-    def __init__(self, trainer: Trainer[Any], events: RecordWriter, bar: Progress) -> None:
+    def __init__(self, trainer: Trainer[Any], events: SummaryWriter, bar: Progress) -> None:
         self._trainer, self._events, self._bar = trainer, events, bar
         self._task = bar.add_task("", total=trainer.config.iterations, completed=trainer.iteration, status="")
         self._edge = ""
         self._next_line = 0.0
-        self._write(Event(file_version="brain.Event:2"))
-        # This makes TensorBoard drop what an earlier attempt logged after the checkpoint.
-        self._write(Event(step=trainer.deals + 1, session_log=SessionLog(status=SessionLog.START)))
 
     def log(self, metrics: Mapping[str, float]) -> None:
         """Record an iteration. The curves' x axis counts deals."""
         trainer = self._trainer
-        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in metrics.items()]
-        self._write(Event(step=trainer.deals, summary=Summary(value=values)))
+        for tag, value in metrics.items():
+            self._events.add_scalar(tag, value, trainer.deals)  # type: ignore[no-untyped-call]
+        self._events.flush()  # type: ignore[no-untyped-call]
         if "edge/heuristic" in metrics:
             self._edge = f", edge {metrics['edge/heuristic']:+.1f}"
         status = (
@@ -48,27 +55,34 @@ class Monitor:
         self._bar.update(self._task, completed=trainer.iteration, status=status)
         if self._bar.disable and time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
-            self._bar.console.print(f"iteration {trainer.iteration}/{trainer.config.iterations}: {status}")
-
-    def _write(self, event: Event) -> None:
-        event.wall_time = time.time()
-        self._events.write(event.SerializeToString())
-        self._events.flush()
+            with suppress(OSError):  # After a hangup there is no terminal.
+                self._bar.console.print(
+                    f"iteration {trainer.iteration}/{trainer.config.iterations}: {status}"
+                )
 
 
 @contextmanager
 def monitoring(trainer: Trainer[Any], folder: Path) -> Iterator[Monitor]:
     """Off a terminal, a line now and then replaces the bar."""
-    folder.mkdir(exist_ok=True)
-    console = _Console(stderr=True, highlight=False, soft_wrap=True)
-    columns = (BarColumn(20), MofNCompleteColumn(), TextColumn("{task.fields[status]}"))
-    # torch's SummaryWriter writes from a thread, where a full disk is a stray traceback and not our error.
-    events = RecordWriter((folder / f"events.out.tfevents.{time.time():.6f}").open("xb"))
+    # The purge makes TensorBoard drop what an earlier attempt logged after the checkpoint.
+    events = SummaryWriter(str(folder), purge_step=trainer.deals + 1, filename_suffix=EVENTS_SUFFIX)  # type: ignore[no-untyped-call]
     try:
-        with Progress(
-            *columns, console=console, refresh_per_second=2, disable=not console.is_terminal
-        ) as bar:
+        with progress_bar() as bar:
             yield Monitor(trainer, events, bar)
     finally:
-        with suppress(OSError):  # Each event is flushed, so a failure here has been raised already.
-            events.close()
+        with suppress(OSError):  # Each iteration is flushed, so a failure here has been raised already.
+            events.close()  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Its tasks have a `status`. It shows only on a terminal."""
+    console = _Console(stderr=True, highlight=False, soft_wrap=True)
+    columns = (BarColumn(20), MofNCompleteColumn(), TextColumn("{task.fields[status]}"))
+    bar = Progress(*columns, console=console, refresh_per_second=2, disable=not console.is_terminal)
+    bar.start()
+    try:
+        yield bar
+    finally:
+        with suppress(OSError):
+            bar.stop()

@@ -1,4 +1,4 @@
-"""The networks: an actor that sees one seat's view, and a critic that sees all cards."""
+"""The built-in networks: an actor that sees one seat's view, and a critic that sees all cards."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -7,16 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from skat_env.encoding.canonical import ONE
-from skat_env.encoding.critic_features import POSITION_SIZE
-from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE
+from skat_env.encoding.critic_features import POSITION_SIZE, position_size
+from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE, options_sizes
 from skat_env.encoding.options_features import FRAME
 from skat_env.engine.state import NUM_SEATS
-from skat_training.config import Config
+from skat_env.game import Ruleset
+from skat_training.networks.inputs import ILLEGAL_LOGIT
 
 _SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
-# The features that describe the match come last in a frame.
-_FIRST_MATCH_FEATURE: int = FRAME.fields["in_match"][1]  # type: ignore[index]
-_ILLEGAL_LOGIT = -1e9  # Finite, so that 0 * log(0) stays 0 in the entropy.
+_MATCH_FEATURES = slice(FRAME.fields["in_match"][1], FRAME_SIZE)  # type: ignore[index]
 
 
 class Actor(nn.Module):
@@ -26,12 +25,18 @@ class Actor(nn.Module):
     one suit or contract holds for the others, and no contract dies out for want of examples.
     """
 
-    def __init__(self, frame_layers: Sequence[int], option_layers: Sequence[int]) -> None:
+    def __init__(
+        self,
+        frame_layers: Sequence[int],
+        option_layers: Sequence[int],
+        frame_size: int = FRAME_SIZE,
+        option_size: int = OPTION_SIZE,
+    ) -> None:
         super().__init__()
-        self.frame_encoder = _hidden_layers([FRAME_SIZE, *frame_layers])
+        self.frame_encoder = _hidden_layers([frame_size, *frame_layers])
         self.contexts = nn.ModuleList(_linear(frame_layers[-1], width, gain=0.7) for width in option_layers)
         self.scorer = nn.ModuleList(
-            _linear(*widths, gain=1) for widths in pairwise([OPTION_SIZE, *option_layers])
+            _linear(*widths, gain=1) for widths in pairwise([option_size, *option_layers])
         )
         self.frame_score = _linear(frame_layers[-1], 1, gain=0.01)
         self.option_score = _linear(option_layers[-1], 1, gain=0.01)
@@ -57,31 +62,32 @@ class Actor(nn.Module):
         # A discard is one option for each contract, and gets the sum of their weights.
         illegal = action_mask.float() == 0  # Older onnxruntime cannot compare int8.
         sums = illegal.float().flatten().scatter_add(0, option_actions, weights)
-        return sums.log().view(-1, action_mask.shape[1]).masked_fill(illegal, _ILLEGAL_LOGIT)
+        return sums.log().view(-1, action_mask.shape[1]).masked_fill(illegal, ILLEGAL_LOGIT)
 
     @torch.no_grad()
     def ignore_the_match(self) -> None:
         """Single rounds never train the weights of the scores, so in a match those would only add noise."""
-        self.get_parameter("frame_encoder.0.weight")[:, _FIRST_MATCH_FEATURE:] = 0
+        self.get_parameter("frame_encoder.0.weight")[:, _MATCH_FEATURES] = 0
 
 
 class Critic(nn.Module):
     """Values a position for each seat, counted from the declarer: in a match, the defenders are rivals."""
 
-    def __init__(self, layers: Sequence[int]) -> None:
+    def __init__(self, layers: Sequence[int], position_size: int = POSITION_SIZE) -> None:
         super().__init__()
-        self.encoder = _hidden_layers([POSITION_SIZE, *layers])
+        self.encoder = _hidden_layers([position_size, *layers])
         self.values = _linear(layers[-1], NUM_SEATS, gain=0.1)
 
     def forward(self, positions: Tensor) -> Tensor:
         return _precise(self.values, self.encoder(_to_float(positions)))
 
 
-def new_networks(config: Config) -> tuple[Actor, Critic]:
-    """The untrained networks for the config's seed. The caller's random state stays as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(config.seed)
-        return Actor(config.frame_layers, config.option_layers), Critic(config.critic_layers)
+def options_actor(frame_layers: Sequence[int], option_layers: Sequence[int], ruleset: Ruleset) -> Actor:
+    return Actor(frame_layers, option_layers, *options_sizes(ruleset))
+
+
+def position_critic(critic_layers: Sequence[int], ruleset: Ruleset) -> Critic:
+    return Critic(critic_layers, position_size(ruleset))
 
 
 def widened(weights: Mapping[str, Tensor], network: nn.Module) -> dict[str, Tensor]:

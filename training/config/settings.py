@@ -1,18 +1,32 @@
-"""The settings of a run, and reading them from TOML."""
+"""`Config`: every setting of a run."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
-from importlib import resources
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+import tomli_w
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
 
 from skat_env.engine.cards import TOTAL_POINTS
+from skat_env.engine.scoring import RewardWeights
 from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import SkatError, suggestion
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, find_ruleset
+from skat_env.game.settings import MatchLength, match_length
 
-MAX_CONFIG_BYTES = 2**16
+BUILT_IN = {
+    "actor": "skat_training.networks:options_actor",
+    "critic": "skat_training.networks:position_critic",
+}
 MAX_ROUNDS_PER_ITERATION = 2**18
 
 Count = Annotated[int, Field(ge=1, le=10**8)]
@@ -21,6 +35,34 @@ Amount = Annotated[float, Field(ge=0, le=10**6)]
 Positive = Annotated[float, Field(gt=0, le=1e35)]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
 Role = Literal["declarer", "defenders", "partner"]
+
+
+def _factory_name(factory: Any) -> Any:
+    """In Python, a class or a function stands for its name."""
+    if callable(factory):
+        factory = f"{factory.__module__}:{getattr(factory, '__qualname__', '<unnamed>')}"
+        if "<" in factory:
+            raise ValueError("a run finds its factory by name, so define it at the top level of a module")
+    if not isinstance(factory, str) or not all(part.isidentifier() for part in _name_parts(factory)):
+        raise ValueError('it should be module:factory, such as "my_nets:Actor" for the file my_nets.py')
+    return factory.strip()
+
+
+def _name_parts(spec: str) -> list[str]:
+    module, _, factory = spec.strip().partition(":")
+    return [*module.split("."), *factory.split(".")]
+
+
+def _as_stored(arguments: Any) -> Any:
+    """A factory gets the same values at the start as after a resume."""
+    try:
+        return tomllib.loads(tomli_w.dumps({"arguments": arguments}))["arguments"]
+    except TypeError:
+        raise ValueError("it may hold only texts, numbers, booleans, lists and tables") from None
+
+
+Factory = Annotated[str, BeforeValidator(_factory_name)]
+Arguments = Annotated[dict[str, JsonValue], BeforeValidator(_as_stored)]
 
 
 class Config(BaseModel):
@@ -41,12 +83,14 @@ class Config(BaseModel):
     """Seeds weights, deals and sampling."""
 
     # The game. The reward is a weighted sum of the environment's three schemes.
+    ruleset: Annotated[str, AfterValidator(lambda name: find_ruleset(name).name)] = DEFAULT_RULESET.name
+    """Either dealer-declares or tournament."""
     mode: Literal["round", "match"] = "round"
     """An episode is a round or a match."""
     target: Annotated[int, Field(ge=1, le=10_000)] = 301
     """The score that wins a match."""
     max_rounds: Annotated[int, Field(ge=1, le=255)] = 12
-    """A match's round limit."""
+    """A match's round limit; for a tournament list the default is 36."""
     win_reward: Amount = 0.5
     """Weight of the win reward."""
     points_reward: Amount = 1.0
@@ -65,12 +109,20 @@ class Config(BaseModel):
     """Whether annealing follows iterations or minutes."""
 
     # The networks.
+    actor: Factory = BUILT_IN["actor"]
+    """The actor's factory."""
+    actor_args: Arguments = {}
+    """Keywords for that factory."""
+    critic: Factory = BUILT_IN["critic"]
+    """The critic's factory."""
+    critic_args: Arguments = {}
+    """Keywords for that factory."""
     frame_layers: Layers = [96, 64]
-    """The actor's widths for the whole view."""
+    """The built-in actor's widths for the whole view."""
     option_layers: Layers = [48, 32]
-    """The actor's widths for one option."""
+    """The built-in actor's widths for one option."""
     critic_layers: Layers = [128, 64]
-    """The critic's widths."""
+    """The built-in critic's widths."""
     init_from: str = ""
     """A run, checkpoint or policy to start from."""
 
@@ -134,6 +186,39 @@ class Config(BaseModel):
     mixed_precision: bool = False
     """Run the networks in bfloat16."""
 
+    @property
+    def rules(self) -> Ruleset:
+        return find_ruleset(self.ruleset)
+
+    @property
+    def episode_length(self) -> MatchLength:
+        return match_length(self.mode, self.target, self.max_rounds, self.rules)
+
+    @property
+    def rounds_per_episode(self) -> int:
+        """At most so many."""
+        target, max_rounds = self.episode_length
+        return min(max_rounds, 1 + NUM_SEATS * target // TOTAL_POINTS)
+
+    @property
+    def reward_weights(self) -> RewardWeights:
+        return RewardWeights(win=self.win_reward, points=self.points_reward, score=self.score_reward)
+
+    @property
+    def seated_bots(self) -> list[str]:
+        """The league's bots, if there is a league."""
+        return self.league_bots if self.league_share else []
+
+    def is_built_in(self, network: str) -> bool:
+        return bool(getattr(self, network) == BUILT_IN[network])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_the_rulesets_defaults(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "ruleset" in values:
+            return {"max_rounds": find_ruleset(values["ruleset"]).default_max_rounds} | values
+        return values
+
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
         if not (self.win_reward or self.points_reward or self.score_reward):
@@ -144,10 +229,10 @@ class Config(BaseModel):
             raise ValueError('schedule = "minutes" needs max_minutes')
         if self.league_share and not (self.league_bots or self.snapshots):
             raise ValueError("league_share needs league_bots or snapshots")
-        rounds = (
-            1 if self.mode == "round" else min(self.max_rounds, 1 + NUM_SEATS * self.target // TOTAL_POINTS)
-        )
-        if self.tables * rounds > MAX_ROUNDS_PER_ITERATION:
+        for network in BUILT_IN:
+            if self.is_built_in(network) and getattr(self, f"{network}_args"):
+                raise ValueError(f"{network}_args needs a factory of your own; name it with {network}")
+        if self.tables * (rounds := self.rounds_per_episode) > MAX_ROUNDS_PER_ITERATION:
             raise ValueError(
                 f"{self.tables} tables of {rounds} rounds are too many for one iteration's memory"
             )
@@ -161,7 +246,7 @@ class Config(BaseModel):
             )
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
-        return parse_config(self.model_dump() | dict(changes), "--set")
+        return parse_config(with_changes(self.model_dump(), changes), "--set")
 
 
 RESUMABLE_KEYS = (
@@ -171,32 +256,14 @@ RESUMABLE_KEYS = (
 """The settings that may change when a run is resumed."""
 
 
-def shipped_configs() -> dict[str, Path]:
-    files = (Path(str(file)) for file in resources.files("skat_training.configs").iterdir())
-    return {file.stem: file for file in sorted(files) if file.suffix == ".toml"}
-
-
-def load_config(source: str | Path, changes: Mapping[str, Any] | None = None) -> Config:
-    """Read a TOML file or a shipped config, and apply `changes` to it."""
-    shipped, name = shipped_configs(), str(source).strip().lower().removesuffix(".toml")
-    path = Path(source) if Path(source).is_file() else shipped.get(name)
-    if path is None:
-        raise SkatError(
-            f"there is no config {str(source)!r}{suggestion(name, shipped)}; "
-            f"name a TOML file or one of {', '.join(shipped)}"
-        )
-    if path.stat().st_size > MAX_CONFIG_BYTES:
-        raise SkatError(f"{path} is no config: it is larger than {MAX_CONFIG_BYTES >> 10} KB")
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SkatError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SkatError(f"{path} is not valid TOML: {error}") from None
-    lowered = {key.lower(): value for key, value in values.items()}
-    if len(lowered) < len(values):
-        raise SkatError(f"{path} gives one key twice, in different letter case")
-    return parse_config(lowered | dict(changes or {}), f"{path} with --set" if changes else str(path))
+def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A change replaces a whole value. One such as `actor_args.width` replaces one entry of a table."""
+    values = dict(values)
+    for name, value in changes.items():
+        key, dot, entry = name.partition(".")
+        table = values.get(key, {})
+        values[key] = (table if isinstance(table, dict) else {}) | {entry: value} if dot else value
+    return values
 
 
 def parse_config(values: Mapping[str, Any], origin: str) -> Config:
@@ -211,24 +278,6 @@ def parse_config(values: Mapping[str, Any], origin: str) -> Config:
         raise SkatError(f"{origin}: {'; '.join(map(_explain, error.errors()[:3]))}") from None
 
 
-def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
-    """Read `KEY=VALUE` texts. A value is TOML, or else plain text."""
-    changes = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise SkatError(f"--set takes KEY=VALUE, as in seed=1, not {assignment!r}")
-        try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            value = {"true": True, "false": False}.get(text.lower(), text)
-        if key.lower() in ("league_bots", "league_roles") and isinstance(value, str):
-            # A shell takes the quotes out of ["a", "b"].
-            value = [item.strip() for item in value.removeprefix("[").removesuffix("]").split(",")]
-        changes[key.lower()] = value
-    return changes
-
-
 def _lowered(value: Any) -> Any:
     if isinstance(value, list):
         return [_lowered(item) for item in value]
@@ -239,6 +288,9 @@ def _explain(problem: Any) -> str:
     if not problem["loc"]:
         return str(problem["ctx"]["error"])
     key = problem["loc"][0]
+    if key == "base":
+        return "base can stand only in a config file"
     if problem["type"] == "extra_forbidden":
         return f"unknown key {key!r}{suggestion(key, Config.model_fields)}"
-    return f"{key} = {problem['input']!r}: {problem['msg'].replace('Input', 'it', 1)}"
+    cause = problem["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+    return f"{key} = {problem['input']!r}: {cause}"

@@ -1,0 +1,71 @@
+"""Networks as users write them: one with every awkward part, and some with one fault each."""
+
+import sys
+
+import torch
+from torch import nn
+
+
+class Awkward(nn.Module):
+    def __init__(self, observation_size, num_actions, width=16, dropout=0.3):
+        super().__init__()
+        self.first = nn.Sequential(nn.LazyLinear(width), nn.BatchNorm1d(width), nn.Dropout(dropout))
+        self.tied, self.also_tied = nn.Linear(width, width), nn.Linear(width, width)
+        self.also_tied.weight = self.tied.weight
+        self.head = nn.Linear(width, num_actions)
+        self.frozen = nn.Parameter(torch.randn(width), requires_grad=False)
+        self.unused = nn.Parameter(torch.randn(8, 8))
+        self.scale = nn.Parameter(torch.tensor(1.0))
+        self.seldom = nn.Parameter(torch.zeros(1, 1, width))
+        self.register_buffer("noise", torch.rand(observation_size), persistent=False)
+
+    def forward(self, observation, temperature=1.0):
+        hidden = self.first(observation * self.noise).view(len(observation), -1) + self.frozen
+        if self.training and torch.rand(()) < 0.5:  # So at times only one process has its gradient.
+            hidden = hidden + self.seldom[0]
+        self.hidden = self.also_tied(self.tied(hidden).relu())  # A module that keeps this cannot be copied.
+        return self.scale * self.head(self.hidden) / temperature
+
+
+class StateCritic(nn.Module):
+    def __init__(self, state_size):
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(state_size, 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, 3)
+        )
+
+    def forward(self, state):
+        return self.layers(state)
+
+
+class Linear(nn.Linear):
+    """`fault` names what is wrong with it, if anything."""
+
+    def __init__(self, observation_size, num_actions, fault=None, outputs=None):
+        super().__init__(observation_size, outputs or num_actions)
+        self.fault = FAULTS.get(fault, lambda logits: logits)
+
+    def forward(self, observation):
+        return self.fault(super().forward(observation))
+
+
+FAULTS = {
+    "nan": lambda logits: logits * torch.nan,
+    "pair": lambda logits: (logits, logits),
+    "exit": lambda logits: sys.exit(3),
+    "dropout": nn.functional.dropout,
+    "batch": lambda logits: logits - logits.mean(dim=0),
+    "detached": torch.Tensor.detach,
+    "steep": lambda logits: (0 * logits).sqrt(),
+    "branch": lambda logits: logits if logits.isfinite().all() else -logits,
+}
+
+
+class Misspelt(Linear):
+    def forward(self, observations):
+        return observations
+
+
+class Peeking(Linear):
+    def forward(self, observation, state=None):
+        return state

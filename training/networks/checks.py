@@ -1,0 +1,102 @@
+"""Trying the networks before a run, so that a fault shows at once and not hours later."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+
+from skat_env.bots.factories import users_code
+from skat_env.engine.state import NUM_PLAYS
+from skat_env.engine.types import Structs
+from skat_env.envs.buffers import memory_limit
+from skat_env.errors import SkatError
+from skat_training.config import Config
+from skat_training.machine.device import CPU
+from skat_training.machine.distributed import launched_size
+from skat_training.networks.factories import new_actor
+from skat_training.networks.samples import perturbed, sample_outputs, sample_tables
+
+_FEWEST_DECISIONS = NUM_PLAYS // 2  # Of a round, on average: some cards are forced.
+_COPIES_OF_A_WEIGHT = 4  # Itself, its gradient, and the optimiser's two moments.
+
+
+def check_network(network: nn.Module, kind: str, config: Config) -> None:
+    """Refuse an actor or a critic that cannot be trained. The network is spent afterwards."""
+    tables = sample_tables(config)
+    with CPU.own_randomness(config.seed):
+        _check_playing(network, kind, tables)
+        with _counting_activations(network) as activations:
+            outputs = sample_outputs(network.train(), kind, tables)
+    if outputs.requires_grad:
+        with users_code(f"the {kind} has no gradient"):
+            outputs.log_softmax(dim=1).max(dim=1).values.sum().backward()  # type: ignore[no-untyped-call]
+    elif kind == "actor":
+        raise SkatError("the actor cannot learn: its logits depend on no parameter that requires a gradient")
+    gradients = [each.grad.to_dense() for each in network.parameters() if each.grad is not None]
+    if not all(tensor.isfinite().all() for tensor in (outputs, *gradients)):
+        raise SkatError(
+            f"in training mode, the {kind}'s output or its gradient is non-finite (NaN or infinity)"
+        )
+    weights = sum(parameter.nbytes for parameter in network.parameters())
+    _check_memory(kind, weights, sum(activations.values()) / len(tables), config)
+
+
+@torch.no_grad()
+def _check_playing(network: nn.Module, kind: str, tables: Structs) -> None:
+    outputs = sample_outputs(network, kind, tables)
+    if not outputs.isfinite().all():
+        raise SkatError(f"the {kind}'s output is non-finite (NaN or infinity) before any training")
+    if not _are_close(outputs, sample_outputs(network, kind, tables)):
+        raise SkatError(
+            f"the {kind}'s output changes from call to call in eval mode; "
+            "make its dropout, noise and running statistics depend on self.training"
+        )
+    for rows in (slice(0, 1), slice(len(tables) // 2, None)):
+        if not _are_close(outputs[rows], sample_outputs(network, kind, tables[rows])):
+            raise SkatError(
+                f"the {kind}'s output for one position depends on the rest of the batch; "
+                "does an attention layer lack batch_first=True?"
+            )
+
+
+def _are_close(first: Tensor, second: Tensor) -> bool:
+    return torch.allclose(first, second, rtol=1e-3, atol=1e-3)
+
+
+@contextmanager
+def _counting_activations(network: nn.Module) -> Iterator[dict[int, int]]:
+    """The sizes of what autograd keeps for the backward pass, weights aside, by address."""
+    sizes: dict[int, int] = {}
+
+    def count(tensor: Tensor) -> Tensor:
+        sizes[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor.detach()
+
+    with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
+        yield sizes
+    for weight in (*network.parameters(), *network.buffers()):
+        sizes.pop(weight.untyped_storage().data_ptr(), None)
+
+
+def _check_memory(kind: str, weights: int, bytes_per_decision: float, config: Config) -> None:
+    """A low estimate. The system would grant the memory page by page, only to kill the process later."""
+    decisions = config.tables * _FEWEST_DECISIONS * config.update_share / config.minibatches
+    needed = _COPIES_OF_A_WEIGHT * weights + bytes_per_decision * decisions / (
+        launched_size() or config.processes
+    )
+    if needed > memory_limit() and not torch.cuda.is_available():
+        raise SkatError(
+            f"training this {kind} needs more than {needed / 1e9:,.1f} GB of memory, but there are only "
+            f"{memory_limit() / 1e9:,.1f} GB; use fewer tables, more minibatches or a smaller network"
+        )
+
+
+def learns_differently(config: Config) -> bool:
+    """Whether the actor computes something else in training mode, as with dropout or batch normalisation."""
+    if config.is_built_in("actor"):
+        return False
+    actor, tables = new_actor(config), sample_tables(config)
+    with CPU.own_randomness(config.seed), torch.no_grad():
+        playing = sample_outputs(perturbed(actor), "actor", tables)
+        return not _are_close(playing, sample_outputs(actor.train(), "actor", tables))

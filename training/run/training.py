@@ -1,0 +1,127 @@
+"""`train` and `resume`. All that can be refused is refused here, before any file is touched."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from skat_env.errors import SkatError
+from skat_training.config import Config
+from skat_training.config.reading import Given, read_given
+from skat_training.machine.distributed import launched_rank
+from skat_training.ppo.update import ExtraLoss
+from skat_training.run.folder import RunFolder, as_run_folder
+from skat_training.run.loop import Callback, Leader, RunResult, follow
+from skat_training.run.starting import checked_exporter, edits, fresh_start, resumed_start
+
+DEFAULT_CONFIG = "default"
+
+
+def train(
+    config: Config | str | Path | None,
+    out: str | Path | RunFolder,
+    *,
+    device: str = "auto",
+    overwrite: bool = False,
+    resume: bool = False,
+    changes: Mapping[str, Any] | None = None,
+    callback: Callback | None = None,
+    extra_loss: ExtraLoss | None = None,
+) -> RunResult:
+    """Start a run in the folder `out` or, with `resume`, go on with the one that is there, if any.
+
+    `config` is a `Config`, a file or a shipped name, and `changes` apply on top of it. `None` is the run's
+    own config, or the default one.
+
+    `callback(trainer, metrics)` is called after each iteration, on rank 0. What it adds to `metrics` goes to
+    TensorBoard, and `trainer.stop()` ends the run. `extra_loss(minibatch)` returns a term for the loss.
+    """
+    if resume and overwrite:
+        raise SkatError("--resume and --overwrite contradict each other; leave one out")
+    if launched_rank() > 0:
+        return follow(device, extra_loss)
+    folder, given = as_run_folder(out), read_given(config or DEFAULT_CONFIG)
+    leader = Leader(folder, device, callback, extra_loss)
+    if resume and folder.holds_run():
+        return _go_on(leader, changes or {}, given if config else None)
+
+    settings = given.config(changes)
+    leader.check_team(settings)
+    folder.check_free(overwrite, _inputs(given, settings))
+    start = fresh_start(settings)
+    exporter = checked_exporter(start)
+    with folder.locked():
+        folder.check_free(overwrite)  # Another process may have been here meanwhile.
+        return leader.lead(start, exporter, begin=partial(folder.begin, settings, given.values))
+
+
+def resume(
+    out: str | Path | RunFolder,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    device: str = "auto",
+    callback: Callback | None = None,
+    extra_loss: ExtraLoss | None = None,
+) -> RunResult:
+    """Go on with the run in the folder `out`. This imports the factories that its config names."""
+    if launched_rank() > 0:
+        return follow(device, extra_loss)
+    folder = as_run_folder(out)
+    if not folder.holds_run():
+        raise SkatError(f"there is no run to resume in {folder.path}")
+    return _go_on(Leader(folder, device, callback, extra_loss), changes or {}, None)
+
+
+def train_seeds(
+    config: Config | str | Path | None,
+    out: str | Path,
+    seeds: Iterable[int],
+    *,
+    overwrite: bool = False,
+    resume: bool = False,
+    changes: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Iterator[tuple[RunFolder, RunResult]]:
+    """One run after another in `out/seed-N`, until all are finished or one is stopped."""
+    group, changes = as_run_folder(out), dict(changes or {})
+    folders = {seed: RunFolder(group.path / f"seed-{seed}") for seed in seeds}
+    begun = [seed for seed, folder in folders.items() if resume and folder.holds_run()]
+    waiting = [seed for seed in folders if seed not in begun]
+    if launched_rank() == 0:
+        if group.holds_run():
+            raise SkatError(f"{group.path} holds a single run, but --seeds needs a folder for runs")
+        given = read_given(config or DEFAULT_CONFIG)
+        for seed in waiting:
+            inputs = [] if begun else _inputs(given, given.config(changes | {"seed": seed}))
+            folders[seed].check_free(overwrite, inputs)
+    shared: dict[str, Any] = {}
+    for seed in (*begun, *waiting):
+        own = (changes if seed in begun else shared or changes) | {"seed": seed}
+        result = train(config, folders[seed], overwrite=overwrite, resume=resume, changes=own, **options)
+        yield folders[seed], result
+        if not result.is_finished:
+            return
+        shared = result.checkpoint.config.model_dump()  # A resume may leave out the settings of the start.
+
+
+def _go_on(leader: Leader, changes: Mapping[str, Any], given: Given | None) -> RunResult:
+    folder = leader.folder
+    with folder.locked():
+        if given and folder.given.exists():
+            changes = edits(folder, given.values) | dict(changes)
+        elif given:
+            print("This run is from an older release, and goes on with its own settings.", file=sys.stderr)
+        start = resumed_start(folder, changes)
+        leader.check_team(start.config)
+        if start.has_extra_loss and leader.extra_loss is None:
+            raise SkatError("this run learns with an extra_loss; resume it from Python, and pass that again")
+        exporter = checked_exporter(start)
+        folder.note_changes(start)
+        if given and folder.given.exists() and edits(folder, given.values):
+            folder.note_given(given.values)
+        return leader.lead(start, exporter)
+
+
+def _inputs(given: Given, config: Config) -> list[str | Path]:
+    return [*given.files, config.init_from, *config.seated_bots]
