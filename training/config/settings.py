@@ -154,6 +154,14 @@ class Config(BaseModel):
     critic_warmup: Annotated[int, Field(ge=0)] = 0
     """Initial iterations that train only the critic."""
 
+    # The curriculum of tournament Skat.
+    exploring_starts: Share = 0.6
+    """Initial share of tournament deals that begin after the auction."""
+    final_exploring_starts: Share = 0.1
+    """That share after annealing."""
+    margin_reward: Amount = 0.5
+    """Weight of a tournament game's margin, annealed to 0."""
+
     # The league: a share of the tables seats a league opponent, which is a bot or a past snapshot.
     league_share: Share = 0.0
     """Share of tables with a league opponent."""

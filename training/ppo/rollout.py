@@ -19,6 +19,7 @@ from skat_env.game.tables import Tables, action_masks
 from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
 from skat_training.networks import actor_logits
+from skat_training.ppo.curriculum import Curriculum
 from skat_training.ppo.league import League
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ def play_tables(
     league: League,
     device: Device,
     generator: np.random.Generator,
+    curriculum: Curriculum | None = None,
 ) -> Rollout:
     """Play each table from where it stands to the end of its episode."""
     players, opponent = league.draw_lineup(first_seats(tables.structs), generator)
@@ -69,7 +71,10 @@ def play_tables(
         is_choice[-1][rows] = True
         rewards.append(np.zeros((len(tables), NUM_SEATS), np.float32))
         rewards[-1][live] = tables.apply(actions, live, weights)
-        rounds.append(tables.last_rounds.take(live[tables.round_ended[live]]))
+        if len(ended := live[tables.round_ended[live]]):
+            rounds.append(tables.last_rounds.take(ended))
+            if curriculum:
+                rewards[-1][ended] += curriculum.after_deals(ended)
 
     seen, seated, taken, log_probs = (_join(column) for column in zip(*decisions, strict=True))
     return Rollout(np.stack(is_choice), np.stack(rewards), seen, seated, taken, log_probs, _join(rounds))

@@ -10,17 +10,18 @@ import numpy as np
 import torch
 from torch import nn
 
-from skat_env.engine.state import NOBODY
 from skat_env.engine.types import Structs
-from skat_env.game import Ruleset, Tables, outcomes
+from skat_env.game import Tables
 from skat_env.game.seeds import derive_seed
 from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
 from skat_training.machine.distributed import Team
 from skat_training.networks.factories import load_weights
+from skat_training.ppo.curriculum import Curriculum
 from skat_training.ppo.league import League
 from skat_training.ppo.rollout import Rollout, play_tables
 from skat_training.ppo.state import TrainerState
+from skat_training.ppo.statistics import game_metrics, tally
 from skat_training.ppo.update import ExtraLoss, Learner
 
 State = TypeVar("State", bound=TrainerState)
@@ -85,7 +86,7 @@ class Trainer(Generic[State]):
         generator, torch_seed = np.random.default_rng(seed), derive_seed(seed, "torch").generate_state(1)[0]
         # Divergence is reported once, below.
         with np.errstate(all="ignore"), self.device.own_randomness(int(torch_seed)):
-            rollout = self._play(generator)
+            rollout, shown_rounds = self._play(generator)
             self.is_whole, train_actor = False, self.iteration >= config.critic_warmup
             losses = self.learner.update(rollout, self.progress, self.team, generator, train_actor)
 
@@ -93,7 +94,8 @@ class Trainer(Generic[State]):
         totals = self.team.total(
             {
                 **losses,
-                **_tally(rollout.rounds, config.rules),
+                **tally(shown_rounds, config.rules),
+                "deals": len(rollout.rounds),
                 "decisions": len(rollout.actions),
                 "seconds": self._clocks[0] - before[0],
                 "cpu_seconds": self._clocks[1] - before[1],
@@ -112,7 +114,7 @@ class Trainer(Generic[State]):
         self.is_whole = True
         return {
             **{f"ppo/{name}": totals[name] / self.team.size for name in losses},
-            **_game_metrics(totals, config.rules),
+            **game_metrics(totals, config.rules),
             "throughput/deals_per_second": deals / seconds,
             "throughput/decisions_per_second": totals["decisions"] / seconds,
         }
@@ -132,17 +134,24 @@ class Trainer(Generic[State]):
             snapshots=[snapshot.state_dict() for snapshot in self.league.snapshots],
         )
 
-    def _play(self, generator: np.random.Generator) -> Rollout:
+    def _play(self, generator: np.random.Generator) -> tuple[Rollout, Structs]:
+        """Also return the rounds that show how the policy plays a whole deal."""
         config, snapshots = self.config, self.league.snapshots
         seed = int(generator.integers(2**63))
         tables = Tables(self.team.share_of(config.tables), seed, config.episode_length, config.rules)
+        curriculum = (
+            Curriculum(config, self.progress, tables, generator) if config.rules.has_auction else None
+        )
         try:
             if self.iteration % config.snapshot_every == 0:
                 self.league.remember(self.actor)
-            return play_tables(tables, config.reward_weights, self.actor, self.league, self.device, generator)
+            rollout = play_tables(
+                tables, config.reward_weights, self.actor, self.league, self.device, generator, curriculum
+            )
         except BaseException:
             self.league.snapshots = snapshots  # All is as the last iteration left it, and can be saved.
             raise
+        return rollout, curriculum.whole_deals if curriculum else rollout.rounds
 
     def _restore(self, start: TrainerState) -> None:
         for weights in start.snapshots:
@@ -160,26 +169,3 @@ class Trainer(Generic[State]):
 
 def _read_clocks() -> tuple[float, float]:
     return time.perf_counter(), time.process_time()
-
-
-def _tally(rounds: Structs, ruleset: Ruleset) -> dict[str, float]:
-    found = outcomes(rounds)
-    games = found[found["declarer"] != NOBODY]
-    contracts = np.bincount(games["contract"], minlength=len(ruleset.contract_names))
-    return {
-        "deals": len(rounds),
-        "games": len(games),
-        "declarer_wins": int(games["declarer_won"].sum()),
-        "declarer_points": int(games["declarer_points"].sum()),
-        **dict(zip(ruleset.contract_names, contracts.tolist(), strict=True)),
-    }
-
-
-def _game_metrics(totals: dict[str, float], ruleset: Ruleset) -> dict[str, float]:
-    games = max(1, totals["games"])
-    return {
-        **{f"contract_share/{name}": totals[name] / games for name in ruleset.contract_names},
-        "game/declarer_win_rate": totals["declarer_wins"] / games,
-        "game/declarer_points": totals["declarer_points"] / games,
-        **({"game/passed_in": 1 - totals["games"] / totals["deals"]} if ruleset.has_auction else {}),
-    }

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from skat_env.bots.factories import users_code
 from skat_env.encoding.critic_features import encode_positions
 from skat_env.engine.many import Ints
-from skat_env.engine.state import FIRST_CONTRACT_ACTION
+from skat_env.engine.state import BIDDING, FIRST_CONTRACT_ACTION, HAND, HOLD, PASS, PICKUP
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
+from skat_env.game import Ruleset
 from skat_training.config import Config
 from skat_training.machine.device import Device
 from skat_training.machine.distributed import Team
@@ -28,6 +29,8 @@ from skat_training.ppo.selection import Selection, select
 
 DRIFT_PENALTY = 2e-4
 """Shifting all logits alike changes no probability, so they would wander off to the actor's score limit."""
+_CALL_BALANCE = 5
+"""A good auction has about as many bids and holds as passes, so their balance can count for more."""
 
 
 class Minibatch(NamedTuple):
@@ -118,11 +121,11 @@ class Learner:
         by_seat = seat_advantages(rollout.is_choice, rollout.rewards, seat_values, self._config.gae_lambda)
         returns = values + np.take_along_axis(by_seat, seats, axis=1)
 
-        # A defender's stakes are half the declarer's, so each side is standardised on its own.
+        # A defender's stakes are half the declarer's, so each side is standardised on its own, as are bids.
         public = tables["public"]
         advantages = by_seat[np.arange(len(by_seat)), public["to_move"]]
-        is_declarer = public["to_move"] == public["declarer"]
-        for side in (is_declarer, ~is_declarer):
+        is_declarer, is_bidding = public["to_move"] == public["declarer"], public["phase"] == BIDDING
+        for side in (is_declarer, ~is_declarer & ~is_bidding, is_bidding):
             if side.any():
                 own = advantages[side]
                 advantages[side] = (own - own.mean()) / (own.std() + 1e-8)
@@ -181,8 +184,7 @@ class Learner:
             "clip_fraction": (ratio - 1).abs() > clip,
         }
         terms = {name: (weights * values).mean() for name, values in by_decision.items()}
-        contracts = probabilities.narrow(1, FIRST_CONTRACT_ACTION, len(self._config.rules.contract_names))
-        terms["contract_balance"] = _contract_balance(weights[:, None] * contracts)
+        terms["contract_balance"] = _contract_balance(weights[:, None] * probabilities, self._config.rules)
         if self._extra_loss:
             batch = Minibatch(self.actor, views, tables, logits, actions, advantages, weights, progress)
             terms["extra_loss"] = _extra_term(self._extra_loss, batch)
@@ -198,14 +200,20 @@ def ignore_the_match(actor: nn.Module) -> None:
     getattr(actor, "ignore_the_match", lambda: None)()
 
 
-def _contract_balance(probabilities: Tensor) -> Tensor:
+def _contract_balance(probabilities: Tensor, ruleset: Ruleset) -> Tensor:
     """Highest when the contracts are named equally often over the batch, whatever happens on one hand.
 
-    Grand takes longer to learn than a suit. Without this it is dropped early, and then never practised.
+    Grand and Null take longer to learn than a suit. Without this they are dropped early, and then never
+    practised. The same holds for bidding against passing, and for Hand against the pickup.
     """
-    weights = probabilities.mean(dim=0)
-    total = weights.sum().detach()
-    return total * (weights + 1e-3 * total + 1e-12).log().sum()
+    rivals = [(slice(FIRST_CONTRACT_ACTION, FIRST_CONTRACT_ACTION + len(ruleset.contract_names)), 1)]
+    if ruleset.has_auction:
+        rivals += [(slice(PASS, HOLD + 1), _CALL_BALANCE), (slice(PICKUP, HAND + 1), 1)]
+    means, terms = probabilities.mean(dim=0), []
+    for actions, weight in rivals:
+        total = means[actions].sum().detach()
+        terms.append(weight * total * (means[actions] + 1e-3 * total + 1e-12).log().sum())
+    return torch.stack(terms).sum()
 
 
 def _extra_term(extra_loss: ExtraLoss, batch: Minibatch) -> Tensor:
