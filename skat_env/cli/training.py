@@ -1,4 +1,4 @@
-"""`skat train`, `skat export` and `skat exploit`."""
+"""`skat train`, `skat imitate`, `skat export` and `skat exploit`."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skat_env.cli.common import RulesetName, prints_to_stderr, refuse_replacing
+from skat_env.cli.common import AsJson, RulesetName, prints_to_stderr, refuse_replacing
 from skat_env.cli.extras import require_extra
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.files import user_path, write_atomically
@@ -32,6 +32,7 @@ DeviceName = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 
 def register(app: typer.Typer) -> None:
     app.command()(train)
+    app.command()(imitate)
     app.command()(export)
     app.command()(exploit)
 
@@ -56,7 +57,7 @@ def train(
     out = user_path(out or RUNS / Path(config).stem)
     # If no config is named, a resumed run has none to contradict.
     is_named = context is None or getattr(context.get_parameter_source("config"), "name", "") != "DEFAULT"
-    settings, listed = settings_from(changes, ruleset), None if seeds is None else _parse_seeds(seeds)
+    settings, listed = _changes_from(changes, ruleset), None if seeds is None else _parse_seeds(seeds)
     if listed and "seed" in settings:
         raise SkatError("--seeds and --set seed contradict each other; leave one out")
     runs = _finished_runs(config if is_named else None, settings, out, listed, resume, overwrite, device)
@@ -65,7 +66,7 @@ def train(
             _print_strength(folder, finished)
 
 
-def settings_from(assignments: list[str] | None, ruleset: str) -> dict[str, Any]:
+def _changes_from(assignments: list[str] | None, ruleset: str) -> dict[str, Any]:
     from skat_training.config import parse_changes
 
     changes = parse_changes(assignments or [])
@@ -157,6 +158,54 @@ def _print_strength(out: Path, config: "Config") -> None:
         )
 
 
+def imitate(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Records, ours or the ISS's.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The clone's folder: a bot, and an init_from.")],
+    player: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Learn only from this player; repeat it for more."),
+    ] = None,
+    min_rating: Annotated[float | None, typer.Option(help="Learn only from players rated so high.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="Passes. [default: 8, or fewer for many games]")] = None,
+    held_out: Annotated[float, typer.Option(help="The share of games that only measure the accuracy.")] = 0.1,
+    config: Annotated[str, typer.Option(help="The config whose actor and optimiser learn.")] = "default",
+    changes: Changes = None,
+    ruleset: RulesetName = "",
+    as_json: AsJson = False,
+    device: DeviceName = "auto",
+    overwrite: Overwrite = False,
+) -> None:
+    """Clone a policy from game records, and report its accuracy on held-out games."""
+    require_extra("train")
+    settings = _changes_from(changes, ruleset)
+    from skat_training import imitation
+
+    with prints_to_stderr():
+        result = imitation.imitate(
+            files,
+            out,
+            config,
+            changes=settings,
+            players=player or None,
+            min_rating=min_rating,
+            epochs=epochs,
+            held_out=held_out,
+            device=device,
+            overwrite=overwrite,
+        )
+    if as_json:
+        typer.echo(json.dumps(result.to_dict(), indent=2))
+        return
+    skipped = "".join(f"; skipped {count:,} {reason}" for reason, count in result.skipped.items())
+    typer.echo(f"Learned from {result.decisions:,} decisions in {result.games:,} games{skipped}.")
+    typer.echo(
+        "Accuracy on held-out games:" if result.held_out else "No game was held out to measure accuracy."
+    )
+    for phase, found in result.held_out.items():
+        typer.echo(f"  {phase:<9}{found.accuracy:7.1%} of {found.decisions:,} decisions")
+    typer.echo(f"The clone is {printable(str(out))}{'' if result.is_finished else '; it was stopped early'}.")
+
+
 def export(
     source: Annotated[
         Path, typer.Argument(metavar="RUN_OR_CHECKPOINT", help="A run's folder or a checkpoint.")
@@ -200,7 +249,7 @@ def exploit(
 
     whole_number("--deals", deals, 1, MAX_DEALS)
     out = user_path(out or RUNS / "-".join(["exploit", *re.findall("[A-Za-z0-9]+", bot)]))
-    settings = settings_from(changes, ruleset)
+    settings = _changes_from(changes, ruleset)
     presets: dict[str, Any] = {"league_bots": [bot]} | ({} if minutes is None else {"max_minutes": minutes})
     if find_ruleset(settings.get("ruleset", DEFAULT_RULESET)).has_auction:
         presets |= _TOURNAMENT_RESPONSE

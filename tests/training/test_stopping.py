@@ -26,8 +26,9 @@ WITH_A_BOT = tiny(
 )
 DEAF_BOT = """
 import runpy, sys, time
-with runpy.run_path(sys.argv[1])["noting_signals"]():
+with runpy.run_path(sys.argv[1])["noting_signals"](may_hang=True):
     print("ready", flush=True)
+    sum(range(int(sys.argv[2])))
     for _ in range(600):
         try:
             time.sleep(1)
@@ -87,15 +88,26 @@ def test_a_bot_that_hangs_or_fails_costs_only_its_own_iteration(tmp_path, monkey
     assert same_weights(resume(tmp_path / "cut").checkpoint, train(WITH_A_BOT, tmp_path / "whole").checkpoint)
 
 
-def test_a_second_ctrl_c_ends_code_that_does_not_listen():
-    command = [sys.executable, "-c", DEAF_BOT, sys.modules["skat_training.machine.signals"].__file__]
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere compiled code can keep the lock")
+@pytest.mark.parametrize(
+    ("terms", "status"), [(0, 130), (10**11, -signal.SIGINT)], ids=["swallows", "compiled"]
+)
+def test_a_second_ctrl_c_ends_code_that_does_not_listen(terms, status):
+    command = [
+        sys.executable,
+        "-c",
+        DEAF_BOT,
+        sys.modules["skat_training.machine.signals"].__file__,
+        str(terms),
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
+            time.sleep(0.3)
             process.send_signal(signal.SIGINT)
             time.sleep(1)
             assert process.poll() is None
             process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 130
+            assert process.wait(60) == status
         finally:
             process.kill()

@@ -93,3 +93,12 @@ def test_exploit_finds_that_random_play_can_be_beaten_in_both_roles(skat):
     assert min(result["declarer_gain_low"], result["defender_gain_low"]) > 10
     assert result["gain"] == pytest.approx(result["declarer_gain"] + result["defender_gain"])
     assert read_checkpoint(Path("runs/exploit-random")).config.league_bots == ["random"]
+
+
+def test_the_transformer_example_trains_and_plays(skat):
+    for file in (Path(__file__).parents[2] / "examples").glob("card_transformer.*"):
+        shutil.copy(file, ".")
+    flags = set_flags(iterations=2, tables=16, processes=1, final_eval_deals=20)
+    trained = skat("train", "card_transformer.toml", *flags)
+    assert trained.status == 0, trained.errors
+    assert load_bot("runs/card_transformer").metadata["training"]["deals"] == 32

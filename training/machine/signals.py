@@ -32,11 +32,15 @@ class _Requests:
 
 
 @contextmanager
-def noting_signals(notice: str = "") -> Iterator[Callable[[], bool]]:
-    """A signal only raises a flag and prints the notice. Another Ctrl-C or SIGTERM then interrupts."""
+def noting_signals(notice: str = "", may_hang: bool = False) -> Iterator[Callable[[], bool]]:
+    """A signal only raises a flag and prints the notice. Another Ctrl-C or SIGTERM then interrupts.
+
+    With `may_hang`, a second Ctrl-C ends the process if Python has had no chance to note the first.
+    """
     requests = _Requests()
 
     def note(number: int, _: Any) -> None:
+        signal.signal(number, note)
         is_first = requests.first is None
         if requests.insists(number):
             raise KeyboardInterrupt
@@ -45,6 +49,8 @@ def noting_signals(notice: str = "") -> Iterator[Callable[[], bool]]:
                 print(notice, file=sys.stderr)
 
     with _handling(note), _ending_if_stuck():
+        if may_hang and _may_end_the_process():
+            _reset_after_one(signal.SIGINT)
         yield lambda: requests.first is not None
 
 
@@ -72,6 +78,18 @@ def _polite_signals() -> list[int]:
     return [*_URGENT, *numbers]
 
 
+def _may_end_the_process() -> bool:
+    """A notebook's kernel is not ours to end."""
+    return bool(_polite_signals()) and "ipykernel" not in sys.modules
+
+
+def _reset_after_one(number: int) -> None:
+    """Compiled code that holds Python's lock keeps out every handler and thread, but not the kernel."""
+    if sys.platform == "linux" and (sysv_signal := getattr(ctypes.CDLL(None), "sysv_signal", None)):
+        ctypes.pythonapi.PyOS_getsig.restype = ctypes.c_void_p
+        sysv_signal(number, ctypes.c_void_p(ctypes.pythonapi.PyOS_getsig(number)))
+
+
 @contextmanager
 def _handling(handler: Any) -> Iterator[None]:
     earlier = {number: signal.signal(number, handler) for number in _polite_signals()}
@@ -85,7 +103,7 @@ def _handling(handler: Any) -> Iterator[None]:
 @contextmanager
 def _ending_if_stuck() -> Iterator[None]:
     """Compiled code never sees a `KeyboardInterrupt`, and a bot may swallow it. A thread hears it anyway."""
-    if not _polite_signals() or "ipykernel" in sys.modules:  # A notebook's kernel is not ours to end.
+    if not _may_end_the_process():
         yield
         return
     (reader, writer), has_left = socket.socketpair(), threading.Event()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import torch
 
+from skat_env.bots.specs import Kind, parse_spec
 from skat_env.errors import SkatError, printable
 from skat_env.evaluation import evaluate_deals, evaluate_matches
 from skat_training.config import Config
@@ -87,7 +88,7 @@ class Leader:
             tuned(self._target, config.threads),
             self._saving_what_is_left(),
             join_team(self._target, self._processes(config)) as team,
-            noting_signals(STOP_NOTICE) as is_signalled,
+            noting_signals(STOP_NOTICE, may_hang=_seats_users_code(config)) as is_signalled,
         ):
             team.leaders_bytes(start.to_bytes())
             trainer = Trainer(start, self._target, team, self.extra_loss)
@@ -176,6 +177,10 @@ def failure_cause(error: BaseException) -> str | None:
 def _iterations(trainer: Trainer[Checkpoint], is_signalled: Callable[[], bool]) -> Iterator[dict[str, float]]:
     while not trainer.is_finished and not trainer.is_stopping:
         yield trainer.iterate(is_signalled)
+
+
+def _seats_users_code(config: Config) -> bool:
+    return any(parse_spec(spec).kind is Kind.FACTORY for spec in config.seated_bots)
 
 
 def match_options(config: Config) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from skat_env.bots.specs import Kind, parse_spec, shipped_policies
 from skat_env.errors import SkatError, suggestion
 from skat_env.files import user_path
 from skat_training.config import RESUMABLE_KEYS, Config, parse_config, shipped_configs
-from skat_training.config.reading import read_toml
+from skat_training.config.reading import Given, read_toml
 from skat_training.export import Exporter, weights_in_policy
 from skat_training.networks import new_networks, widened
 from skat_training.networks.checks import check_network
@@ -76,6 +76,11 @@ def edits(folder: RunFolder, given: Mapping[str, Any]) -> dict[str, Any]:
     before, defaults = read_toml(folder.given), Config().model_dump()
     differing = [key for key in {**before, **given} if before.get(key) != given.get(key)]
     return {key: given.get(key, defaults.get(key)) for key in differing}
+
+
+def inputs_of(given: Given, config: Config) -> list[str | Path]:
+    """What a new run reads, and so must not replace."""
+    return [*given.files, config.init_from, *config.seated_bots]
 
 
 def checked_exporter(start: Checkpoint, kinds: tuple[str, ...] = ("actor", "critic")) -> Exporter:

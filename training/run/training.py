@@ -13,7 +13,7 @@ from skat_training.machine.distributed import launched_rank
 from skat_training.ppo.update import ExtraLoss
 from skat_training.run.folder import RunFolder, as_run_folder
 from skat_training.run.loop import Callback, Leader, RunResult, follow
-from skat_training.run.starting import checked_exporter, edits, fresh_start, resumed_start
+from skat_training.run.starting import checked_exporter, edits, fresh_start, inputs_of, resumed_start
 
 DEFAULT_CONFIG = "default"
 
@@ -48,7 +48,7 @@ def train(
 
     settings = given.config(changes)
     leader.check_team(settings)
-    folder.check_free(overwrite, _inputs(given, settings))
+    folder.check_free(overwrite, inputs_of(given, settings))
     start = fresh_start(settings)
     exporter = checked_exporter(start)
     with folder.locked():
@@ -93,7 +93,7 @@ def train_seeds(
             raise SkatError(f"{group.path} holds a single run, but --seeds needs a folder for runs")
         given = read_given(config or DEFAULT_CONFIG)
         for seed in waiting:
-            inputs = [] if begun else _inputs(given, given.config(changes | {"seed": seed}))
+            inputs = [] if begun else inputs_of(given, given.config(changes | {"seed": seed}))
             folders[seed].check_free(overwrite, inputs)
     shared: dict[str, Any] = {}
     for seed in (*begun, *waiting):
@@ -121,7 +121,3 @@ def _go_on(leader: Leader, changes: Mapping[str, Any], given: Given | None) -> R
         if given and folder.given.exists() and edits(folder, given.values):
             folder.note_given(given.values)
         return leader.lead(start, exporter)
-
-
-def _inputs(given: Given, config: Config) -> list[str | Path]:
-    return [*given.files, config.init_from, *config.seated_bots]
