@@ -21,8 +21,16 @@ from skat_env.notation.tokens import (
 from skat_env.notation.vocabulary import SUITS, card_of, plain
 
 _BY_NAME = {name: card for card, name in enumerate(CARD_NAMES)}
-# What our terminal and OpenSpiel print before a row of cards.
-_LABEL = re.compile(r"\A(?:hand|skat|discards|legal|player \d)\s*:", re.IGNORECASE)
+# What is printed before a row of cards.
+_LABEL = re.compile(
+    r"""\A(?:
+        (?:hand|skat|discards|legal|player\ \d|open\ hand\ of\ .*)\s*:  # skat play, OpenSpiel
+      | (?:fore|middle|rear|vor|mittel|hinter)hand\s*:                  # books
+      | (?:seat\ \d(?:\ \(.*\))?|skat|discards)\ {2}                    # skat replay
+      | (?:>\ )?player_\d\ [^♣♠♥♦]*                                     # the text render
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def parse_card(card: Any) -> int:
@@ -55,8 +63,10 @@ def parse_cards(cards: Any) -> list[int]:
 
 
 def _read(text: str, takes_ids: bool) -> list[int]:
-    tokens = _paired(tokenize(text))
+    tokens = _paired(words := tokenize(text))
     ids = [token.text for token in tokens if not token.suit]
+    if ids and any(word.is_lone_suit or (word.is_lone_rank and word.text not in CARD_IDS) for word in words):
+        raise SkatError(f"{ids[0]!r} is no rank in Skat, and card ids cannot stand among bare ranks")
     if ids and not takes_ids:
         raise unknown(text)
     if ids and (numbers := [token for token in tokens if token.suit and token.text in CARD_IDS]):

@@ -24,7 +24,8 @@ CARD_IDS = {str(card): card for card in range(NUM_CARDS)}
 _DASHES = "-‐‑–—−"
 _WORD = re.compile(rf"""[{_DASHES}]|[^{_DASHES}\s,;.:|/_+·•،()\[\]{{}}'"‘’„“”]+""")
 _SYMBOL = re.compile(f"([{SUIT_SYMBOLS}])")
-_SHORT_RANK = re.compile("10|[789TJQKABDOU]")
+_SHORT_RANK = re.compile("10|[789TJQKABDOUZ]")
+_FILLERS = ("AND", "UND", "&", "THE")
 
 
 class AmbiguousCardError(SkatError):
@@ -74,7 +75,7 @@ def has_dash(text: str) -> bool:
 
 
 def tokenize(text: str) -> list[Token]:
-    words = list(_apart(_WORD.findall(text)))
+    words = [word for word in _apart(_WORD.findall(text)) if word.upper() not in _FILLERS]
     tokens: list[Token] = []
     last_suit = ""
     for word, following in zip(words, [*words[1:], ""], strict=False):

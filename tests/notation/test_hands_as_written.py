@@ -178,3 +178,35 @@ def test_german_contracts():
 )
 def test_a_typed_line(line, moves):
     assert split_moves(line) == moves.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Kreuz-Bube, Herz-Ass und Herz-10",
+        "the jack of clubs, HA and HT",
+        "Vorhand: ♣B ♥A Z",
+        "Kreuz Junge, Herz A Z",
+        "Open hand of ppo-1: ♣J | ♥A ♥10",
+        "  seat 0 (a (b))  CJ HA HT",
+        "  seat 2  CJ HA HT",
+        "  skat    CJ HA HT",
+    ],
+)
+def test_a_hand_with_the_words_around_it(text):
+    assert card_names(parse_cards(text)) == ["CJ", "HA", "HT"]
+
+
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_the_rows_of_the_text_render(ruleset):
+    env = skat_env.env(render_mode="ansi", ruleset=ruleset)
+    env.reset(seed=1)
+    rows = env.render().splitlines()[2:5]
+    assert [parse_cards(row) for row in rows] == [parse_cards(row.rpartition("  ")[2]) for row in rows]
+    assert len({card for row in rows for card in parse_cards(row)}) >= 30
+
+
+@pytest.mark.parametrize("text", ["♥A K 6", "♥ A 1 0", "Herz A 2"])
+def test_a_slip_among_bare_ranks_is_no_card_id(text):
+    with pytest.raises(SkatError, match="no rank in Skat"):
+        parse_cards(text)
