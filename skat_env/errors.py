@@ -53,7 +53,7 @@ def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
 def suggestion(typed: object, choices: Iterable[str]) -> str:
     """A clause that names the likely meaning of a typing error, or nothing."""
     close = difflib.get_close_matches(str(typed).lower(), list(choices), n=1)
-    return f" (did you mean {close[0]!r}?)" if close else ""
+    return f" (did you mean {close[0]!r}?)" if close and close[0] != typed else ""
 
 
 def printable(text: str) -> str:

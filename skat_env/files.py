@@ -8,6 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+_FORMATS = (
+    "7z bz2 csv db eps gif gz h5 htm html jpeg jpg json jsonl lz4 lzma md npy npz ods onnx parquet pdf pkl "
+    "png pt py rar sgf sqlite svg tar tbz2 tgz toml tsv txz webp xls xlsx xml xz yaml yml z zip zst zstd"
+)
+
 
 @contextmanager
 def atomic_writer(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
@@ -45,3 +50,8 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None
 def user_path(path: str | os.PathLike[str]) -> Path:
     """`~` is the home folder. `Path.expanduser` would raise for a file with a name such as `~games.jsonl`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def names_a_format(path: Path) -> bool:
+    """True for `edge.png`, but not for `edge`, `edge.txt` or `rate-0.001`."""
+    return path.suffix[1:].lower() in _FORMATS.split()

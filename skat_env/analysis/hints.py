@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from skat_env.analysis.declarations import Declaration
 from skat_env.analysis.positions import typed_view as typed_view
 from skat_env.bots import Bot, base
+from skat_env.bots.advice import checked_choice
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import HAND, JUMP, NUM_SEATS, PICKUP
 from skat_env.errors import SkatError
@@ -88,7 +89,4 @@ def _after(view: SeatView, *actions: int) -> SeatView:
 
 
 def _legal_action(bot: Bot, view: SeatView) -> int:
-    action = view.ruleset.parse_action(base.ask(bot.act, view))
-    if reason := view.why_illegal(action):
-        raise SkatError(f"the bot chose {view.ruleset.action_names[action]}, which is illegal: {reason}")
-    return action
+    return checked_choice(view, base.ask(bot.act, view))

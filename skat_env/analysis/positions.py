@@ -1,5 +1,6 @@
 """A position as a person types it, who leaves out whatever follows from the rest."""
 
+from contextlib import suppress
 from typing import Any
 
 from skat_env.analysis.declarations import Declaration
@@ -13,6 +14,7 @@ from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT, RulesetLike, fin
 from skat_env.game.settings import check_seat
 from skat_env.game.view import SeatView
 from skat_env.history import TrickFollower, view_from_history
+from skat_env.history.checks import GameOverError
 from skat_env.history.following import follow_auction
 from skat_env.notation import CARD_NAMES, Cards, parse_cards
 
@@ -76,20 +78,21 @@ def typed_view(
         )
     if facts.get("announcement") == "ouvert" and mover != facts["declarer"] and not open_hand:
         raise SkatError("in an Ouvert the declarer's cards lie open, so give them with --open-hand")
-    view = view_from_history(
-        seat=mover,
-        hand={*hand, *skat}.difference(played, discards),
-        leader=leader,
-        plays=played,
-        discards=discards,
-        skat=skat,
-        ruleset=ruleset,
-        open_hand=set(open_hand).difference(played),
-        **facts,
-    )
-    if view.is_over:
-        raise SkatError("the last trick has ended the game")
-    return view
+    with suppress(GameOverError):
+        view = view_from_history(
+            seat=mover,
+            hand={*hand, *skat}.difference(played, discards),
+            leader=leader,
+            plays=played,
+            discards=discards,
+            skat=skat,
+            ruleset=ruleset,
+            open_hand=set(open_hand).difference(played),
+            **facts,
+        )
+        if not view.is_over:
+            return view
+    raise SkatError("the last trick has ended the game")
 
 
 def _before_the_play(

@@ -7,6 +7,7 @@ from skat_env.bots.base import Bot, ask, choose_action
 from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 from skat_env.game.view import SeatView
 from skat_env.notation import TOURNAMENT_ACTION_NAMES
 
@@ -22,9 +23,9 @@ class Advice(NamedTuple):
         }
 
 
-def default_bot() -> str:
+def default_bot(ruleset: Ruleset = DEFAULT_RULESET) -> str:
     """The shipped bot that is best at single rounds, of those that answer at once."""
-    return "ppo" if "ppo" in bot_names() else "heuristic"
+    return "ppo" if "ppo" in bot_names() and not ruleset.has_auction else "heuristic"
 
 
 def bot_label(spec: str) -> str:
@@ -48,17 +49,22 @@ def has_distribution(bot: Bot) -> bool:
     return type(bot).probabilities is not Bot.probabilities
 
 
-def check_adviser(name: str, bot: Bot) -> None:
+def check_adviser(name: str, bot: Bot, ruleset: Ruleset = DEFAULT_RULESET) -> None:
     if bot.cheats:
-        raise SkatError(f"{name} sees all cards, so it cannot give hints; use {default_bot()}")
+        raise SkatError(f"{name} sees all cards, so it cannot give hints; use {default_bot(ruleset)}")
+
+
+def checked_choice(view: SeatView, choice: int | str) -> int:
+    action = view.ruleset.parse_action(choice)
+    if reason := view.why_illegal(action):
+        raise SkatError(f"the bot chose {view.ruleset.action_names[action]}, which is illegal: {reason}")
+    return action
 
 
 def advise(bot: Bot, view: SeatView) -> Advice:
     """The bot's action for the seat to move, and its probabilities."""
     shares = ask(bot.probabilities, view)
     # A bot without a distribution has just made its choice. Asking again would search twice, and may differ.
-    action = view.ruleset.parse_action(ask(bot.act, view)) if has_distribution(bot) else int(shares.argmax())
-    if reason := view.why_illegal(action):
-        raise SkatError(f"the bot chose {view.ruleset.action_names[action]}, which is illegal: {reason}")
+    action = checked_choice(view, ask(bot.act, view) if has_distribution(bot) else int(shares.argmax()))
     ranked = sorted(view.legal_actions(), key=lambda legal: -shares[legal])
     return Advice(action, {legal: float(shares[legal]) for legal in ranked})

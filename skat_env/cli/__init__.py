@@ -58,9 +58,9 @@ def _run() -> Any:
     except (typer.Abort, KeyboardInterrupt):
         return SIGNALLED + signal.SIGINT
     except SkatError as error:
-        message = str(error)
+        lines = list(error.args) if hasattr(error, "record") else [str(error)]  # A `BotError` has two.
     except OSError as error:
-        message = printable(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        lines = [f"{error.filename}: {error.strerror}" if error.filename else str(error)]
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer keeps the class of its usage errors private.
             raise
@@ -68,7 +68,7 @@ def _run() -> Any:
         if message.startswith("Usage:"):
             typer.echo(message)
             return BAD_INPUT
-        message += " See --help."
+        lines = [f"{message} See --help."]
     # A message may quote a file's name or a bot's words.
-    typer.echo("error: " + "\n".join(map(printable, message.split("\n"))), err=True)
+    typer.echo("error: " + "\n".join(map(printable, lines)), err=True)
     return BAD_INPUT

@@ -135,11 +135,11 @@ def hint(
         # Without quotes, all but the first card after an option end up in the hand.
         if cards and any(text.isalnum() for text in (plays, discards, skat, auction, open_hand)):
             raise SkatError(
-                f'{error}\nSeveral cards or calls after an option need quotes: --played "CJ C7"'
+                f'{error}. Several cards or calls after an option need quotes: --played "CJ C7"'
             ) from None
         raise
     if bot is None:
-        bot = "heuristic" if view.ruleset.has_auction else default_bot()
+        bot = default_bot(view.ruleset)
     with prints_to_stderr():
         adviser = load_bot(bot, seed)
         check_ruleset(adviser, bot, view.ruleset)

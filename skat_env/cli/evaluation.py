@@ -8,9 +8,9 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from skat_env.cli.common import DEFAULT_RULESET_NAME, RulesetName, prints_to_stderr
-from skat_env.cli.outputs import check_outputs, deliver, names_a_format
+from skat_env.cli.outputs import check_outputs, deliver
 from skat_env.errors import SkatError, one_of, printable
-from skat_env.files import user_path, write_atomically
+from skat_env.files import names_a_format, user_path, write_atomically
 
 Output = TypeVar("Output", Path, Path | None)
 BotName = Annotated[str, typer.Argument(help="A bot's name, a policy file, a run folder or module:factory.")]

@@ -10,18 +10,9 @@ import typer
 
 from skat_env.cli.common import refuse_replacing
 from skat_env.errors import SkatError
-from skat_env.files import write_atomically
+from skat_env.files import names_a_format, write_atomically
 
 _STANDARD_OUTPUT = Path("-")
-_FORMATS = (
-    "bz2 csv eps gif gz htm html jpeg jpg json jsonl md npy npz ods onnx parquet pdf pkl png pt py sgf svg "
-    "tar toml tsv webp xls xlsx xml xz yaml yml zip zst"
-)
-
-
-def names_a_format(path: Path) -> bool:
-    """True for `edge.png`, but not for `edge`, `edge.txt` or `rate-0.001`."""
-    return path.suffix[1:].lower() in _FORMATS.split()
 
 
 def check_outputs(inputs: Iterable[Path | None], as_json: bool = False, **by_suffix: Path | None) -> None:

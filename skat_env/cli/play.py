@@ -55,7 +55,7 @@ def play(
     from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, MAX_ROUNDS, match_length
 
     rules = find_ruleset(ruleset)
-    default = "heuristic" if rules.has_auction else default_bot()
+    default = default_bot(rules)
     specs = bots or [default]
     if len(specs) > 2:
         raise SkatError(f"there are two seats for bots, but {len(specs)} are named")
@@ -74,7 +74,7 @@ def play(
     ]
     for name, bot in named:
         check_ruleset(bot, name, rules)
-    check_adviser(*adviser)
+    check_adviser(*adviser, rules)
     dealt = Match.from_stream(random_streams(seed), length, declarer, leader=forehand, ruleset=rules)
     table = TerminalTable(dealt, (first, second), adviser)
     if record is not None:

@@ -11,12 +11,7 @@ from typing import NamedTuple
 from skat_env.analysis.hints import ask
 from skat_env.bots import Bot
 from skat_env.bots.advice import advise, has_distribution, legal_move
-from skat_env.cli.console import (
-    accept_any_input,
-    read_line,
-    say,
-    spell,
-)
+from skat_env.cli.console import accept_any_input, read_line, say, spell
 from skat_env.cli.moves import typed_actions
 from skat_env.cli.narrator import Narrator
 from skat_env.cli.stopping import handling_signals

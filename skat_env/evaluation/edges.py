@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from skat_env.engine.game_value import DEFENDER_BONUS
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.types import Structs
 from skat_env.evaluation.batches import Seating
 from skat_env.evaluation.intervals import Estimate, Floats, estimate_mean, estimate_points
 from skat_env.evaluation.schedule import DUPLICATE, EACH_SEAT
+from skat_env.game.match import MOST_LOST
 from skat_env.game.rulesets import Ruleset
 
 
@@ -20,7 +22,7 @@ def edge_unit(ruleset: Ruleset) -> str:
 
 def edge_bound(ruleset: Ruleset) -> float:
     """No edge lies further from zero. In tournament Skat, that takes a game lost at the highest bid."""
-    return 630.0 if ruleset.has_auction else 100.0
+    return float(MOST_LOST + DEFENDER_BONUS) if ruleset.has_auction else 100.0
 
 
 def deal_edges(rounds: Structs, ruleset: Ruleset) -> Floats:

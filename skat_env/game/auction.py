@@ -11,7 +11,7 @@ from skat_env.errors import IllegalActionError, MalformedActionError
 BID_VALUES: tuple[int, ...] = tuple(BIDS[1:].tolist())
 _WORDS = {
     **dict.fromkeys(("y", "yes", "hold", "j", "ja"), HOLD),
-    **dict.fromkeys(("p", "pass", "passe", "weg"), PASS),
+    **dict.fromkeys(("p", "pass", "passe", "weg", "no", "nein"), PASS),
     "bid": BID,
     "jump": JUMP,
 }

@@ -23,7 +23,7 @@ from skat_env.game.settings import (
 )
 from skat_env.game.view import SeatView
 
-_MOST_WON, _MOST_LOST = 314, 590
+MOST_WON, MOST_LOST = 314, 590
 """The tournament points of one deal: for the best Grand, and for Diamonds overbid at the top."""
 
 
@@ -163,7 +163,7 @@ def _deals_in_list(length: MatchLength, scores: list[Any], round_index: Any) -> 
         raise SkatError("a list's scores do not tell how many deals are finished, so give round_index too")
     finished = whole_number("round_index", round_index or 0, 0, length.max_rounds)
     for score in scores:
-        whole_number(f"a score after {finished} deals", score, -finished * _MOST_LOST, finished * _MOST_WON)
+        whole_number(f"a score after {finished} deals", score, -finished * MOST_LOST, finished * MOST_WON)
     return finished
 
 

@@ -16,6 +16,10 @@ from skat_env.game.view import SeatView
 from skat_env.notation import ANNOUNCEMENT_NAMES, card_names
 
 
+class GameOverError(SkatError):
+    """A history ends the game early, and lacks the cards that are then shown."""
+
+
 class History(NamedTuple):
     ruleset: Ruleset
     seat: int
@@ -72,6 +76,11 @@ def check_shown(history: History, view: SeatView) -> None:
     if history.open_hand and not view.open_hand:
         raise SkatError("the declarer's cards are shown only in an Ouvert; leave open_hand out")
     if history.seat != history.declarer and len(history.open_hand) != len(view.open_hand):
+        if view.is_over:
+            raise GameOverError(
+                f"the game is over, and its last view shows the declarer's {len(view.open_hand)} cards; "
+                "give them as open_hand"
+            )
         raise SkatError(f"the declarer's {len(view.open_hand)} cards are shown, so give them as open_hand")
     if history.open_hand and set(history.open_hand) != set(view.open_hand):
         raise SkatError("open_hand is not the declarer's hand")

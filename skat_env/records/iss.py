@@ -62,8 +62,10 @@ def parse_iss(text: str, number: int | None = None, ruleset: RulesetLike = DEFAU
 
 
 def _properties(text: str) -> dict[str, str]:
-    if not _GAME.fullmatch(text.strip()):
+    if not (game := _GAME.match(text.strip())):
         raise SkatError("not a whole ISS record, which reads (;GM[Skat]...MV[...]R[...] ;) on one line")
+    if game.end() < len(text.strip()):
+        raise SkatError("not a whole ISS record on one line of its own: more text follows it")
     properties = {
         key.upper(): re.sub(r"\\(.)", r"\1", value) if "\\" in value else value
         for key, value in _PROPERTY.findall(text)

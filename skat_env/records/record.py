@@ -120,7 +120,9 @@ def parse_record(text: str, number: int | None = None) -> Record:
     try:
         fields = json.loads(text, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
-        raise SkatError(f"not valid JSON ({getattr(error, 'msg', error)})") from None
+        cause = getattr(error, "msg", error)
+        advice = "; each record needs one line of its own" if cause == "Extra data" else ""
+        raise SkatError(f"not valid JSON ({cause}){advice}") from None
     ruleset = _checked_ruleset(fields)
     if ruleset.has_auction:
         check_keys("the record", fields, _REQUIRED_KEYS, _OPTIONAL_KEYS + _TOURNAMENT_KEYS)

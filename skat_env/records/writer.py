@@ -8,18 +8,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from skat_env.errors import SkatError
-from skat_env.files import atomic_writer, user_path
+from skat_env.files import atomic_writer, names_a_format, user_path
 from skat_env.game import Game
 from skat_env.records.archives import COMPRESSIONS
 from skat_env.records.iss_writer import iss_line
 from skat_env.records.record import FORMAT, MAX_LINE_LENGTH, Record, as_record, record_line
 
 _ISS_SUFFIX = ".sgf"
-_OTHER_SUFFIXES = {
-    *(".zip", ".tar", ".tgz", ".tbz2", ".txz", ".7z", ".rar", ".zst", ".zstd", ".lz4", ".lzma", ".z"),
-    *(".csv", ".tsv", ".xlsx", ".parquet", ".npy", ".npz", ".h5", ".pkl", ".db", ".sqlite"),
-    *(".html", ".xml", ".pdf", ".png", ".toml", ".yaml", ".onnx", ".pt", ".py"),
-}
+_RECORD_SUFFIXES = (".jsonl", ".json", _ISS_SUFFIX)
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Record | Game]) -> None:
@@ -41,8 +37,8 @@ def replace_lines(path: Path, lines: Iterable[str]) -> None:
 
 def is_iss_file(path: Path) -> bool:
     """Whether this name asks for the ISS's format, and not ours. A name that promises a third is refused."""
-    suffix = (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
-    if suffix in _OTHER_SUFFIXES or suffix in COMPRESSIONS:
+    unpacked = Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path
+    if (suffix := unpacked.suffix.lower()) not in _RECORD_SUFFIXES and names_a_format(unpacked):
         raise SkatError(f"{path} would not be a {suffix} file: records are JSON Lines, so name it .jsonl")
     return suffix == _ISS_SUFFIX
 

@@ -270,3 +270,15 @@ def test_replay_shows_each_tournament_deal_with_its_value(skat, path):
     outcomes = [record.outcome for record in read_records(path, ruleset="tournament")]
     shown = [int(line.rstrip(".").split()[-1]) for line in out.splitlines() if line.startswith("Value:")]
     assert shown == [outcome.value for outcome in outcomes if outcome and outcome.value] != []
+
+
+def test_no_hint_after_a_broken_announcement(skat):
+    game = ["--ruleset", "tournament", "-c", "grand hand schwarz", "-p", "DJ CJ SJ"]
+    error = skat("hint", "CJ SA ST SK SQ S9 S8 S7 HA HT", *game, status=2).err
+    assert error == "error: the last trick has ended the game\n"
+
+
+@pytest.mark.parametrize("command", [["replay", "-g", 1], ["hint", TEN, "HT H8", "--bot"], ["replay", OURS]])
+def test_a_files_name_cannot_add_a_line_to_an_error(skat, tmp_path, command):
+    (path := tmp_path / "a\nerror: b").touch()
+    assert skat(*command, path, status=2).err.count("\n") == 1

@@ -53,3 +53,8 @@ def test_a_damaged_game_cannot_steer_the_terminal():
 def test_a_verdict_on_the_play_alone_says_so():
     output = run("analyze", FIXTURES / "records-v1.jsonl", "--game=2", "--play-only")
     assert "best play after the contract, the declarer takes" in output
+
+
+@pytest.mark.parametrize("word", ["no", "Nein"])
+def test_a_player_may_pass_with_no(word):
+    assert "You: pass" in run("play", "--ruleset=tournament", "--role=middlehand", typed=f"{word}\nquit\n")

@@ -146,3 +146,16 @@ def test_a_files_name_cannot_steer_the_terminal(tmp_path):
     assert "\x1b" not in skat("import", source, "--out", tmp_path / "out\x1bc").output
     with pytest.warns(UserWarning, match=r"in\\x1bc, line 2"):
         list(read_records(source))
+
+
+@pytest.mark.parametrize("line", [GAME, OURS[0]])
+def test_files_that_were_joined_without_a_line_break(read, line):
+    lines, (complaint,) = read(line * 2)
+    assert not lines
+    assert "one line of its own" in complaint
+
+
+@pytest.mark.parametrize("name", ["games.svg", "games.JPG", "games.md.gz"])
+def test_records_go_into_no_picture_or_page(tmp_path, name):
+    with pytest.raises(SkatError, match="would not be"):
+        write_records(tmp_path / name, [Game.deal(0)])

@@ -147,7 +147,7 @@ class Leader:
                 with suppress(OSError, SkatError):
                     self._save(trainer)
             if cause := failure_cause(error):
-                raise TrainingError(f"training stopped: {cause}.\n{self._what_is_kept()}") from error
+                raise TrainingError(f"training stopped: {cause}. {self._what_is_kept()}") from error
             with suppress(OSError):
                 print(self._what_is_kept(), file=sys.stderr)
             raise
