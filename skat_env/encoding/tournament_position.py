@@ -34,6 +34,7 @@ from skat_env.engine.state import (
     BIDDING,
     NO_CONTRACT,
     NO_TARGET,
+    NOBODY,
     NUM_SEATS,
     PICKING_UP,
     PLAIN,
@@ -92,11 +93,11 @@ def write_tournament_positions(
 ) -> None:
     for row in range(len(tables)):
         table, position, public = tables[row], positions[row], tables[row].public
-        first = public.first_leader if public.phase == BIDDING else public.declarer
+        first = public.first_leader if public.declarer == NOBODY else public.declarer
         write_players(players[row], first, position.trump_game)
         if public.phase in (BIDDING, PICKING_UP):
             _describe_auction(table, first, position)
-        if public.phase != BIDDING:
+        if public.declarer != NOBODY:
             scratch[0] = table
             _describe_game(scratch[0], position)
 

@@ -10,6 +10,7 @@ from skat_env.encoding import encode_options
 from skat_env.encoding.critic_features import encode_positions, first_seats, position_size
 from skat_env.encoding.options import options_sizes
 from skat_env.encoding.tournament_features import TOURNAMENT_FRAME
+from skat_env.encoding.tournament_position import TOURNAMENT_POSITION
 from skat_env.game.tables import view_structs
 
 
@@ -54,3 +55,14 @@ def test_the_critic_sees_the_same_whichever_seat_is_forehand(games):
         assert first.any()
         assert np.array_equal(first, second)
         assert first_seats(turned.struct) == (first_seats(game.struct) + 1) % 3
+
+
+@pytest.mark.parametrize("forehand", range(3))
+def test_a_deal_that_was_passed_in_has_no_game_for_the_critic(forehand):
+    game = Game.deal(0, leader=forehand, ruleset="tournament")
+    for _ in range(3):
+        game.apply("pass")
+    (position,) = encode_positions(game.struct, np.zeros((1, 3), np.int8)).ravel().view(TOURNAMENT_POSITION)
+    assert not position["forehand"].any()
+    assert not position["is_picking_up"]
+    assert not position["worth"]["value"]
