@@ -75,7 +75,8 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         """With `flat`, an observation is one array, and the action mask is in the infos."""
         super().__init__()
         self.ruleset = find_ruleset(ruleset)
-        self.metadata = self.metadata | {"name": PETTINGZOO_IDS[self.ruleset.name]}
+        if self.metadata.get("name") == PETTINGZOO_ID:  # A subclass keeps a name of its own.
+            self.metadata = self.metadata | {"name": PETTINGZOO_IDS[self.ruleset.name]}
         self._is_flat = flat
         self._length = match_length(mode, target, max_rounds, self.ruleset)
         self._weights = reward_weights(reward, self.ruleset)

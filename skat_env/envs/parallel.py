@@ -26,14 +26,14 @@ class ParallelSkatEnv(turn_based_aec_to_parallel_wrapper):  # type: ignore[misc]
         if not hasattr(self, "agents"):
             raise SkatError(RESET_FIRST)
         mover = self.aec_env.agent_selection
-        if self.agents and not (isinstance(actions, Mapping) and mover in actions):
-            raise MalformedActionError(f"actions must be a dict with an action for {mover}, who is to move")
+        if self.agents:
+            try:
+                actions[mover]  # Not `in`, which a defaultdict would fail.
+            except (LookupError, TypeError):
+                raise MalformedActionError(
+                    f"actions must be a dict with an action for {mover}, who is to move"
+                ) from None
         observations, rewards, terminations, truncations, infos = super().step(actions)
         self.agents = list(self.agents)
-        return (
-            observations,
-            rewards,
-            terminations,
-            truncations,
-            {agent: dict(infos[agent]) for agent in infos},
-        )
+        infos = {agent: dict(info) for agent, info in infos.items()}
+        return observations, rewards, terminations, truncations, infos

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import threading
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
@@ -255,3 +256,18 @@ def test_sb3_gets_reset_infos_and_hears_of_a_time_limit(sb3_envs):
         for _ in range(2):  # The highest action is to jump, hold or play Hand, which never ends a deal.
             *_, is_done, infos = sb3_envs.step(sb3_envs.action_masks().cumsum(axis=1).argmax(axis=1))
         assert is_done.tolist() == [info["TimeLimit.truncated"] for info in infos] == [True] * 3
+
+
+def test_a_subclass_keeps_its_own_name():
+    class Mine(skat_env.env):
+        metadata = skat_env.env.metadata | {"name": "mine_v1"}
+
+    assert str(Mine()) == str(Mine(ruleset="tournament")) == "mine_v1"
+
+
+def test_the_parallel_api_takes_actions_that_are_made_on_demand():
+    env = skat_env.parallel_env()
+    env.reset(seed=0)
+    card = first_legal(env.aec_env)
+    env.step(defaultdict(lambda: card))
+    assert env.unwrapped.match.game.discards == (card,)
