@@ -96,7 +96,6 @@ def _play_out(tables: Structs, views: Structs, seat: int, edges: NDArray[np.floa
         while public.phase != ROUND_OVER:
             write_view(table, public.to_move, views[0])
             apply_action(table, choose_tournament_action(views[0]))
-        others = tournament_points(public, seat_after(seat, 1)) + tournament_points(
-            public, seat_after(seat, 2)
-        )
-        edges[row] = tournament_points(public, seat) - others / 2
+        edges[row] = tournament_points(public, seat)
+        for steps in (1, 2):
+            edges[row] -= tournament_points(public, seat_after(seat, steps)) / 2

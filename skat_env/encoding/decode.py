@@ -89,18 +89,13 @@ class _Reader:
 
     def _tournament_history(self, basics: dict[str, Any]) -> dict[str, Any]:
         fields, public = self._fields, np.zeros(1, VIEW)["public"][0]
-        public["first_leader"], public["next_level"] = (
-            basics["leader"],
-            fields["next_level"].astype(np.int8).item(),
-        )
+        next_level = fields["next_level"].item()
+        if max(*fields["levels"], *fields["passed_at"] - 1, next_level - 1) > TOP_LEVEL:
+            raise SkatError("a level of its auction is above the highest bid")
+        public["first_leader"], public["next_level"] = basics["leader"], next_level
         public["levels"] = np.roll(fields["levels"], self._seat)
         public["passed_at"] = np.roll(fields["passed_at"] - 1, self._seat)
         public["bids"] = np.bitwise_or.reduce(2 << np.flatnonzero(fields["bids"]))
-        if (
-            max(fields["levels"].max(), fields["passed_at"].max() - 1, fields["next_level"].item() - 1)
-            > TOP_LEVEL
-        ):
-            raise SkatError("a level of its auction is above the highest bid")
         has_chosen = basics["declarer"] is not None and basics["phase"] != "pickup"
         history = {
             "ruleset": self._ruleset,
@@ -111,11 +106,8 @@ class _Reader:
         if fields["announcement"].any():
             history["announcement"] = ANNOUNCEMENT_NAMES[self._choice("announcement")]
         if fields["in_match"].any():
-            scores = (
-                fields["scores"].reshape(NUM_SEATS, SCORE_BYTES) @ 256 ** np.arange(SCORE_BYTES)
-                - SCORE_OFFSET
-            )
-            history["scores"] = np.roll(scores, self._seat)
+            scores = fields["scores"].reshape(NUM_SEATS, SCORE_BYTES) @ 256 ** np.arange(SCORE_BYTES)
+            history["scores"] = np.roll(scores - SCORE_OFFSET, self._seat)
             history |= {name: fields[name].item() for name in ("max_rounds", "round_index")}
         return history
 

@@ -2,13 +2,14 @@
 
 from skat_env.bots.heuristic.prospects import AFTER_DISCARDS, IN_HAND, best_null
 from skat_env.bots.heuristic.reading import FAT_CARDS, masters, others_may_hold, read_trick, weakest_trump
-from skat_env.engine.bits import count, highest, lowest
-from skat_env.engine.cards import DECK, JACKS, NULL, NUM_GROUPS, beaten_by, group_cards, trumps
+from skat_env.engine.bits import count
+from skat_env.engine.cards import DECK, NULL, NUM_GROUPS, beaten_by, group_cards, trumps
 from skat_env.engine.game_value import highest_bid
 from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD, OUVERT, PLAIN, SCHNEIDER, View
 from skat_env.engine.tricks import cards_in_trick
 from skat_env.engine.view import view_actions
+from skat_env.search.picks import strongest
 
 
 @inner
@@ -46,16 +47,11 @@ def play_for_every_trick(view: View) -> int:
         winners = view_actions(view) & beaten_by(read_trick(view)[0], contract)
         if winners and cards_in_trick(view.public) == 2:
             return weakest_trump(winners)
-        return _strongest(winners) if winners else NO_CARD
+        return strongest(winners) if winners else NO_CARD
     if view.seat != view.public.declarer:
         return NO_CARD
     out = others_may_hold(view)
     top = masters(view.hand, out, contract)
     if out & trumps(contract) and top & trumps(contract):
-        return _strongest(top & trumps(contract))
-    return _strongest(top) if top else NO_CARD
-
-
-@inner
-def _strongest(cards: int) -> int:
-    return lowest(cards & JACKS) if cards & JACKS else highest(cards)
+        return strongest(top & trumps(contract))
+    return strongest(top) if top else NO_CARD
