@@ -11,6 +11,7 @@ from skat_env.engine.state import VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game import Game
+from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.game.seeds import Seed
 from skat_env.game.tables import Tables
@@ -118,6 +119,7 @@ def check_ruleset(bot: Bot, name: str, ruleset: Ruleset) -> None:
 
 def check_views(views: Any) -> Structs:
     """Refuse anything that a kernel could not safely act on."""
+    views = upgraded(views)
     if not isinstance(views, np.ndarray) or views.dtype != VIEW or views.ndim != 1:
         raise SkatError(
             f"act_batch takes an array of views, such as batch.views(), not {type(views).__name__}"

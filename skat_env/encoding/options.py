@@ -19,6 +19,7 @@ from skat_env.engine.many import Ints, write_mask
 from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, PLAYING
 from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions
+from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import Ruleset, ruleset_of
 
 OPTIONS_VERSION = 1
@@ -48,7 +49,7 @@ def options_sizes(ruleset: Ruleset) -> tuple[int, int]:
 
 def encode_options(views: Structs) -> Options:
     """Encode views of seats to move."""
-    ruleset = ruleset_of(views)
+    ruleset = ruleset_of(views := upgraded(views))
     count_options, write_options = _count, _write
     if ruleset.has_auction:
         count_options, write_options = tournament.count_options, tournament.write_options

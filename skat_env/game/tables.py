@@ -164,6 +164,7 @@ def _seats(seats: ArrayLike, rows: Ints, lowest: int = 0) -> Ints:
 
 
 def _checked(structs: Any, dtype: np.dtype[np.void]) -> Structs:
+    structs = upgraded(structs)
     if not isinstance(structs, np.ndarray) or structs.ndim != 1 or structs.dtype != dtype:
         wanted = "views, such as tables.views()" if dtype is VIEW else "tables, such as tables.structs"
         raise SkatError(f"expected an array of the engine's {wanted}")
@@ -173,7 +174,7 @@ def _checked(structs: Any, dtype: np.dtype[np.void]) -> Structs:
 def view_structs(views: Structs | Iterable[SeatView]) -> Structs:
     """One array of the engine's views, from such an array or from `SeatView`s."""
     if isinstance(views, np.ndarray):
-        return np.ascontiguousarray(_checked(upgraded(views), VIEW))
+        return np.ascontiguousarray(_checked(views, VIEW))
     listed = list_of("views", "SeatViews", views)
     if not all(isinstance(view, SeatView) for view in listed):
         raise SkatError("views must be a list of SeatViews, or an array such as batch.views()")
@@ -182,20 +183,23 @@ def view_structs(views: Structs | Iterable[SeatView]) -> Structs:
 
 def action_masks(views: Structs) -> NDArray[np.int8]:
     """[views, actions]: ones for the viewer's legal actions; all zeros unless it is the viewer's turn."""
-    masks = np.empty((len(_checked(views, VIEW)), ruleset_of(views).num_actions), np.int8)
+    views = _checked(views, VIEW)
+    masks = np.empty((len(views), ruleset_of(views).num_actions), np.int8)
     many.write_masks(views, masks)
     return masks
 
 
 def declarer_points(tables: Structs) -> Ints:
     """The declarer's card points at each table, discards included."""
-    points = np.empty(len(_checked(tables, TABLE)), np.int64)
+    tables = _checked(tables, TABLE)
+    points = np.empty(len(tables), np.int64)
     many.write_declarer_points(tables, points)
     return points
 
 
 def match_winners(tables: Structs) -> NDArray[np.bool_]:
     """[tables, 3]: which seats have won. All are false while a match goes on."""
-    won = np.empty((len(_checked(tables, TABLE)), NUM_SEATS), np.bool_)
+    tables = _checked(tables, TABLE)
+    won = np.empty((len(tables), NUM_SEATS), np.bool_)
     many.write_match_winners(tables, won)
     return won

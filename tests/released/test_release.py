@@ -13,7 +13,9 @@ import pytest
 from released import release
 
 import skat_env
+from skat_env.encoding import encode_observations, encode_options
 from skat_env.evaluation import evaluate_deals, run_ladder
+from skat_env.game.tables import action_masks
 from skat_env.records import read_records
 
 STORED = Path(__file__).parents[1] / "fixtures" / "release-0.1.0"
@@ -118,6 +120,18 @@ def test_pickled_values_are_whole(unpickled):
     assert unpickled["tables"].game(0).round_index == 1
     assert unpickled["result"].to_dict() == evaluate_deals("heuristic", "random", 6, seed=5).to_dict()
     assert unpickled["ladder"].to_csv() == run_ladder(["heuristic", "random"], 6).to_csv()
+
+
+def test_stored_arrays_of_views_are_still_encoded_and_played(unpickled, monkeypatch):
+    view, bot = unpickled["view"], skat_env.load_bot("heuristic")
+    monkeypatch.setattr(skat_env.SeatView, "__setstate__", lambda self, state: vars(self).update(state))
+    stored = vars(pickle.loads(gzip.decompress((STORED / "objects.pickle.gz").read_bytes()))["view"])[
+        "record"
+    ]
+    assert stored.dtype != view.struct.dtype
+    assert bot.act_batch(stored) == bot.act(view)
+    assert (encode_observations(stored) == view.observation()).all()
+    assert (encode_options(stored).action_mask == action_masks(stored)).all()
 
 
 def test_an_evaluation_repeats_its_file_and_its_records(tmp_path):
