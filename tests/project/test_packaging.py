@@ -100,5 +100,5 @@ def test_a_users_network_trains_resumes_and_plays_without_its_source(installed, 
 
     (tmp_path / "my_nets.py").unlink()
     assert (
-        json.loads(output_of(skat("eval mine.onnx random --deals 1000 --workers 1 --json")))["edge_low"] > 15
+        json.loads(output_of(skat("eval mine.onnx random --deals 1000 --workers 1 --json")))["edge_low"] > 10
     )

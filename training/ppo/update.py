@@ -109,10 +109,11 @@ class Learner:
     @torch.no_grad()
     def targets(self, rollout: Rollout) -> Targets:
         tables, positions = rollout.tables, encode_positions(rollout.tables, rollout.players)
-        parts = zip(
-            *(np.array_split(each, self._config.minibatches) for each in (tables, positions)), strict=True
-        )
-        values = torch.cat([critic_values(self.critic, *part, self._device) for part in parts]).cpu().numpy()
+        parts = np.array_split(np.arange(len(tables)), self._config.minibatches)
+        outputs = [
+            critic_values(self.critic, tables.take(rows), positions[rows], self._device) for rows in parts
+        ]
+        values = torch.cat(outputs).cpu().numpy()
 
         # A critic may count seats from the declarer, who changes within a match; rewards go by seat.
         seats = valued_seats(self.critic, tables)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import filelock
 import tomli_w
@@ -28,24 +28,19 @@ _POLICY_MARK = b'"trainer": "skat-env '
 _FEWEST_STORED_KEYS = 38  # A run stores every setting, and a person writes a few.
 
 
-class _Inside:
-    """A path in the folder, wherever that is by now."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __get__(self, folder: "RunFolder", owner: type) -> Path:
-        return folder.path / self._name
+def _inside(name: str) -> Path:
+    """A property for a path in the folder, wherever that is by now."""
+    return cast(Path, property(lambda folder: folder.path / name))
 
 
 class RunFolder:
-    config = _Inside("config.toml")
-    checkpoint = _Inside("checkpoint.pt")
-    policy = _Inside(RUN_POLICY)
-    policies = _Inside("policies")
-    tensorboard = _Inside("tensorboard")
-    unsaved = _Inside(".no-checkpoint-yet")
-    given = _Inside(".given.toml")
+    config = _inside("config.toml")
+    checkpoint = _inside("checkpoint.pt")
+    policy = _inside(RUN_POLICY)
+    policies = _inside("policies")
+    tensorboard = _inside("tensorboard")
+    unsaved = _inside(".no-checkpoint-yet")
+    given = _inside(".given.toml")
     """What the run's config file said, before any `--set`. A resume tells by it what has been edited."""
 
     def __init__(self, path: Path) -> None:

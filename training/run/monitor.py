@@ -44,8 +44,8 @@ class Monitor:
         """Record an iteration. The curves' x axis counts deals."""
         trainer = self._trainer
         for tag, value in metrics.items():
-            self._events.add_scalar(tag, value, trainer.deals)  # type: ignore[no-untyped-call]
-        self._events.flush()  # type: ignore[no-untyped-call]
+            self._events.add_scalar(tag, value, trainer.deals)
+        self._events.flush()
         if "edge/heuristic" in metrics:
             self._edge = f", edge {metrics['edge/heuristic']:+.1f}"
         status = (
@@ -65,13 +65,13 @@ class Monitor:
 def monitoring(trainer: Trainer[Any], folder: Path) -> Iterator[Monitor]:
     """Off a terminal, a line now and then replaces the bar."""
     # The purge makes TensorBoard drop what an earlier attempt logged after the checkpoint.
-    events = SummaryWriter(str(folder), purge_step=trainer.deals + 1, filename_suffix=EVENTS_SUFFIX)  # type: ignore[no-untyped-call]
+    events = SummaryWriter(str(folder), purge_step=trainer.deals + 1, filename_suffix=EVENTS_SUFFIX)
     try:
         with progress_bar() as bar:
             yield Monitor(trainer, events, bar)
     finally:
         with suppress(OSError):  # Each iteration is flushed, so a failure here has been raised already.
-            events.close()  # type: ignore[no-untyped-call]
+            events.close()
 
 
 @contextmanager
