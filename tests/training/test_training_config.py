@@ -29,7 +29,7 @@ def test_the_docs_table_gives_each_setting_as_its_field_does():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding):
     path = tmp_path / "mine.toml"
-    path.write_bytes('\r\nSeed = 3 # größer\r\n\r\nMODE = "Match"\r\nentropy = 1\r\n'.encode(encoding))
+    path.write_bytes('\r\nSeed = 3 # größer\r\rMODE = "Match"\r\nentropy = 1\r\n'.encode(encoding))
     assert load_config(path) == Config(seed=3, mode="match", entropy=1.0)
 
 

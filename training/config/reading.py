@@ -74,9 +74,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     """One file's keys, in lower case, and their values."""
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise SkatError(f"{path} is no config: it is larger than {MAX_CONFIG_BYTES >> 10} KB")
-    content = path.read_bytes()
     try:
-        values = tomllib.loads(content.decode(json.detect_encoding(content), "replace"))
+        values = tomllib.loads(path.read_text(json.detect_encoding(path.read_bytes()), "replace"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SkatError(f"{path} is not valid TOML: {error}") from None
     if "\ufffd" in str(values):  # In a comment, such bytes do no harm.
