@@ -10,8 +10,9 @@ import typer
 
 from skat_env import __version__
 from skat_env.cli import analysis, evaluation, play, records, serve, training
-from skat_env.cli.stopping import SIGNALLED, stopping_politely
+from skat_env.cli.stopping import stopping_politely
 from skat_env.errors import SkatError, printable
+from skat_env.processes import SIGNALLED
 
 __all__ = ["app", "main"]
 

@@ -1,17 +1,13 @@
 """The signals that ask a command to stop: Ctrl-C, SIGTERM and SIGHUP."""
 
 import contextlib
-import ctypes
-import os
 import signal
-import socket
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-SIGNALLED = 128
-"""A shell's exit status for a signal is this plus its number."""
+from skat_env.processes import ending_if_stuck, handle_only_once
+
 GRACE_SECONDS = 10
 _POLITE = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -47,36 +43,10 @@ def stopping_politely() -> Iterator[list[int]]:
         if number == signal.SIGINT or len(received) == 1:
             raise KeyboardInterrupt
 
-    with handling_signals(stop), _ending_if_stuck(stop):
-        _handle_once(signal.SIGINT)
+    def starts_the_timer(number: int) -> bool:
+        """A command that has put its own handler in this one's place takes the time that it needs."""
+        return number != signal.SIGINT and signal.getsignal(number) is stop
+
+    with handling_signals(stop), ending_if_stuck(starts_the_timer, GRACE_SECONDS):
+        handle_only_once(signal.SIGINT)
         yield received
-
-
-def _handle_once(number: int) -> None:
-    """Have the system restore the default after one signal: in native code, Python's handlers do not run."""
-    if sys.platform == "linux" and (sysv_signal := getattr(ctypes.CDLL(None), "sysv_signal", None)):
-        ctypes.pythonapi.PyOS_getsig.restype = ctypes.c_void_p
-        sysv_signal(number, ctypes.c_void_p(ctypes.pythonapi.PyOS_getsig(number)))
-
-
-@contextlib.contextmanager
-def _ending_if_stuck(handler: object) -> Iterator[None]:
-    """A command that has put its own handler in this one's place takes the time that it needs."""
-    (arrivals, wakeup), finished = socket.socketpair(), threading.Event()
-
-    def watch() -> None:
-        with arrivals:
-            while arrived := arrivals.recv(1):
-                is_ours = arrived[0] != signal.SIGINT and signal.getsignal(arrived[0]) is handler
-                if is_ours and not finished.wait(GRACE_SECONDS):
-                    os._exit(SIGNALLED + arrived[0])
-
-    wakeup.setblocking(False)
-    earlier = signal.set_wakeup_fd(wakeup.fileno())
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()
-        signal.set_wakeup_fd(earlier)
-        wakeup.close()

@@ -4,7 +4,6 @@ Neither the standard pools nor the libraries' end a hung worker whose parent was
 """
 
 import contextlib
-import ctypes
 import multiprocessing
 import os
 import signal
@@ -16,9 +15,9 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from skat_env.errors import SkatError
+from skat_env.processes import signal_at_parents_end
 
 _SAFE_PATH = "PYTHONSAFEPATH"
-_PR_SET_PDEATHSIG = 1
 
 
 class Worker:
@@ -145,5 +144,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
     if sys.platform == "linux":  # This works even while native code holds the interpreter's lock.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        signal_at_parents_end(signal.SIGKILL)
     threading.Thread(target=watch, daemon=True).start()

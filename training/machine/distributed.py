@@ -17,8 +17,9 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from skat_env.processes import signal_at_parents_end
 from skat_training.errors import TrainingError
-from skat_training.machine.signals import exiting_on_signals, signal_at_parents_end
+from skat_training.machine.signals import exiting_on_signals
 
 _PATIENCE = timedelta(minutes=10)
 _STORE_VARIABLE = "SKAT_TEAM_STORE"

@@ -1,23 +1,20 @@
 """Signals during a run. The first lets the iteration end and be saved; a second Ctrl-C does not wait."""
 
-import ctypes
-import os
 import signal
-import socket
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
+
+from skat_env.processes import ending_if_stuck, handle_only_once
 
 _URGENT = (signal.SIGINT, signal.SIGTERM)
 # Job queues warn of a time limit with these. A program may have its own use for them.
 _WARNINGS = ("SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGBREAK")
 _ECHO_SECONDS = 0.1  # `timeout` and other launchers pass on a signal that the process has just had.
 _GRACE_SECONDS = 3
-_INTERRUPTED = 130
-_PR_SET_PDEATHSIG = 1
 
 
 class _Requests:
@@ -37,7 +34,7 @@ def noting_signals(notice: str = "", may_hang: bool = False) -> Iterator[Callabl
 
     With `may_hang`, a second Ctrl-C ends the process if Python has had no chance to note the first.
     """
-    requests = _Requests()
+    requests, heard = _Requests(), _Requests()  # The watchdog has its own, since `note` may never run.
 
     def note(number: int, _: Any) -> None:
         signal.signal(number, note)
@@ -48,9 +45,13 @@ def noting_signals(notice: str = "", may_hang: bool = False) -> Iterator[Callabl
             with suppress(OSError, RuntimeError):  # The terminal may be gone, or in the middle of a write.
                 print(notice, file=sys.stderr)
 
-    with _handling(note), _ending_if_stuck():
+    def is_stuck(number: int) -> bool:
+        return number in _URGENT and heard.insists(number)
+
+    watchdog = ending_if_stuck(is_stuck, _GRACE_SECONDS) if _may_end_the_process() else nullcontext()
+    with _handling(note), watchdog:
         if may_hang and _may_end_the_process():
-            _reset_after_one(signal.SIGINT)
+            handle_only_once(signal.SIGINT)
         yield lambda: requests.first is not None
 
 
@@ -59,12 +60,6 @@ def exiting_on_signals() -> Iterator[None]:
     """For a long wait in compiled code, where Python's own handlers would never run."""
     with _handling(signal.SIG_DFL):
         yield
-
-
-def signal_at_parents_end(number: int) -> None:
-    """On Linux, have the kernel send this signal when the parent dies, however it does."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(number))
 
 
 def _polite_signals() -> list[int]:
@@ -83,13 +78,6 @@ def _may_end_the_process() -> bool:
     return bool(_polite_signals()) and "ipykernel" not in sys.modules
 
 
-def _reset_after_one(number: int) -> None:
-    """Compiled code that holds Python's lock keeps out every handler and thread, but not the kernel."""
-    if sys.platform == "linux" and (sysv_signal := getattr(ctypes.CDLL(None), "sysv_signal", None)):
-        ctypes.pythonapi.PyOS_getsig.restype = ctypes.c_void_p
-        sysv_signal(number, ctypes.c_void_p(ctypes.pythonapi.PyOS_getsig(number)))
-
-
 @contextmanager
 def _handling(handler: Any) -> Iterator[None]:
     earlier = {number: signal.signal(number, handler) for number in _polite_signals()}
@@ -98,29 +86,3 @@ def _handling(handler: Any) -> Iterator[None]:
     finally:
         for number, previous in earlier.items():
             signal.signal(number, previous)
-
-
-@contextmanager
-def _ending_if_stuck() -> Iterator[None]:
-    """Compiled code never sees a `KeyboardInterrupt`, and a bot may swallow it. A thread hears it anyway."""
-    if not _may_end_the_process():
-        yield
-        return
-    (reader, writer), has_left = socket.socketpair(), threading.Event()
-
-    def watch() -> None:
-        requests = _Requests()
-        with reader:
-            while heard := reader.recv(1):
-                if heard[0] in _URGENT and requests.insists(heard[0]) and not has_left.wait(_GRACE_SECONDS):
-                    os._exit(_INTERRUPTED)
-
-    writer.setblocking(False)
-    earlier = signal.set_wakeup_fd(writer.fileno())
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        signal.set_wakeup_fd(earlier)
-        has_left.set()
-        writer.close()

@@ -6,8 +6,8 @@ import sys
 import threading
 
 from skat_env.errors import SkatError, printable
+from skat_env.processes import signal_at_parents_end
 from skat_training.errors import TrainingError
-from skat_training.machine.signals import signal_at_parents_end
 from skat_training.run.loop import follow
 
 
