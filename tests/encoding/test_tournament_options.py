@@ -1,12 +1,16 @@
 """The tournament's features for the built-in actor and critic."""
 
+import hashlib
+import json
+
 import numpy as np
 import pytest
+from record_samples import FIXTURES
 from referee import DECK
 from tournament_referee import positions
 
 from skat_env import Game
-from skat_env.encoding import encode_options
+from skat_env.encoding import encode_observations, encode_options
 from skat_env.encoding.critic_features import encode_positions, first_seats, position_size
 from skat_env.encoding.options import options_sizes
 from skat_env.encoding.tournament_features import TOURNAMENT_FRAME
@@ -66,3 +70,17 @@ def test_a_deal_that_was_passed_in_has_no_game_for_the_critic(forehand):
     assert not position["forehand"].any()
     assert not position["is_picking_up"]
     assert not position["worth"]["value"]
+
+
+def test_version_1_of_the_tournaments_encodings_is_as_it_was_recorded(games):
+    """Policy files depend on these bytes. A deliberate change needs a new version of the encoding."""
+    views = view_structs([game.view(game.to_move) for game in games])
+    arrays = {
+        "tournament-observation": [encode_observations(views, "uint8")],
+        "tournament-options": encode_options(views),
+    }
+    digests = {
+        name: hashlib.sha256(b"".join(map(np.ndarray.tobytes, parts))).hexdigest()
+        for name, parts in arrays.items()
+    }
+    assert digests == json.loads((FIXTURES / "tournament-encodings-v1.json").read_text())
