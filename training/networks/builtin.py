@@ -25,6 +25,8 @@ class Actor(nn.Module):
     one suit or contract holds for the others, and no contract dies out for want of examples.
     """
 
+    masks_its_logits = True
+
     def __init__(
         self,
         frame_layers: Sequence[int],

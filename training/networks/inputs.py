@@ -49,9 +49,11 @@ def actor_logits(actor: nn.Module, views: Structs, device: Device) -> Tensor:
     """[views, actions], with no probability left for illegal actions."""
     names = input_names(actor)
     inputs = encode_inputs(views, {*names, "action_mask"})
-    is_illegal = device.send(inputs["action_mask"] == 0)
-    logits = _output(actor, "actor", {name: inputs[name] for name in names}, is_illegal.shape, device)
-    return logits.masked_fill(is_illegal, ILLEGAL_LOGIT)
+    masks = inputs["action_mask"]
+    logits = _output(actor, "actor", {name: inputs[name] for name in names}, masks.shape, device)
+    if vars(type(actor)).get("masks_its_logits"):  # Not inherited, since a subclass may change them.
+        return logits
+    return logits.masked_fill(device.send(masks == 0), ILLEGAL_LOGIT)
 
 
 def critic_values(critic: nn.Module, tables: Structs, positions: NDArray[np.uint8], device: Device) -> Tensor:
