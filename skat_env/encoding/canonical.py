@@ -22,8 +22,10 @@ from skat_env.engine.cards import (
     ranked_groups,
 )
 from skat_env.engine.jit import inner
+from skat_env.engine.many import Ints
 from skat_env.engine.state import Public
 from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
+from skat_env.engine.types import Structs
 
 ONE = 60
 """A feature is a byte that stands for `byte / ONE`. With 60, card points need no scaling."""
@@ -93,3 +95,14 @@ def open_trick(public: Public) -> tuple[int, int, int]:
     if beats(second, led, public.contract):
         return second, next_seat(public.leader), points
     return led, public.leader, points
+
+
+@inner
+def row_starts(ends: Ints, row: int) -> tuple[int, int]:
+    """A view's first frame and first option. `ends` [2, views] holds the running totals of both."""
+    return (ends[0, row - 1], ends[1, row - 1]) if row else (0, 0)
+
+
+@inner
+def row_fits(ends: Ints, row: int, frames: Structs, options: Structs) -> bool:
+    return bool(ends[0, row] <= len(frames) and ends[1, row] <= len(options))

@@ -1,5 +1,7 @@
 """What the built-in critic sees. Seats are counted from the declarer or, in an auction, from forehand."""
 
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,8 +15,8 @@ from skat_env.encoding.position import (
     write_position,
 )
 from skat_env.encoding.tournament_position import TOURNAMENT_POSITION, write_tournament_positions
-from skat_env.engine.jit import kernel
-from skat_env.engine.state import NOBODY
+from skat_env.engine.jit import each_row, kernel
+from skat_env.engine.state import NOBODY, TableArray
 from skat_env.engine.types import Structs
 from skat_env.game.rulesets import Ruleset, ruleset_of
 
@@ -36,15 +38,17 @@ def encode_positions(tables: Structs, players: NDArray[np.int8]) -> NDArray[np.u
     ruleset = ruleset_of(tables)
     positions = np.zeros((len(tables), position_size(ruleset)), np.uint8)
     if ruleset.has_auction:
-        scratch = np.zeros(1, tables.dtype)
+        scratch = np.empty_like(tables)
         write_tournament_positions(tables, players, scratch, positions.ravel().view(TOURNAMENT_POSITION))
     else:
-        _write_positions(tables, players, positions.ravel().view(POSITION))
+        write_positions(tables, players, positions.ravel().view(POSITION))
     return positions
 
 
 @kernel
-def _write_positions(tables: Structs, players: NDArray[np.int8], positions: Structs) -> None:
-    for row in range(len(tables)):
+def write_positions(
+    tables: TableArray, players: NDArray[np.int8], positions: Annotated[Structs, POSITION]
+) -> None:
+    for row in each_row(len(tables)):
         write_position(tables[row], positions[row])
         write_players(players[row], tables[row].public.declarer, positions[row])

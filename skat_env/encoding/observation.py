@@ -3,7 +3,7 @@
 Seats are relative to the observer: 0 is the observer, 1 the next seat, 2 the one after.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ from skat_env.engine.cards import (
     NUM_GROUPS,
     TOTAL_POINTS,
 )
-from skat_env.engine.jit import brief_kernel, inlined, inner, kernel
+from skat_env.engine.jit import brief_kernel, each_row, inlined, inner, kernel
 from skat_env.engine.many import write_mask
 from skat_env.engine.scoring import declarer_points, defender_points
 from skat_env.engine.state import (
@@ -42,7 +42,9 @@ from skat_env.engine.state import (
     NUM_SEATS,
     NUM_TRICKS,
     VIEW,
+    TableArray,
     View,
+    ViewArray,
 )
 from skat_env.engine.tricks import steps_between
 from skat_env.engine.types import Structs
@@ -109,7 +111,7 @@ def encode_observations(views: Structs, dtype: DTypeLike = np.float32) -> NDArra
     """[views, F]: each view's observation, in its ruleset's layout. A `SeatView` goes in as `view.struct`."""
     ruleset = ruleset_of(views := upgraded(views))
     observations = np.empty((len(views), observation_layout(ruleset).size), observation_dtype(dtype))
-    (tournament.write_observations if ruleset.has_auction else _write_observations)(views, observations)
+    observation_kernel(ruleset)(views, observations)
     return observations
 
 
@@ -125,8 +127,16 @@ def encode_states(tables: Structs) -> NDArray[np.float32]:
     """[tables, F + 64]: seat 0's observation with the skat and discards shown, then the other two hands."""
     ruleset = ruleset_of(tables := upgraded(tables))
     states = np.empty((len(tables), state_layout(ruleset).size), np.float32)
-    (tournament.write_states if ruleset.has_auction else _write_states)(tables, np.zeros(1, VIEW), states)
+    state_kernel(ruleset)(tables, np.empty(len(tables), VIEW), states)
     return states
+
+
+def observation_kernel(ruleset: Ruleset) -> Callable[..., None]:
+    return tournament.write_observations if ruleset.has_auction else _write_observations
+
+
+def state_kernel(ruleset: Ruleset) -> Callable[..., None]:
+    return tournament.write_states if ruleset.has_auction else _write_states
 
 
 def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
@@ -199,8 +209,8 @@ def _write_match_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
 
 
 @kernel
-def _write_observations(views: Structs, observations: NDArray[Any]) -> None:
-    for row in range(len(views)):
+def _write_observations(views: ViewArray, observations: NDArray[Any]) -> None:
+    for row in each_row(len(views)):
         write_observation(views[row], observations[row])
 
 
@@ -215,8 +225,7 @@ def observe_seat(
 
 
 @kernel
-def _write_states(tables: Structs, scratch: Structs, states: NDArray[np.float32]) -> None:
-    view = scratch[0]
-    for row in range(len(tables)):
-        reveal(tables[row], view, states[row])
-        write_observation(view, states[row])
+def _write_states(tables: TableArray, scratch: ViewArray, states: NDArray[np.float32]) -> None:
+    for row in each_row(len(tables)):
+        reveal(tables[row], scratch[row], states[row])
+        write_observation(scratch[row], states[row])

@@ -22,7 +22,7 @@ from skat_env.engine.auction import has_jumped
 from skat_env.engine.bits import write_32_flags
 from skat_env.engine.cards import NUM_CARDS, NUM_GROUPS, NUM_TOURNAMENT_CONTRACTS, TOTAL_POINTS
 from skat_env.engine.game_value import TOP_LEVEL
-from skat_env.engine.jit import brief_kernel, inlined, inner, kernel
+from skat_env.engine.jit import brief_kernel, each_row, inlined, inner, kernel
 from skat_env.engine.many import write_mask
 from skat_env.engine.scoring import declarer_points, defender_points
 from skat_env.engine.state import (
@@ -36,7 +36,9 @@ from skat_env.engine.state import (
     NUM_SEATS,
     NUM_TOURNAMENT_PHASES,
     NUM_TRICKS,
+    TableArray,
     View,
+    ViewArray,
 )
 from skat_env.engine.tricks import steps_between
 from skat_env.engine.types import Structs
@@ -168,8 +170,8 @@ def _put(row: NDArray[Any], index: int, value: int) -> None:
 
 
 @kernel
-def write_observations(views: Structs, observations: NDArray[Any]) -> None:
-    for row in range(len(views)):
+def write_observations(views: ViewArray, observations: NDArray[Any]) -> None:
+    for row in each_row(len(views)):
         write_observation(views[row], observations[row])
 
 
@@ -183,7 +185,7 @@ def observe_seat(
 
 
 @kernel
-def write_states(tables: Structs, scratch: Structs, states: NDArray[np.float32]) -> None:
-    for row in range(len(tables)):
-        reveal(tables[row], scratch[0], states[row])
-        write_observation(scratch[0], states[row])
+def write_states(tables: TableArray, scratch: ViewArray, states: NDArray[np.float32]) -> None:
+    for row in each_row(len(tables)):
+        reveal(tables[row], scratch[row], states[row])
+        write_observation(scratch[row], states[row])

@@ -4,13 +4,19 @@ Until the pickup there are three frames: the longest suit, Grand and Null. A bid
 of each, since one good game is reason enough. Then each contract has a frame, and in the end only one has.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
+from skat_env.encoding.canonical import row_fits, row_starts
 from skat_env.encoding.hand_features import longest_suit
-from skat_env.encoding.tournament_features import write_tournament_frame, write_tournament_option
+from skat_env.encoding.tournament_features import (
+    TOURNAMENT_FRAME,
+    TOURNAMENT_OPTION,
+    write_tournament_frame,
+    write_tournament_option,
+)
 from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.cards import GRAND, NULL
-from skat_env.engine.jit import inner, kernel
+from skat_env.engine.jit import each_row, inner, kernel
 from skat_env.engine.many import Ints, write_mask
 from skat_env.engine.state import (
     BID,
@@ -23,6 +29,7 @@ from skat_env.engine.state import (
     NO_TARGET,
     PICKING_UP,
     View,
+    ViewArray,
 )
 from skat_env.engine.tournament import contract_actions
 from skat_env.engine.types import Structs
@@ -54,25 +61,31 @@ def _actions(view: View, contract: int) -> int:
 
 
 @kernel
-def count_options(views: Structs) -> tuple[int, int]:
-    frames = options = 0
-    for row in range(len(views)):
+def count_options(views: ViewArray, counts: Ints) -> None:
+    for row in each_row(len(views)):
         contracts = _contracts(views[row])
-        frames += count(contracts)
+        counts[0, row], counts[1, row] = count(contracts), 0
         while contracts:
-            options += count(_actions(views[row], lowest(contracts)))
+            counts[1, row] += count(_actions(views[row], lowest(contracts)))
             contracts = without_lowest(contracts)
-    return frames, options
 
 
 @kernel
 def write_options(
-    views: Structs, frames: Structs, options: Structs, option_frames: Ints, option_actions: Ints, masks: Any
+    views: ViewArray,
+    ends: Ints,
+    frames: Annotated[Structs, TOURNAMENT_FRAME],
+    options: Annotated[Structs, TOURNAMENT_OPTION],
+    option_frames: Ints,
+    option_actions: Ints,
+    masks: Any,
 ) -> None:
     """`views` is a copy, and is changed."""
-    frame = option = 0
-    for row in range(len(views)):
-        view = views[row]
+    for row in each_row(len(views)):
+        if not row_fits(ends, row, frames, options):
+            write_mask(0, masks[row])
+            continue
+        view, (frame, option) = views[row], row_starts(ends, row)
         write_mask(view_actions(view), masks[row])
         view.public.target = NO_TARGET  # A deal's points count the same wherever a list stands.
         if view.public.declarer < 0:

@@ -28,7 +28,7 @@ from skat_env.engine.cards import (
     trumps,
 )
 from skat_env.engine.game_value import BASE_VALUES, BIDS, TOP_LEVEL, count_matadors, highest_bid
-from skat_env.engine.jit import inner, kernel
+from skat_env.engine.jit import each_row, inner, kernel
 from skat_env.engine.state import (
     ANNOUNCING,
     BIDDING,
@@ -41,6 +41,7 @@ from skat_env.engine.state import (
     PLAYING,
     STILL_BIDDING,
     Table,
+    TableArray,
 )
 from skat_env.engine.tricks import cards_in_trick, seat_after, steps_between
 from skat_env.engine.types import Structs, struct_dtype
@@ -89,17 +90,20 @@ TOURNAMENT_POSITION = struct_dtype(TournamentPosition)
 
 @kernel
 def write_tournament_positions(
-    tables: Structs, players: NDArray[np.int8], scratch: Structs, positions: Structs
+    tables: TableArray,
+    players: NDArray[np.int8],
+    scratch: TableArray,
+    positions: Annotated[Structs, TOURNAMENT_POSITION],
 ) -> None:
-    for row in range(len(tables)):
+    for row in each_row(len(tables)):
         table, position, public = tables[row], positions[row], tables[row].public
         first = public.first_leader if public.declarer == NOBODY else public.declarer
         write_players(players[row], first, position.trump_game)
         if public.phase in (BIDDING, PICKING_UP):
             _describe_auction(table, first, position)
         if public.declarer != NOBODY:
-            scratch[0] = table
-            _describe_game(scratch[0], position)
+            scratch[row] = table
+            _describe_game(scratch[row], position)
 
 
 @inner

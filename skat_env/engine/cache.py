@@ -18,7 +18,7 @@ from numba.core.serialize import dumps
 from skat_env._moved import MOVED_MODULES
 from skat_env.files import write_atomically
 
-_PACKAGE = Path(__file__).parent.parent
+_OWN_PACKAGES = ("skat_env", "skat_training")
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
@@ -77,7 +77,7 @@ def _announce_compile() -> None:
 
 @functools.cache
 def _sources_digest(path: Path) -> str:
-    """A hash of a module and of all that it imports from this package, directly or not."""
+    """A hash of a module and of all that it imports from this project, directly or not."""
     found, waiting = set(), [path]
     while waiting:
         if (source := waiting.pop()) not in found:
@@ -88,12 +88,18 @@ def _sources_digest(path: Path) -> str:
 
 @functools.cache
 def _read_source(path: Path) -> tuple[bytes, list[Path]]:
-    """A module's text, and the files of this package that its top-level imports name."""
+    """A module's text, and the files of this project that its top-level imports name."""
     text = path.read_bytes()
     modules = (MOVED_MODULES.get(name, name).split(".") for name in _imported_names(ast.parse(text)))
-    stems = [_PACKAGE.joinpath(*parts) for package, *parts in modules if package == "skat_env" and parts]
+    stems = [
+        _folder(package).joinpath(*parts) for package, *parts in modules if package in _OWN_PACKAGES and parts
+    ]
     candidates = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
     return text, [candidate for candidate in candidates if candidate.is_file()]
+
+
+def _folder(package: str) -> Path:
+    return Path(sys.modules[package].__path__[0])
 
 
 def _imported_names(module: ast.Module) -> Iterator[str]:

@@ -13,6 +13,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 if numba.config.DISABLE_JIT:
     raise ImportError("skat-env's kernels run only when compiled, so unset NUMBA_DISABLE_JIT")
 
+each_row = range
+"""The loop of a row kernel, in which no row depends on another. On a GPU, the rows run side by side."""
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skat_env.engine.bits import contains, write_32_flags
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams, deal_cards, deal_match, random_member
-from skat_env.engine.jit import brief_kernel, inner, kernel
+from skat_env.engine.jit import brief_kernel, each_row, inner, kernel
 from skat_env.engine.rules import apply_action, is_legal, legal_actions, start_next_round
 from skat_env.engine.scoring import (
     RewardWeights,
@@ -18,7 +18,7 @@ from skat_env.engine.scoring import (
     write_outcome,
     write_rewards,
 )
-from skat_env.engine.state import NUM_SEATS, ROUND_OVER, Table
+from skat_env.engine.state import NUM_SEATS, ROUND_OVER, Table, TableArray, ViewArray
 from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions, write_view
 
@@ -87,6 +87,13 @@ def write_views(tables: Structs, rows: Ints, seats: Ints, views: Structs) -> Non
         write_view(tables[row], seats[index], views[index])
 
 
+@brief_kernel
+def write_mover_views(tables: TableArray, views: ViewArray) -> None:
+    """A round that is over has no mover, and gives seat 0's view."""
+    for row in each_row(len(tables)):
+        write_view(tables[row], max(0, tables[row].public.to_move), views[row])
+
+
 @inner
 def write_mask(actions: int, mask: NDArray[np.int8]) -> None:
     write_32_flags(mask, 0, actions)
@@ -95,8 +102,8 @@ def write_mask(actions: int, mask: NDArray[np.int8]) -> None:
 
 
 @brief_kernel
-def write_masks(views: Structs, masks: NDArray[np.int8]) -> None:
-    for row in range(len(views)):
+def write_masks(views: ViewArray, masks: NDArray[np.int8]) -> None:
+    for row in each_row(len(views)):
         write_mask(view_actions(views[row]), masks[row])
 
 

@@ -118,12 +118,17 @@ def match_winners(public: Public) -> int:
 @inlined
 def write_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -> None:
     """Write each seat's reward for the action that has just been applied."""
-    public = table.public
     for seat in range(NUM_SEATS):
         rewards[seat] = 0.0
+    add_rewards(table, weights, rewards)
+
+
+@inlined
+def add_rewards(table: Table, weights: RewardWeights, rewards: NDArray[Any]) -> None:
+    public = table.public
     is_paid_by_trick = weights.score != 0 and public.ruleset != TOURNAMENT_RULES
     if is_paid_by_trick and public.num_plays > 0 and public.num_plays % NUM_SEATS == 0:
-        rewards[public.leader] = weights.score * last_trick_points(public) / TOTAL_POINTS
+        rewards[public.leader] += weights.score * last_trick_points(public) / TOTAL_POINTS
     if public.phase == ROUND_OVER:
         _add_round_end_rewards(table, weights, rewards)
 

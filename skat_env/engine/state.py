@@ -1,9 +1,9 @@
 """The state of a table, split by who may know it."""
 
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from skat_env.engine.cards import NUM_CARDS, NUM_CONTRACTS
-from skat_env.engine.types import Flag, Int8, Int16, Int32, Int64, struct_dtype
+from skat_env.engine.types import Flag, Int8, Int16, Int32, Int64, Structs, struct_dtype
 
 RULESET = "dealer-declares-1"
 DEALER_DECLARES_RULES, TOURNAMENT_RULES = range(2)
@@ -116,3 +116,7 @@ class RoundOutcome:
 TABLE = struct_dtype(Table)
 VIEW = struct_dtype(View)
 OUTCOME = struct_dtype(RoundOutcome)
+
+# A tensor holds structs as plain bytes, so a kernel that takes tensors names their types.
+TableArray: TypeAlias = Annotated[Structs, TABLE]
+ViewArray: TypeAlias = Annotated[Structs, VIEW]
