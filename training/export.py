@@ -34,8 +34,11 @@ from skat_training.networks.samples import perturbed, sample_outputs, sample_tab
 from skat_training.ppo.state import TrainerState, Weights
 
 _OPSET = 18
-_AXES = {"frames": "frames", "options": "options", "option_frames": "options", "option_actions": "options"}
-_GRAPH_KEYS = {"ruleset", "actor", "actor_args", "frame_layers", "option_layers"}
+_AXES = {
+    **dict.fromkeys(("frames", "frame_order"), "frames"),
+    **dict.fromkeys(("options", "option_order", "option_frames", "option_actions"), "options"),
+}
+_GRAPH_KEYS = {"ruleset", "actor", "actor_args", "frame_layers", "option_layers", "order_features"}
 _TOLERANCE = 0.005
 _graphs: dict[str, onnx.ModelProto] = {}
 

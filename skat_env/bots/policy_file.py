@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from skat_env.encoding.observation import OBSERVATION_VERSION, encode_observations
 from skat_env.encoding.options import OPTIONS_VERSION, Options, encode_options
+from skat_env.encoding.order import ORDER_VERSION, Order, encode_order
 from skat_env.encoding.tournament_observation import TOURNAMENT_OBSERVATION_VERSION
 from skat_env.encoding.tournament_options import TOURNAMENT_OPTIONS_VERSION
 from skat_env.engine.types import Structs
@@ -21,12 +22,16 @@ METADATA_KEY = "skat_env"
 ENCODING_VERSIONS = {
     "observation": OBSERVATION_VERSION,
     "options": OPTIONS_VERSION,
+    "order": ORDER_VERSION,
+    "tournament-order": ORDER_VERSION,
     "tournament-observation": TOURNAMENT_OBSERVATION_VERSION,
     "tournament-options": TOURNAMENT_OPTIONS_VERSION,
 }
-INPUT_ENCODINGS = dict.fromkeys(Options._fields, "options") | dict.fromkeys(
-    ("observation", "action_mask"), "observation"
-)
+INPUT_ENCODINGS = {
+    **dict.fromkeys(Options._fields, "options"),
+    **dict.fromkeys(Order._fields, "order"),
+    **dict.fromkeys(("observation", "action_mask"), "observation"),
+}
 
 
 def describe_policy(
@@ -79,6 +84,8 @@ def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[A
         inputs = encode_options(views)._asdict()
     else:
         inputs = {"action_mask": action_masks(views)}
+    if any(INPUT_ENCODINGS[name] == "order" for name in names):
+        inputs |= encode_order(views)._asdict()
     if "observation" in names:
         inputs["observation"] = encode_observations(views)
     return {name: inputs[name] for name in names}

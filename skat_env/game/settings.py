@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
+from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.scoring import RewardWeights
 from skat_env.engine.state import LIST_TARGET, NO_TARGET, NUM_SEATS
 from skat_env.errors import SkatError, one_of, whole_number
@@ -32,6 +33,11 @@ Reward: TypeAlias = str | Mapping[str, float]
 class MatchLength(NamedTuple):
     target: int
     max_rounds: int
+
+    @property
+    def most_rounds(self) -> int:
+        """No match is longer, since each round hands out all card points."""
+        return min(self.max_rounds, 1 + NUM_SEATS * self.target // TOTAL_POINTS)
 
 
 SINGLE_ROUND = MatchLength(NO_TARGET, 1)

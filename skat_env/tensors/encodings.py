@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from skat_env.bots.policy_file import INPUT_ENCODINGS
-from skat_env.encoding import observation, options
+from skat_env.encoding import observation, options, order
 from skat_env.encoding.critic_features import position_size, write_positions
 from skat_env.encoding.tournament_position import write_tournament_positions
 from skat_env.engine import many
@@ -47,7 +47,12 @@ def encode_inputs(
     inputs = {"action_mask": masks}
     if any(INPUT_ENCODINGS[name] != "observation" for name in names):
         ends = option_counts(views, ruleset).cumsum(dim=1)
-        inputs |= _encode_options(views, ruleset, ends, room or Room(*ends[:, -1].tolist()), masks)
+        room = room or Room(*ends[:, -1].tolist())
+        inputs |= _encode_options(views, ruleset, ends, room, masks)
+        if any(INPUT_ENCODINGS[name] == "order" for name in names):
+            inputs["frame_order"] = views.new_zeros(room.frames, order.FRAME_ORDER.itemsize)
+            inputs["option_order"] = views.new_zeros(room.options, order.OPTION_ORDER.itemsize)
+            launch(order.write_order, views, ends, inputs["frame_order"], inputs["option_order"])
     else:
         launch(many.write_masks, views, masks)
     if "observation" in names:

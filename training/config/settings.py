@@ -16,9 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.scoring import RewardWeights
-from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import SkatError, suggestion
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, find_ruleset
 from skat_env.game.settings import MatchLength, match_length
@@ -123,6 +121,8 @@ class Config(BaseModel):
     """The built-in actor's widths for one option."""
     critic_layers: Layers = [128, 64]
     """The built-in critic's widths."""
+    order_features: bool = False
+    """Whether the built-in actor also reads the order of play."""
     init_from: str = ""
     """A run, checkpoint or policy to start from."""
 
@@ -133,6 +133,10 @@ class Config(BaseModel):
     """Optimiser steps per epoch."""
     update_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
     """Share of decisions used in each epoch."""
+    action_values: bool = False
+    """Whether the critic values every legal action, and not only the one taken."""
+    decided_share: Share = 1.0
+    """Share of single rounds that the actor plays on once they are decided."""
     optimizer: Literal["soap", "adam"] = "soap"
     """Either soap or adam."""
     learning_rate: Positive = 7e-3
@@ -191,8 +195,8 @@ class Config(BaseModel):
     """Processes on this machine."""
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """Torch threads per process."""
-    mixed_precision: bool = False
-    """Run the networks in bfloat16."""
+    mixed_precision: bool | Literal["auto"] = False
+    """Run the networks in bfloat16; auto is wherever the processor has it."""
 
     @property
     def rules(self) -> Ruleset:
@@ -205,8 +209,7 @@ class Config(BaseModel):
     @property
     def rounds_per_episode(self) -> int:
         """At most so many."""
-        target, max_rounds = self.episode_length
-        return min(max_rounds, 1 + NUM_SEATS * target // TOTAL_POINTS)
+        return self.episode_length.most_rounds
 
     @property
     def reward_weights(self) -> RewardWeights:

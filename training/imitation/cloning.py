@@ -20,7 +20,7 @@ from skat_training.config import Config
 from skat_training.config.reading import read_given
 from skat_training.errors import DivergedError
 from skat_training.imitation.examples import Corpus, first_ruleset
-from skat_training.machine.device import Device, pick_device, tuned
+from skat_training.machine.device import Device, device_for, pick_device, tuned
 from skat_training.machine.distributed import Team
 from skat_training.machine.signals import noting_signals
 from skat_training.networks import actor_logits, new_actor
@@ -95,7 +95,10 @@ def imitate(
     epochs = epochs or min(_MOST_EPOCHS, 1 + _ENOUGH_DECISIONS // corpus.decisions)
 
     with folder.locked(), tuned(target, settings.threads), noting_signals(STOP_NOTICE) as is_signalled:
-        actor, machine = new_actor(settings, start.actor).to(target), Device(target, settings.mixed_precision)
+        actor, machine = (
+            new_actor(settings, start.actor).to(target),
+            device_for(target, settings.mixed_precision),
+        )
         began = time.perf_counter(), time.process_time()
         is_finished = _learn(actor, corpus, epochs, settings, machine, is_signalled)
         start.seconds, start.cpu_seconds = time.perf_counter() - began[0], time.process_time() - began[1]

@@ -11,25 +11,42 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from skat_env.errors import SkatError
+from skat_env.tensors import as_tensor
+
+_HOST = torch.device("cpu")
 
 
 @dataclass(frozen=True)
 class Device:
     target: torch.device
     mixed_precision: bool = False
+    engine: torch.device = _HOST
+    """Where the tables are. Without the cuda extra, that is the CPU even if the networks are on a GPU."""
+    runs_ahead: bool = False
+    """Whether the host queues work without waiting for results. It then has to fix all sizes in advance."""
 
-    def send(self, array: NDArray[Any]) -> Tensor:
+    @property
+    def rows_per_call(self) -> int:
+        """Positions for one call of a network: enough to fill a GPU, or few enough for a CPU's cache."""
+        return 1024 if self.target.type == "cpu" else 2**16
+
+    def send(self, array: NDArray[Any] | Tensor) -> Tensor:
         """An array reaches a GPU as it is, through pinned memory, and nobody waits for the copy."""
-        tensor = torch.from_numpy(np.ascontiguousarray(array))
-        if self.target.type == "cpu":
+        tensor = array if isinstance(array, Tensor) else as_tensor(array)
+        if tensor.device.type == self.target.type:
             return tensor
         return tensor.pin_memory().to(self.target, non_blocking=True)
 
-    def run(self, network: nn.Module, *inputs: NDArray[Any], **named: NDArray[Any]) -> Tensor:
+    def run(
+        self, network: nn.Module, *inputs: NDArray[Any] | Tensor, **named: NDArray[Any] | Tensor
+    ) -> Tensor:
         tensors = {name: self.send(array) for name, array in named.items()}
         with torch.autocast(self.target.type, torch.bfloat16, enabled=self.mixed_precision):
             output: Tensor = network(*map(self.send, inputs), **tensors)
         return output
+
+    def generator(self, source: np.random.Generator) -> torch.Generator:
+        return torch.Generator(self.engine).manual_seed(int(source.integers(2**63)))
 
     @contextmanager
     def own_randomness(self, seed: int | None = None) -> Iterator[None]:
@@ -43,7 +60,20 @@ class Device:
             yield
 
 
-CPU = Device(torch.device("cpu"))
+CPU = Device(_HOST)
+
+
+def device_for(target: torch.device, mixed_precision: bool | str) -> Device:
+    if mixed_precision == "auto":
+        mixed_precision = _has_bfloat16(target)
+    return Device(target, bool(mixed_precision))
+
+
+def _has_bfloat16(target: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    if target.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def pick_device(name: str, local_rank: int = 0) -> torch.device:

@@ -44,7 +44,9 @@ class Team:
         # A parameter may have no gradient here and yet have one in another process, so each has a flag.
         learned = [parameter for parameter in parameters if parameter.requires_grad]
         gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in learned]
-        flags = torch.tensor([float(each.grad is not None) for each in learned], device=self.device)
+        flags = torch.tensor([float(each.grad is not None) for each in learned]).to(
+            self.device, non_blocking=True
+        )
         flat = torch.cat([*(gradient.flatten() for gradient in gradients), flags]).div_(self.size)
         with _losing_a_process():
             dist.all_reduce(flat)
@@ -52,6 +54,20 @@ class Team:
         for parameter, gradient, part, flag in zip(learned, gradients, parts, flags, strict=True):
             if parameter.grad is not None or flag:
                 parameter.grad = gradient.copy_(part.view_as(gradient))
+
+    def copy_from_owners(self, tensors: Sequence[Tensor], is_own: Sequence[bool]) -> None:
+        """Each tensor has one owner, whose content all processes get, in one message."""
+        if self.size == 1 or not tensors:
+            return
+        pairs = zip(tensors, is_own, strict=True)
+        flat = torch.cat([each.flatten() if own else each.new_zeros(each.numel()) for each, own in pairs])
+        with _losing_a_process():
+            dist.all_reduce(flat)
+        for tensor, part, own in zip(
+            tensors, flat.split([each.numel() for each in tensors]), is_own, strict=True
+        ):
+            if not own:
+                tensor.copy_(part.view_as(tensor))
 
     def total(self, numbers: Mapping[str, float]) -> dict[str, float]:
         """Each number's sum over all processes."""

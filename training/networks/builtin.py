@@ -10,6 +10,7 @@ from skat_env.encoding.canonical import ONE
 from skat_env.encoding.critic_features import POSITION_SIZE, position_size
 from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE, options_sizes
 from skat_env.encoding.options_features import FRAME
+from skat_env.encoding.order import FRAME_ORDER, OPTION_ORDER
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Ruleset
 from skat_training.networks.inputs import ILLEGAL_LOGIT
@@ -72,6 +73,25 @@ class Actor(nn.Module):
         self.get_parameter("frame_encoder.0.weight")[:, _MATCH_FEATURES] = 0
 
 
+class OrderActor(Actor):
+    """An `Actor` whose frames and options go on with the order encoding."""
+
+    masks_its_logits = True
+
+    def forward(  # type: ignore[override]
+        self,
+        frames: Tensor,
+        options: Tensor,
+        option_frames: Tensor,
+        option_actions: Tensor,
+        action_mask: Tensor,
+        frame_order: Tensor,
+        option_order: Tensor,
+    ) -> Tensor:
+        frames, options = torch.cat([frames, frame_order], dim=1), torch.cat([options, option_order], dim=1)
+        return super().forward(frames, options, option_frames, option_actions, action_mask)
+
+
 class Critic(nn.Module):
     """Values a position for each seat, counted from the declarer: in a match, the defenders are rivals."""
 
@@ -84,8 +104,15 @@ class Critic(nn.Module):
         return _precise(self.values, self.encoder(_to_float(positions)))
 
 
-def options_actor(frame_layers: Sequence[int], option_layers: Sequence[int], ruleset: Ruleset) -> Actor:
-    return Actor(frame_layers, option_layers, *options_sizes(ruleset))
+def options_actor(
+    frame_layers: Sequence[int], option_layers: Sequence[int], ruleset: Ruleset, order_features: bool = False
+) -> Actor:
+    frame_size, option_size = options_sizes(ruleset)
+    if not order_features:
+        return Actor(frame_layers, option_layers, frame_size, option_size)
+    return OrderActor(
+        frame_layers, option_layers, frame_size + FRAME_ORDER.itemsize, option_size + OPTION_ORDER.itemsize
+    )
 
 
 def position_critic(critic_layers: Sequence[int], ruleset: Ruleset) -> Critic:

@@ -69,5 +69,5 @@ def _offered_keywords(config: Config) -> dict[str, Any]:
         "state_size": state_layout(config.rules).size,
         "num_actions": config.rules.num_actions,
         "ruleset": config.rules,
-        **config.model_dump(include={"frame_layers", "option_layers", "critic_layers"}),
+        **config.model_dump(include={"frame_layers", "option_layers", "critic_layers", "order_features"}),
     }

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import torch
@@ -10,13 +9,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from skat_env.bots.factories import users_code
-from skat_env.bots.policy_file import INPUT_ENCODINGS, encode_inputs
-from skat_env.encoding.critic_features import first_seats
-from skat_env.encoding.observation import encode_states
-from skat_env.engine import many
-from skat_env.engine.state import NUM_SEATS, VIEW
+from skat_env.bots.policy_file import INPUT_ENCODINGS
+from skat_env.engine.state import NOBODY, NUM_SEATS, TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, suggestion
+from skat_env.game.rulesets import Ruleset, ruleset_of
+from skat_env.tensors import as_structs, as_tensor, encodings
+from skat_env.tensors.encodings import Room
+from skat_env.tensors.launch import field
 from skat_training.machine.device import Device
 
 ILLEGAL_LOGIT = -1e9  # Finite, so that 0 * log(0) stays 0 in the entropy.
@@ -45,44 +45,60 @@ def input_names(network: nn.Module, kind: str = "actor") -> list[str]:
     return names
 
 
-def actor_logits(actor: nn.Module, views: Structs, device: Device) -> Tensor:
+def policy_logits(
+    actor: nn.Module, views: Tensor, ruleset: Ruleset, device: Device, room: Room | None = None
+) -> Tensor:
     """[views, actions], with no probability left for illegal actions."""
     names = input_names(actor)
-    inputs = encode_inputs(views, {*names, "action_mask"})
+    inputs = encodings.encode_inputs(views, ruleset, names, room)
     masks = inputs["action_mask"]
     logits = _output(actor, "actor", {name: inputs[name] for name in names}, masks.shape, device)
     if vars(type(actor)).get("masks_its_logits"):  # Not inherited, since a subclass may change them.
         return logits
-    return logits.masked_fill(device.send(masks == 0), ILLEGAL_LOGIT)
+    return logits.masked_fill(device.send(masks) == 0, ILLEGAL_LOGIT)
+
+
+def position_values(
+    critic: nn.Module, tables: Tensor, positions: Tensor, ruleset: Ruleset, device: Device
+) -> Tensor:
+    """[tables, 3], for the seats that `valued_seats` gives."""
+    names = input_names(critic, "critic")
+    inputs = {"positions": positions}
+    if "state" in names:
+        inputs["state"] = encodings.encode_states(tables, ruleset)
+    if of_the_view := INPUT_ENCODINGS.keys() & names:
+        inputs |= encodings.encode_inputs(encodings.mover_views(tables), ruleset, of_the_view)
+    return _output(critic, "critic", {name: inputs[name] for name in names}, (len(tables), NUM_SEATS), device)
+
+
+def actor_logits(actor: nn.Module, views: Structs, device: Device) -> Tensor:
+    """`policy_logits` for an array of views."""
+    return policy_logits(actor, as_tensor(views).to(device.engine), ruleset_of(views), device)
 
 
 def critic_values(critic: nn.Module, tables: Structs, positions: NDArray[np.uint8], device: Device) -> Tensor:
-    """[tables, 3], for the seats that `valued_seats` gives."""
-    names = input_names(critic, "critic")
-    inputs: dict[str, NDArray[Any]] = {"positions": positions} if "positions" in names else {}
-    if "state" in names:
-        inputs["state"] = encode_states(tables)
-    if of_the_view := INPUT_ENCODINGS.keys() & names:
-        inputs |= encode_inputs(mover_views(tables), of_the_view)
-    return _output(critic, "critic", inputs, (len(tables), NUM_SEATS), device)
+    """`position_values` for arrays."""
+    structs, features = (as_tensor(array).to(device.engine) for array in (tables, positions))
+    return position_values(critic, structs, features, ruleset_of(tables), device)
 
 
-def valued_seats(critic: nn.Module, tables: Structs) -> NDArray[np.int64]:
+def valued_seats(critic: nn.Module, tables: Tensor) -> Tensor:
     """[tables, 3]: whose values a critic gives. It counts the seats as its inputs do."""
     names = input_names(critic, "critic")
-    first = first_seats(tables) if "positions" in names else tables["public"]["to_move"]
-    first = np.zeros_like(first) if "state" in names else first
-    return (first[:, None] + np.arange(NUM_SEATS)) % NUM_SEATS
+    declarer, forehand, mover = (
+        field(tables, TABLE, "public", name) for name in ("declarer", "first_leader", "to_move")
+    )
+    first = torch.where(declarer == NOBODY, forehand, declarer) if "positions" in names else mover
+    first = torch.zeros_like(first) if "state" in names else first
+    return (first[:, None] + torch.arange(NUM_SEATS, device=tables.device)) % NUM_SEATS
 
 
 def mover_views(tables: Structs) -> Structs:
-    views = np.zeros(len(tables), VIEW)
-    many.write_views(tables, np.arange(len(tables)), tables["public"]["to_move"].astype(np.int64), views)
-    return views
+    return as_structs(encodings.mover_views(as_tensor(tables)), VIEW)
 
 
 def _output(
-    network: nn.Module, kind: str, inputs: dict[str, NDArray[Any]], shape: Collection[int], device: Device
+    network: nn.Module, kind: str, inputs: dict[str, Tensor], shape: Collection[int], device: Device
 ) -> Tensor:
     with users_code(f"the {kind}'s forward failed"):
         output = device.run(network, **inputs)

@@ -1,6 +1,7 @@
 """The algorithm: playing, advantages and the update. It touches no file."""
 
+from skat_training.ppo.rollout import Targets
 from skat_training.ppo.trainer import Trainer
-from skat_training.ppo.update import Learner, Minibatch, Targets
+from skat_training.ppo.update import Learner, Minibatch
 
 __all__ = ["Learner", "Minibatch", "Targets", "Trainer"]

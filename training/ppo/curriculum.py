@@ -1,4 +1,4 @@
-"""What keeps a beginner at tournament Skat practising. Both aids fade as the run goes on.
+"""What keeps a beginner at tournament Skat practising: a reward for the margin, and exploring starts.
 
 A beginner loses most games, so plain self-play would learn to pass, and then never play.
 """
@@ -6,50 +6,97 @@ A beginner loses most games, so plain self-play would learn to pass, and then ne
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.engine.cards import NULL, TOTAL_POINTS
-from skat_env.engine.many import Ints
-from skat_env.engine.state import NUM_SEATS, NUM_TRICKS
-from skat_env.engine.types import Structs
-from skat_env.game import Tables, outcomes
-from skat_training.config import Config
-from skat_training.ppo.exploring_starts import start_after_auction
+from skat_env.encoding.hand_features import longest_suit, null_risk
+from skat_env.engine.bits import contains, count
+from skat_env.engine.cards import ACES, DECK, JACKS, NULL, NUM_CARDS, TOTAL_POINTS, trumps
+from skat_env.engine.chance import Streams, deal_cards, random_below
+from skat_env.engine.game_value import auction_level
+from skat_env.engine.jit import inner
+from skat_env.engine.rules import apply_action
+from skat_env.engine.scoring import declarer_points, defender_points
+from skat_env.engine.state import (
+    BID,
+    BIDDING,
+    FIRST_ANNOUNCEMENT_ACTION,
+    NO_CARD,
+    NOBODY,
+    NULL_ACTION,
+    NUM_SEATS,
+    NUM_TRICKS,
+    PASS,
+    PICKUP,
+    PLAIN,
+    SKAT_SIZE,
+    Table,
+)
+
+# Of 100 exploring starts, so many give the game to a hand that suits Null, and so many make it play Null.
+_NULL_HANDS, _NULL_GAMES = 30, 15
+_MOST_NULL_RISK = 3
 
 
-class Curriculum:
-    """For one iteration's tables, which have just been dealt."""
-
-    def __init__(
-        self, config: Config, progress: float, tables: Tables, generator: np.random.Generator
-    ) -> None:
-        self._share = np.interp(progress, [0, 1], [config.exploring_starts, config.final_exploring_starts])
-        self._margin_weight = config.margin_reward * (1 - progress)
-        self._tables, self._generator = tables, generator
-        self._had_start = np.zeros(len(tables), np.bool_)
-        self._whole_deals: list[Structs] = []
-        self._begin(tables.all_rows)
-
-    @property
-    def whole_deals(self) -> Structs:
-        """The finished deals whose auction was played, and not skipped."""
-        return np.concatenate(self._whole_deals, dtype=self._tables.structs.dtype)
-
-    def after_deals(self, rows: Ints) -> NDArray[np.float32]:
-        """Return the margin rewards [rows, 3] of the deals that have just ended, and begin a list's next."""
-        finished = self._tables.last_rounds.take(rows)
-        self._whole_deals.append(finished.compress(~self._had_start[rows]))
-        self._begin(rows[~self._tables.is_over[rows]])
-        return (self._margin_weight * margins(finished)).astype(np.float32)
-
-    def _begin(self, rows: Ints) -> None:
-        self._had_start[rows] = self._generator.random(len(rows)) < self._share
-        start_after_auction(self._tables, rows[self._had_start[rows]], self._generator)
+@inner
+def add_margins(table: Table, weight: float, rewards: NDArray[np.float32]) -> None:
+    """From -1 to 1 for the declarer, by card points or by the tricks that a Null survived."""
+    public = table.public
+    if public.declarer == NOBODY:
+        return
+    margin = (declarer_points(public, table.discards) - defender_points(public)) / TOTAL_POINTS
+    if public.contract == NULL:
+        margin = 2 * (public.num_plays // NUM_SEATS - public.declarer_tricks) / NUM_TRICKS - 1
+    for seat in range(NUM_SEATS):
+        rewards[seat] += weight * (margin if seat == public.declarer else -margin / 2)
 
 
-def margins(finished: Structs) -> NDArray[np.float64]:
-    """[deals, 3]: from -1 to 1 for the declarer, by card points or by the tricks that a Null survived."""
-    found = outcomes(finished)
-    survived = finished["public"]["num_plays"] // NUM_SEATS - found["declarer_tricks"]
-    by_points = (found["declarer_points"] - found["defender_points"]) / TOTAL_POINTS
-    margin = np.where(found["contract"] == NULL, 2 * survived / NUM_TRICKS - 1, by_points)
-    is_declarer = np.arange(NUM_SEATS) == found["declarer"][:, None]
-    return np.asarray(margin[:, None] * np.where(is_declarer, 1, -0.5))
+@inner
+def start_after_auction(table: Table, streams: Streams, row: int) -> None:
+    """At a newly dealt table, let a seat whose cards roughly suit a game win the auction at 18."""
+    kind = random_below(streams, row, 100)
+    declarer = _deal_for_null(table, streams, row) if kind < _NULL_HANDS else _strongest_seat(table)
+    while table.public.phase == BIDDING:
+        must_bid = table.public.to_move == declarer and auction_level(table.public) == 0
+        _act(table, BID if must_bid else PASS)
+    if kind < _NULL_GAMES:
+        _act(table, PICKUP)
+        for _ in range(SKAT_SIZE):
+            _act(table, _riskiest_card(table.hands[declarer], table.discards))
+        _act(table, NULL_ACTION)
+        _act(table, FIRST_ANNOUNCEMENT_ACTION + PLAIN)
+
+
+@inner
+def _act(table: Table, action: int) -> None:
+    """This keeps one copy of `apply_action`, which is inlined wherever it is called."""
+    apply_action(table, action)
+
+
+@inner
+def _strongest_seat(table: Table) -> int:
+    """The one with most trumps in its longest suit and aces, the jacks counting extra."""
+    best = best_strength = 0
+    for seat in range(NUM_SEATS):
+        hand = table.hands[seat]
+        strength = 2 * count(hand & (trumps(longest_suit(hand)) | ACES)) + count(hand & JACKS)
+        if strength > best_strength:
+            best, best_strength = seat, strength
+    return best
+
+
+@inner
+def _deal_for_null(table: Table, streams: Streams, row: int) -> int:
+    """Deal until a seat has a hand for Null, and return that seat."""
+    while True:
+        for seat in range(NUM_SEATS):
+            if null_risk(table.hands[seat], DECK & ~table.hands[seat]) <= _MOST_NULL_RISK:
+                return seat
+        deal_cards(table, streams, row)
+
+
+@inner
+def _riskiest_card(hand: int, discards: int) -> int:
+    best, least_risk, others = NO_CARD, DECK, DECK & ~hand & ~discards
+    for card in range(NUM_CARDS):
+        risk = null_risk(hand & ~(1 << card), others)
+        if contains(hand, card) and risk <= least_risk:
+            best, least_risk = card, risk
+    return best

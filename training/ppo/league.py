@@ -33,11 +33,11 @@ class ActorBot(Bot):
     """An actor in torch as a player of its best action."""
 
     def __init__(self, actor: nn.Module, device: Device) -> None:
-        self._actor, self._device = actor, device
+        self.actor, self._device = actor, device
 
     @torch.no_grad()
     def act_batch(self, views: Structs) -> Ints:
-        return actor_logits(self._actor, views, self._device).argmax(dim=1).cpu().numpy()
+        return actor_logits(self.actor, views, self._device).argmax(dim=1).cpu().numpy()
 
 
 class Lineup(NamedTuple):

@@ -11,6 +11,7 @@ _MOMENTUM, _SQUARES_DECAY, _COVARIANCE_DECAY = 0.9, 0.98, 0.99
 _WARMUP_STEPS = 16
 _NARROWEST_MATRIX = 8  # Biases and output layers get plain Adam.
 _WIDEST_MATRIX = 4096  # So does one whose covariances would outgrow the memory.
+_FIXED_COST = 500_000  # Of stepping any parameter, in the multiplications of a rotation.
 
 
 class Optimizer:
@@ -31,20 +32,40 @@ class Optimizer:
 
     @torch.no_grad()
     def step(self, learning_rate: float, team: Team | None = None) -> None:
-        for parameter, state in zip(self.parameters, self.states, strict=True):
+        """Each process steps its own share of the parameters, and keeps only their states up to date."""
+        team, moved, is_own = team or Team(), [], []
+        for parameter, state, owner in zip(self.parameters, self.states, self._owners(team), strict=True):
             if (gradient := parameter.grad) is None:
                 continue
             steps = int(state["steps"].add_(1))
-            momentum = state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
-            if "left_basis" in state:
-                left, right = _updated_bases(state, gradient, steps, team or Team())
-                direction = _adam(
-                    left.T @ momentum @ right, left.T @ gradient @ right, state["squares"], steps
-                )
-                direction = left @ direction @ right.T
-            else:
-                direction = _adam(momentum, gradient, state["squares"], steps)
-            parameter.sub_(direction, alpha=learning_rate * min(1, steps / _WARMUP_STEPS))
+            if owner == team.rank:
+                rate = learning_rate * min(1, steps / _WARMUP_STEPS)
+                parameter.sub_(_direction(state, gradient, steps), alpha=rate)
+            moved.append(parameter)
+            is_own.append(owner == team.rank)
+        team.copy_from_owners(moved, is_own)
+
+    def share_states(self, team: Team) -> None:
+        """Bring all states up to date in every process, so that any can save them."""
+        pairs = [
+            (tensor, owner == team.rank)
+            for state, owner in zip(self.states, self._owners(team), strict=True)
+            for name, tensor in state.items()
+            if name != "steps"
+        ]
+        team.copy_from_owners([tensor for tensor, _ in pairs], [is_own for _, is_own in pairs])
+
+    def _owners(self, team: Team) -> list[int]:
+        """The costliest parameter goes first, and each to the process with the least work so far."""
+        costs = [
+            _FIXED_COST + ("left_basis" in state) * parameter.numel() * sum(parameter.shape)
+            for parameter, state in zip(self.parameters, self.states, strict=True)
+        ]
+        owners, loads = [0] * len(costs), [0] * team.size
+        for index in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
+            owners[index] = loads.index(min(loads))
+            loads[owners[index]] += costs[index]
+        return owners
 
 
 def descend(
@@ -82,6 +103,16 @@ def _fresh_state(parameter: Tensor, rotate: bool) -> dict[str, Tensor]:
     return state
 
 
+def _direction(state: dict[str, Tensor], gradient: Tensor, steps: int) -> Tensor:
+    momentum = state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
+    if "left_basis" not in state:
+        return _adam(momentum, gradient, state["squares"], steps)
+    left, right = _updated_bases(state, gradient, steps)
+    return (
+        left @ _adam(left.T @ momentum @ right, left.T @ gradient @ right, state["squares"], steps) @ right.T
+    )
+
+
 def _adam(momentum: Tensor, gradient: Tensor, squares: Tensor, steps: int) -> Tensor:
     squares.lerp_(gradient.square(), 1 - _SQUARES_DECAY)
     scale = (squares / (1 - _SQUARES_DECAY**steps)).sqrt_().add_(1e-7).mul_(1 - _MOMENTUM**steps)
@@ -89,9 +120,7 @@ def _adam(momentum: Tensor, gradient: Tensor, squares: Tensor, steps: int) -> Te
     return (momentum / scale).clamp_(-1, 1)
 
 
-def _updated_bases(
-    state: dict[str, Tensor], gradient: Tensor, steps: int, team: Team
-) -> tuple[Tensor, Tensor]:
+def _updated_bases(state: dict[str, Tensor], gradient: Tensor, steps: int) -> tuple[Tensor, Tensor]:
     # Eigenvectors are slow to find, and settle as training goes on.
     is_due = steps < 4 or steps % (8 if steps < 64 else 32) == 0
     for side, rows in (("left", gradient), ("right", gradient.T)):
@@ -99,7 +128,6 @@ def _updated_bases(
         covariance.addmm_(rows, rows.T, beta=_COVARIANCE_DECAY)
         if is_due:
             basis.copy_(_eigenvectors(covariance))
-            team.copy_from_leader(basis)  # Unlike processors may pick unlike vectors for equal eigenvalues.
     return state["left_basis"], state["right_basis"]
 
 

@@ -1,6 +1,5 @@
-"""Playing one episode at each table, and keeping what learning needs."""
+"""Experience as NumPy arrays, for scripts. The trainer itself keeps it in tensors."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -8,27 +7,22 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from skat_env.bots import choose_actions
-from skat_env.bots.factories import users_code
-from skat_env.encoding.critic_features import LEARNER, first_seats
+from skat_env.encoding.critic_features import first_seats
 from skat_env.engine.many import Ints
-from skat_env.engine.scoring import RewardWeights
-from skat_env.engine.state import NUM_SEATS
+from skat_env.engine.state import NUM_SEATS, TABLE
 from skat_env.engine.types import Structs
-from skat_env.game.tables import Tables, action_masks
-from skat_training.errors import DivergedError
+from skat_env.game.rulesets import ruleset_of
+from skat_env.tensors import as_structs, as_tensor
 from skat_training.machine.device import Device
-from skat_training.networks import actor_logits
-from skat_training.ppo.curriculum import Curriculum
+from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, Terms
 from skat_training.ppo.league import League
+from skat_training.ppo.playing import Choices, Experience, play
 
 if TYPE_CHECKING:
     from skat_env.envs.batch import BatchEnv
 
 
 class Rollout(NamedTuple):
-    """Tables are kept in place of features: they are small, and encoding them again costs little."""
-
     is_choice: NDArray[np.bool_]
     """[steps, tables]: where the learner had more than one legal action. Only those steps are decisions."""
     rewards: NDArray[np.float32]
@@ -42,67 +36,64 @@ class Rollout(NamedTuple):
     """Every finished round."""
 
 
-def play_tables(
-    tables: Tables,
-    weights: RewardWeights,
-    actor: nn.Module,
-    league: League,
-    device: Device,
-    generator: np.random.Generator,
-    curriculum: Curriculum | None = None,
-) -> Rollout:
-    """Play each table from where it stands to the end of its episode."""
-    players, opponent = league.draw_lineup(first_seats(tables.structs), generator)
-    is_choice, rewards, decisions, rounds = [], [], [], []
+class Targets(NamedTuple):
+    """A row for each decision of a `Rollout`."""
 
-    while len(live := np.flatnonzero(~tables.is_over)):
-        views = tables.views(live)
-        masks = action_masks(views)
-        actions = masks.argmax(axis=1)  # A forced move needs no player.
-        must_choose, is_learner = masks.sum(axis=1) > 1, players[live, views["seat"]] == LEARNER
-        if opponent and len(rows := live[theirs := must_choose & ~is_learner]):
-            with users_code("the league's opponent failed"):
-                actions[theirs] = tables.checked_actions(choose_actions(opponent, tables, rows), rows)
-        if len(rows := live[own := must_choose & is_learner]):
-            actions[own], log_probs = _sample(actor, device, views.compress(own), generator)
-            decisions.append((tables.structs.take(rows), players[rows], actions[own], log_probs))
-
-        is_choice.append(np.zeros(len(tables), np.bool_))
-        is_choice[-1][rows] = True
-        rewards.append(np.zeros((len(tables), NUM_SEATS), np.float32))
-        rewards[-1][live] = tables.apply(actions, live, weights)
-        if len(ended := live[tables.round_ended[live]]):
-            rounds.append(tables.last_rounds.take(ended))
-            if curriculum:
-                rewards[-1][ended] += curriculum.after_deals(ended)
-
-    seen, seated, taken, log_probs = (_join(column) for column in zip(*decisions, strict=True))
-    return Rollout(np.stack(is_choice), np.stack(rewards), seen, seated, taken, log_probs, _join(rounds))
+    positions: NDArray[np.uint8]
+    returns: NDArray[np.float32]
+    """[decisions, 3], in the order of the critic's values."""
+    advantages: NDArray[np.float32]
+    """[decisions], for the seat that decided."""
+    explained_variance: float
 
 
 def play_episodes(
     env: "BatchEnv", actor: nn.Module, league: League, device: Device, generator: np.random.Generator
 ) -> Rollout:
-    """`play_tables` on new deals at an environment's tables, with its rewards."""
+    """Play new deals at an environment's tables, with its rewards."""
     env.reset(int(generator.integers(2**63)))
-    rollout = play_tables(env.tables, RewardWeights(*env._weights), actor, league, device, generator)
+    lineup = league.draw_lineup(first_seats(env.tables.structs), generator)
+    experience = play(env.tables, lineup, actor, Terms(*env._weights), device, generator)
     env.reset()
-    return rollout
+
+    rows, _, _, probabilities, actions, rewards = (column.cpu().numpy() for column in experience.choices)
+    tables, episodes = (
+        as_structs(experience.choices.tables, TABLE),
+        as_structs(experience.choices.episodes, EPISODE),
+    )
+    steps = np.arange(len(rows)) - rows.searchsorted(rows)
+    places = np.full((steps.max() + 1, env.num_envs), -1)
+    places[steps, rows] = np.arange(len(rows))
+    is_choice = (places >= 0) & (episodes["turn"][places] == LEARNERS_TURN)
+    own = places[is_choice]
+    return Rollout(
+        is_choice,
+        rewards[places] * (places >= 0)[..., None],
+        tables.take(own),
+        episodes["players"][own],
+        actions[own],
+        np.log(probabilities[own, actions[own]]),
+        as_structs(experience.rounds, TABLE),
+    )
 
 
-@torch.no_grad()
-def _sample(
-    actor: nn.Module, device: Device, views: Structs, generator: np.random.Generator
-) -> tuple[Ints, NDArray[np.float32]]:
-    probabilities = actor_logits(actor, views, device).softmax(dim=1).cpu().numpy()
-    totals = probabilities.cumsum(axis=1, dtype=np.float64)
-    if not np.isfinite(totals[:, -1]).all():
-        raise DivergedError("the policy's output")
-    actions = (totals > generator.random((len(views), 1)) * totals[:, -1:]).argmax(axis=1)
-    return actions, np.log(probabilities[np.arange(len(views)), actions])
+def experience_of(rollout: Rollout, device: Device) -> tuple[Experience, Ints]:
+    """Also return each decision's row in it. A rollout knows no other action's probability, so none is valued."""
+    steps, rows = rollout.is_choice.nonzero()
+    order = rows.argsort(kind="stable")
+    episodes = np.zeros(len(rows), EPISODE)
+    episodes["players"], episodes["turn"] = rollout.players, LEARNERS_TURN
+    probabilities = np.zeros((len(rows), ruleset_of(rollout.tables).num_actions), np.float32)
+    probabilities[np.arange(len(rows)), rollout.actions] = np.exp(rollout.log_probs)
 
+    to_come = rollout.rewards[::-1].cumsum(axis=0)[::-1][steps, rows][order]
+    goes_on = np.diff(rows[order], append=-1) == 0
+    rewards = np.empty((len(rows), NUM_SEATS), np.float32)
+    rewards[order] = to_come - np.roll(to_come, -1, axis=0) * goes_on[:, None]
 
-def _join(parts: Sequence[Structs]) -> Structs:
-    # As plain bytes, because NumPy would copy structs field by field.
-    dtype = parts[0].dtype
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(dtype)
+    columns = (rows, rollout.tables, episodes, probabilities, rollout.actions, rewards)
+    choices = Choices(*(as_tensor(column[order]).to(device.engine) for column in columns))
+    rounds = as_tensor(rollout.rounds)
+    return Experience(
+        choices, Terms(0.0, 0.0, 0.0), rounds, torch.zeros(len(rounds), dtype=torch.bool)
+    ), order.argsort()

@@ -1,18 +1,49 @@
 """Choosing the decisions that the actor learns from.
 
-A decision's gradient is about as large as its advantage times the chance of acting otherwise. For most that
-is nearly nothing, so drawing them by that size, and weighting them back, saves work and adds little noise.
+For most decisions the gradient is nearly nothing. So drawing them by its size, and weighting them back, saves
+work and adds little noise.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from skat_env.engine.many import Ints
+from skat_training.machine.device import CPU
 
 _EVEN_PART = 0.3  # Of the average chance, every decision gets this much. It bounds the weights.
 _BISECTIONS = 24
+
+
+def draw(sizes: Tensor, count: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    """`count` rows, with chances that rise with `sizes`, and their weights, as in a `Selection`."""
+    order = torch.randperm(len(sizes), generator=generator, device=sizes.device)
+    if count >= len(sizes):
+        return order, torch.ones_like(sizes)
+    chances = _chances(sizes[order].double(), count)
+    # Evenly spaced marks on the chances, laid end to end, hit exactly `count` of them.
+    first = torch.rand(1, generator=generator, dtype=chances.dtype, device=sizes.device)
+    hits = torch.searchsorted(
+        chances.cumsum(0)[:-1], first + torch.arange(count, device=sizes.device), right=True
+    )
+    return order[hits], (count / len(sizes) / chances[hits]).float()
+
+
+def _chances(sizes: Tensor, count: int) -> Tensor:
+    """Chances of at most 1 that add up to `count`."""
+    sizes = sizes.nan_to_num(posinf=0)  # Divergence is reported by the trainer.
+    sizes = sizes / sizes.mean().clamp(min=1e-300) + 1e-9
+    floor = _EVEN_PART * count / len(sizes)
+    low, high = (0.1 * floor / sizes.mean()).log(), -sizes.min().log()
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        is_short = (middle.exp() * sizes).add_(floor).clamp_(max=1).sum() < count
+        low, high = torch.where(is_short, middle, low), torch.where(is_short, high, middle)
+    chances = (high.exp() * sizes).add_(floor).clamp_(max=1)
+    return chances * (count / chances.sum())
 
 
 class Selection(NamedTuple):
@@ -23,25 +54,6 @@ class Selection(NamedTuple):
 
 
 def select(sizes: NDArray[np.float32], count: int, generator: np.random.Generator) -> Selection:
-    """Draw `count` decisions, with chances that rise with `sizes`."""
-    order = generator.permutation(len(sizes))
-    if count >= len(sizes):
-        return Selection(order, np.ones(len(sizes), np.float32))
-    chances = _chances(sizes[order].astype(np.float64), count)
-    # Evenly spaced marks on the chances, laid end to end, hit exactly `count` of them.
-    hits = np.searchsorted(chances.cumsum()[:-1], generator.random() + np.arange(count), side="right")
-    return Selection(order[hits], (count / len(sizes) / chances[hits]).astype(np.float32))
-
-
-def _chances(sizes: NDArray[np.float64], count: int) -> NDArray[np.float64]:
-    """Chances of at most 1 that add up to `count`."""
-    sizes = np.nan_to_num(sizes, posinf=0)  # Divergence is reported by the trainer.
-    sizes = sizes + 1e-9 * (sizes.mean() or 1)
-    floor = _EVEN_PART * count / len(sizes)
-    low, high = np.log(0.1 * floor / sizes.mean()), -np.log(sizes.min())
-    for _ in range(_BISECTIONS):
-        middle = (low + high) / 2
-        chances = np.minimum(1, floor + np.exp(middle) * sizes)
-        low, high = (middle, high) if chances.sum() < count else (low, middle)
-    chances = np.minimum(1, floor + np.exp(high) * sizes)
-    return np.asarray(chances * (count / chances.sum()))
+    """`draw` for an array."""
+    rows, weights = draw(torch.tensor(sizes, dtype=torch.float32), count, CPU.generator(generator))
+    return Selection(rows.numpy(), weights.numpy())

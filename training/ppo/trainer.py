@@ -10,16 +10,19 @@ import numpy as np
 import torch
 from torch import nn
 
-from skat_env.engine.types import Structs
+from skat_env.encoding.critic_features import first_seats
+from skat_env.engine.state import TABLE
 from skat_env.game import Tables
 from skat_env.game.seeds import derive_seed
+from skat_env.tensors import as_structs
+from skat_env.tensors.launch import field
 from skat_training.errors import DivergedError
-from skat_training.machine.device import Device
+from skat_training.machine.device import device_for
 from skat_training.machine.distributed import Team
 from skat_training.networks.factories import load_weights
-from skat_training.ppo.curriculum import Curriculum
+from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, Terms
 from skat_training.ppo.league import League
-from skat_training.ppo.rollout import Rollout, play_tables
+from skat_training.ppo.playing import Experience, play
 from skat_training.ppo.state import TrainerState
 from skat_training.ppo.statistics import game_metrics, tally
 from skat_training.ppo.update import ExtraLoss, Learner
@@ -43,7 +46,7 @@ class Trainer(Generic[State]):
             start, actor={}, critic={}, optimizer=[], snapshots=[], has_extra_loss=extra_loss is not None
         )
         self.team = team
-        self.device = Device(target, config.mixed_precision)
+        self.device = device_for(target, config.mixed_precision)
         self.learner = Learner(config, self.device, extra_loss)
         self.league = League(config, self.device)
         self._restore(start)
@@ -86,17 +89,19 @@ class Trainer(Generic[State]):
         generator, torch_seed = np.random.default_rng(seed), derive_seed(seed, "torch").generate_state(1)[0]
         # Divergence is reported once, below.
         with np.errstate(all="ignore"), self.device.own_randomness(int(torch_seed)):
-            rollout, shown_rounds = self._play(generator)
+            experience = self._play(generator)
             self.is_whole, train_actor = False, self.iteration >= config.critic_warmup
-            losses = self.learner.update(rollout, self.progress, self.team, generator, train_actor)
+            losses = self.learner.update(experience, self.progress, self.team, generator, train_actor)
 
+        shown_rounds = as_structs(experience.rounds[~experience.skipped_auction], TABLE)
+        turns = field(experience.choices.episodes, EPISODE, "turn")
         before, self._clocks = self._clocks, _read_clocks()
         totals = self.team.total(
             {
                 **losses,
                 **tally(shown_rounds, config.rules),
-                "deals": len(rollout.rounds),
-                "decisions": len(rollout.actions),
+                "deals": len(experience.rounds),
+                "decisions": int((turns == LEARNERS_TURN).sum()),
                 "seconds": self._clocks[0] - before[0],
                 "cpu_seconds": self._clocks[1] - before[1],
                 "stops": self._is_asked_to_stop or wants_to_stop(),
@@ -134,24 +139,24 @@ class Trainer(Generic[State]):
             snapshots=[snapshot.state_dict() for snapshot in self.league.snapshots],
         )
 
-    def _play(self, generator: np.random.Generator) -> tuple[Rollout, Structs]:
-        """Also return the rounds that show how the policy plays a whole deal."""
+    def _play(self, generator: np.random.Generator) -> Experience:
         config, snapshots = self.config, self.league.snapshots
         seed = int(generator.integers(2**63))
         tables = Tables(self.team.share_of(config.tables), seed, config.episode_length, config.rules)
-        curriculum = (
-            Curriculum(config, self.progress, tables, generator) if config.rules.has_auction else None
+        starts = float(
+            np.interp(self.progress, [0, 1], [config.exploring_starts, config.final_exploring_starts])
+        )
+        terms = Terms(
+            *config.reward_weights, config.margin_reward * (1 - self.progress), starts, config.decided_share
         )
         try:
             if self.iteration % config.snapshot_every == 0:
                 self.league.remember(self.actor)
-            rollout = play_tables(
-                tables, config.reward_weights, self.actor, self.league, self.device, generator, curriculum
-            )
+            lineup = self.league.draw_lineup(first_seats(tables.structs), generator)
+            return play(tables, lineup, self.actor, terms, self.device, generator)
         except BaseException:
             self.league.snapshots = snapshots  # All is as the last iteration left it, and can be saved.
             raise
-        return rollout, curriculum.whole_deals if curriculum else rollout.rounds
 
     def _restore(self, start: TrainerState) -> None:
         for weights in start.snapshots:

@@ -45,6 +45,8 @@ def fresh_start(config: Config) -> Checkpoint:
         if earlier.config.ruleset != config.ruleset:
             raise SkatError(f"it is for the ruleset {earlier.config.ruleset}, not {config.ruleset}")
         _check_layers("actor", config, earlier.config)
+        if config.is_built_in("actor") and earlier.config.order_features > config.order_features:
+            raise SkatError("it has order_features = true; set the same")
         if is_policy:
             earlier.actor = weights_in_policy(source, actor, config.rules)
         start = Checkpoint(config, actor=_fitted(actor, "actor", config, earlier, is_whole=not is_policy))
@@ -138,7 +140,7 @@ def _policys_config(path: Path) -> Config:
     stored = metadata["training"].get("config") if isinstance(metadata["training"], dict) else None
     if not isinstance(stored, dict) or not stored.keys() >= set(_LAYERS["actor"]):
         raise SkatError(f"init_from: {path} was not made by this trainer")
-    shape = {key: stored[key] for key in ("actor", *_LAYERS["actor"]) if key in stored}
+    shape = {key: stored[key] for key in ("actor", "order_features", *_LAYERS["actor"]) if key in stored}
     return parse_config(shape | {"ruleset": metadata["ruleset"]}, f"init_from: {path}")
 
 

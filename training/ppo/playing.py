@@ -1,0 +1,152 @@
+"""Playing one episode at each table, and keeping what learning needs. It all stays on the engine's device."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from skat_env.bots import Bot, choose_actions
+from skat_env.bots.factories import users_code
+from skat_env.engine.state import NUM_SEATS, ROUND_OVER, TABLE
+from skat_env.game import Ruleset, Tables
+from skat_env.tensors import as_structs, as_tensor, launch
+from skat_env.tensors.encodings import Room, mover_views
+from skat_env.tensors.launch import field
+from skat_training.errors import DivergedError
+from skat_training.machine.device import Device
+from skat_training.networks.inputs import ILLEGAL_LOGIT, policy_logits
+from skat_training.ppo import episodes as kernels
+from skat_training.ppo.episodes import ACTIONS, DEALS, EPISODE, NO_ACTION, OVER, Terms
+from skat_training.ppo.league import ActorBot, Lineup
+
+_STEPS_AHEAD = 8
+
+Player: TypeAlias = Callable[[Tensor], Tensor]
+"""From tables to the probabilities [tables, actions] of their movers. A row of zeros makes a table wait."""
+
+
+class Choices(NamedTuple):
+    """Positions with more than one legal action. Tables are kept, and not features, which are far larger."""
+
+    rows: Tensor
+    """The number of each one's episode."""
+    tables: Tensor
+    episodes: Tensor
+    probabilities: Tensor
+    actions: Tensor
+    rewards: Tensor
+    """[choices, 3]: all that was paid from this choice until the next."""
+
+    def take(self, rows: Tensor) -> "Choices":
+        return Choices(*(column.index_select(0, rows) for column in self))
+
+
+class Experience(NamedTuple):
+    choices: Choices
+    """Every player's, by episode and then in the order of play."""
+    terms: Terms
+    rounds: Tensor
+    """Every finished round."""
+    skipped_auction: Tensor
+
+
+@torch.no_grad()
+def play(
+    dealt: Tables,
+    lineup: Lineup,
+    actor: nn.Module,
+    terms: Terms,
+    device: Device,
+    generator: np.random.Generator,
+) -> Experience:
+    """Play copies of newly dealt tables to the ends of their episodes.
+
+    A step serves only tables that wait for its player, so a short match leaves no gap in a batch.
+    """
+    hall = _Hall(dealt, lineup, terms, device, generator)
+    players: list[Player] = [partial(_policy, actor, dealt.ruleset, device)]
+    if isinstance(lineup.outsider, ActorBot):
+        players.append(partial(_best_action, partial(_policy, lineup.outsider.actor, dealt.ruleset, device)))
+    elif lineup.outsider:
+        players.append(partial(_bots_action, lineup.outsider, dealt.ruleset))
+
+    while any(waiting := hall.count_waiting()):
+        for _ in range(_STEPS_AHEAD if device.runs_ahead else 1):
+            for turn, player in enumerate(players):
+                if waiting[turn]:
+                    hall.serve(turn, player, min(waiting[turn], device.rows_per_call))
+    return hall.experience()
+
+
+class _Hall:
+    """The tables in play. The last is a spare, which is never played, and fills a batch up to its size."""
+
+    def __init__(
+        self, dealt: Tables, lineup: Lineup, terms: Terms, device: Device, generator: np.random.Generator
+    ) -> None:
+        self._terms, self._device, self._spare = terms, device, len(dealt)
+        episodes = np.zeros(len(dealt), EPISODE)
+        episodes["streams"][:, DEALS], episodes["players"] = dealt.streams, lineup.players
+        episodes["streams"][:, ACTIONS] = generator.bit_generator.random_raw(len(dealt))
+        self._tables, self._episodes = (
+            torch.cat([rows, rows[:1]]).to(device.engine)
+            for rows in map(as_tensor, (dealt.structs, episodes))
+        )
+        launch(kernels.begin, self._tables, self._episodes, terms.plain)
+        self._turns = field(self._episodes, EPISODE, "turn")
+        self._turns[self._spare :].fill_(OVER)
+        self._rounds = self._tables.new_zeros(len(self._tables) * dealt.length.most_rounds, TABLE.itemsize)
+        self._skipped_auction = self._tables.new_zeros(len(self._rounds), dtype=torch.bool)
+        self._steps: list[Choices] = []
+
+    def count_waiting(self) -> list[int]:
+        """For the learner, and for the opponent."""
+        return torch.bincount(self._turns, minlength=OVER)[:OVER].tolist()
+
+    def serve(self, turn: int, player: Player, count: int) -> None:
+        rows = torch.nonzero_static(self._turns == turn, size=count, fill_value=self._spare).squeeze(1)
+        if self._device.runs_ahead:  # Spare options count towards the first row.
+            rows = nn.functional.pad(rows, (1, 0), value=self._spare)
+        tables, episodes = self._tables.index_select(0, rows), self._episodes.index_select(0, rows)
+        probabilities = player(tables).to(rows.device)
+        actions, rewards = torch.empty_like(rows), probabilities.new_zeros(len(rows), NUM_SEATS)
+        state, finished = (self._tables, self._episodes, rows), (self._rounds, self._skipped_auction)
+        launch(kernels.choose, *state, probabilities, actions)
+        launch(kernels.advance, *state, actions, self._terms.plain, rewards, *finished)
+        self._steps.append(Choices(rows, tables, episodes, probabilities, actions, rewards))
+
+    def experience(self) -> Experience:
+        steps = Choices(*map(torch.cat, zip(*self._steps, strict=True)))
+        self._steps.clear()
+        made = (steps.actions != NO_ACTION).nonzero().squeeze(1)
+        choices = steps.take(made[steps.rows[made].argsort(stable=True)])
+        if not choices.probabilities.sum().isfinite():
+            raise DivergedError("the policy's output")
+        is_played = field(self._rounds, TABLE, "public", "phase") == ROUND_OVER
+        return Experience(choices, self._terms, self._rounds[is_played], self._skipped_auction[is_played])
+
+
+def _policy(actor: nn.Module, ruleset: Ruleset, device: Device, tables: Tensor) -> Tensor:
+    # Enough on average, and for the two largest positions. A table that finds no room waits for a later step.
+    room = Room(3 * len(tables) // 2 + 12, 6 * len(tables) + 144) if device.runs_ahead else None
+    logits = policy_logits(actor, mover_views(tables), ruleset, device, room)
+    probabilities = logits.softmax(dim=1)
+    return probabilities.masked_fill_(logits == ILLEGAL_LOGIT, 0) if room else probabilities
+
+
+def _best_action(policy: Player, tables: Tensor) -> Tensor:
+    probabilities = policy(tables)
+    most, best = probabilities.max(dim=1, keepdim=True)
+    return torch.zeros_like(probabilities).scatter_(1, best, most.ceil())
+
+
+def _bots_action(bot: Bot, ruleset: Ruleset, tables: Tensor) -> Tensor:
+    """A bot plays on the host."""
+    seen = Tables(len(tables), seed=0, ruleset=ruleset)
+    seen.structs = as_structs(tables, TABLE)
+    with users_code("the league's opponent failed"):
+        actions = seen.checked_actions(choose_actions(bot, seen, seen.all_rows))
+    return nn.functional.one_hot(torch.from_numpy(actions), ruleset.num_actions).float()
