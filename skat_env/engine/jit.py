@@ -1,7 +1,7 @@
 """The decorators that compile kernels."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import numba
@@ -65,8 +65,19 @@ class _Inner(numba.core.registry.CPUDispatcher):  # type: ignore[misc]
         raise TypeError(f"{self.__name__} is @inner: call it from a kernel")
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        # Numba would compile the function again for each constant and each narrow integer passed to it.
-        widened = [
-            numba.int64 if isinstance(arg, numba.types.Integer) and arg.signed else arg for arg in args
-        ]
-        return super().get_call_template(tuple(map(numba.types.unliteral, widened)), kws)
+        return super().get_call_template(widened(args), kws)
+
+
+def widened(types: Iterable[Any]) -> tuple[Any, ...]:
+    """Numba would compile an inner function again for each constant and each narrow integer passed to it."""
+    wide = [numba.int64 if isinstance(each, numba.types.Integer) and each.signed else each for each in types]
+    return tuple(map(numba.types.unliteral, wide))
+
+
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+def write_row(write: Callable[[Any, Any], None], source: Any, array: Any, row: int) -> None:
+    """Have `write` overwrite all of `array[row]`. On a GPU, neighbouring rows are then stored as one run.
+
+    The rows wait for each other there, so every turn of `each_row(len(array))` must make this call.
+    """
+    write(source, array[row])

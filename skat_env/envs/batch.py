@@ -1,7 +1,9 @@
 """`BatchEnv`: thousands of tables a step, for self-play."""
 
+import functools
 import os
-from typing import Any, NamedTuple, Self
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -38,6 +40,9 @@ from skat_env.game.settings import (
 from skat_env.game.tables import MAX_TABLES, Tables, action_array
 from skat_env.records import RecordWriter, record_line
 
+if TYPE_CHECKING:
+    import torch
+
 MAX_THREADS = 256
 _BLOCK_ROWS = 32
 _ROWS_WORTH_WAKING_FOR = 20_000  # Sampling fewer takes less time than waking a thread.
@@ -71,6 +76,7 @@ class BatchEnv(Restorable):
 
     Each step returns new arrays. With `reuse_buffers=True`, each step overwrites those of the last.
     With `record`, each finished round is added to that file. Threads that share a batch take turns.
+    With `device="cuda"`, the tables live on a GPU, and torch tensors take the place of arrays.
     """
 
     ruleset = DEFAULT_RULESET
@@ -90,7 +96,10 @@ class BatchEnv(Restorable):
         reuse_buffers: bool = False,
         record: str | os.PathLike[str] | None = None,
         ruleset: RulesetLike = DEFAULT_RULESET.name,
+        device: "str | torch.device | None" = None,
     ) -> None:
+        if device is not None:
+            raise SkatError(f"only BatchEnv itself takes a device, not its subclass {type(self).__name__}")
         self.ruleset = find_ruleset(ruleset)
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
         self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.num_envs)
@@ -111,6 +120,16 @@ class BatchEnv(Restorable):
         self._tables_are_shared = False
         # Each step notes the legal actions, so that checking and sampling need not visit the tables again.
         self._legal = np.zeros(self.num_envs, np.int64)
+
+    @functools.wraps(__init__, assigned=())  # For `help` and `inspect.signature`.
+    def __new__(cls, *arguments: Any, device: Any = None, **settings: Any) -> "BatchEnv":
+        if device is None or cls is not BatchEnv:
+            return super().__new__(cls)
+        if find_spec("torch") is None:
+            raise SkatError("a device needs torch; in the project's folder, run: pip install '.[cuda]'")
+        from skat_env.envs.tensor_batch import TensorBatchEnv
+
+        return super().__new__(TensorBatchEnv)
 
     @property
     def tables(self) -> Tables:

@@ -2,8 +2,11 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -11,11 +14,48 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from skat_env.engine.types import Structs
+from skat_env.errors import SkatError
+
+if TYPE_CHECKING:
+    from skat_env.tensors.cuda import Launcher
+
+_is_checking = ContextVar("is_checking", default=False)
 
 
 def launch(kernel: Callable[..., None], *arguments: Any) -> None:
-    """Call a kernel that loops over `each_row`. Its tensors are contiguous, and all on one device."""
-    kernel(*map(_as_array, arguments, struct_dtypes(kernel)))
+    """Call a kernel that loops over `each_row`. Its tensors are contiguous, and all on one device.
+
+    On a GPU it joins torch's current stream, and the host does not wait for it.
+    """
+    device = _device_of(kernel, arguments)
+    if device.type == "cpu":
+        _run_on_cpu(kernel, arguments)
+    elif _is_checking.get():
+        _run_on_both(kernel, arguments, device)
+    else:
+        _gpu_launcher(device).launch(kernel, arguments, struct_dtypes(kernel))
+
+
+def has_cuda_engine() -> bool:
+    """Whether the `cuda` extra is installed. That says nothing about a GPU."""
+    return find_spec("numba_cuda") is not None
+
+
+def require_cuda_engine() -> None:
+    if not has_cuda_engine():
+        raise SkatError(
+            "the engine needs the cuda extra on a GPU; in the project's folder, run: pip install '.[cuda]'"
+        )
+
+
+@contextmanager
+def checking_launches() -> Iterator[None]:
+    """Repeat each launch on a GPU on CPU copies, and raise a `SkatError` if any byte differs. It is slow."""
+    token = _is_checking.set(True)
+    try:
+        yield
+    finally:
+        _is_checking.reset(token)
 
 
 @functools.cache
@@ -49,8 +89,42 @@ def field(structs: Tensor, dtype: np.dtype[Any], *path: str) -> Tensor:
     return columns if dtype.shape else columns.squeeze(1)
 
 
+def _device_of(kernel: Callable[..., None], arguments: Sequence[Any]) -> torch.device:
+    tensors = [argument for argument in arguments if isinstance(argument, Tensor)]
+    device = tensors[0].device
+    if not all(tensor.device == device and tensor.is_contiguous() for tensor in tensors):
+        raise SkatError(f"the tensors for {kernel.__name__} must be contiguous, and all on one device")
+    return device
+
+
+def _run_on_cpu(kernel: Callable[..., None], arguments: Sequence[Any]) -> None:
+    kernel(*map(_as_array, arguments, struct_dtypes(kernel)))
+
+
 def _as_array(argument: Any, dtype: np.dtype[np.void] | None) -> Any:
     if not isinstance(argument, Tensor):
         return argument
-    assert argument.is_contiguous()
     return argument.numpy() if dtype is None else as_structs(argument, dtype)
+
+
+@functools.cache
+def _gpu_launcher(device: torch.device) -> "Launcher":
+    if device.type != "cuda":
+        raise SkatError(f"the engine runs on cpu and cuda, not on {device}")
+    require_cuda_engine()
+    from skat_env.tensors.cuda import Launcher
+
+    return Launcher(device.index)
+
+
+def _run_on_both(kernel: Callable[..., None], arguments: Sequence[Any], device: torch.device) -> None:
+    # By identity, so that a tensor that is passed twice is one tensor on the CPU too.
+    copies = {id(each): each.to("cpu", copy=True) for each in arguments if isinstance(each, Tensor)}
+    _gpu_launcher(device).launch(kernel, arguments, struct_dtypes(kernel))
+    _run_on_cpu(kernel, [copies.get(id(each), each) for each in arguments])
+    for name, each in zip(inspect.signature(kernel).parameters, arguments, strict=True):
+        if id(each) in copies and each.cpu().numpy().tobytes() != copies[id(each)].numpy().tobytes():
+            raise SkatError(
+                f"the kernel {kernel.__module__}.{kernel.__name__} gives other `{name}` on {device} "
+                "than on the CPU, so the engine cannot be trusted on this GPU"
+            )
