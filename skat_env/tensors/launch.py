@@ -119,7 +119,7 @@ def _gpu_launcher(device: torch.device) -> "Launcher":
 
 def _run_on_both(kernel: Callable[..., None], arguments: Sequence[Any], device: torch.device) -> None:
     # By identity, so that a tensor that is passed twice is one tensor on the CPU too.
-    copies = {id(each): each.to("cpu", copy=True) for each in arguments if isinstance(each, Tensor)}
+    copies = {id(each): _host_copy(each) for each in arguments if isinstance(each, Tensor)}
     _gpu_launcher(device).launch(kernel, arguments, struct_dtypes(kernel))
     _run_on_cpu(kernel, [copies.get(id(each), each) for each in arguments])
     for name, each in zip(inspect.signature(kernel).parameters, arguments, strict=True):
@@ -128,3 +128,9 @@ def _run_on_both(kernel: Callable[..., None], arguments: Sequence[Any], device: 
                 f"the kernel {kernel.__module__}.{kernel.__name__} gives other `{name}` on {device} "
                 "than on the CPU, so the engine cannot be trusted on this GPU"
             )
+
+
+def _host_copy(tensor: Tensor) -> Tensor:
+    """As bytes, since torch may turn what an unwritten bool holds into 1."""
+    raw = tensor.view(torch.uint8) if tensor.dtype == torch.bool else tensor
+    return raw.to("cpu", copy=True).view(tensor.dtype)
