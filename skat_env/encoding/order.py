@@ -1,6 +1,6 @@
 """The order encoding: what the order of play tells of the other two hands. It extends the options encoding.
 
-Each card that a seat played was also a choice not to play others. Those are the less likely to be in its hand.
+Each card that a seat played was also a choice not to play others, which it is then less likely to hold.
 Any change here needs a new `ORDER_VERSION`.
 """
 

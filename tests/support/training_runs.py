@@ -5,15 +5,21 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import torch
 
+from skat_env.encoding.critic_features import first_seats
+from skat_env.game import Tables
 from skat_training.config import load_config
 from skat_training.machine.distributed import Team
+from skat_training.ppo.episodes import Terms
+from skat_training.ppo.playing import play
 from skat_training.ppo.trainer import Trainer
 from skat_training.run.checkpoint import Checkpoint
 
 QUIET = {"eval_every": 0, "final_eval_deals": 0}
 LEAGUE = {"league_share": 0.5, "snapshot_every": 2, "snapshots": 2}
+SAVINGS = {"action_values": True, "order_features": True, "decided_share": 0.2, "update_share": 0.5}
 OWN_NETWORKS = {"actor": "user_networks:Awkward", "critic": "user_networks:StateCritic"}
 
 
@@ -34,6 +40,14 @@ def tiny(**changes):
 def trainer_for(config):
     torch.set_num_threads(1)
     return Trainer(Checkpoint(config), torch.device("cpu"), Team())
+
+
+def played_by(trainer, device=None, **aids):
+    config, generator = trainer.config, np.random.default_rng(0)
+    tables = Tables(config.tables, 0, config.episode_length, config.rules)
+    lineup = trainer.league.draw_lineup(first_seats(tables.structs), generator)
+    terms = Terms(*config.reward_weights, **aids)
+    return play(tables, lineup, trainer.actor, terms, device or trainer.device, generator)
 
 
 def set_flags(**changes):

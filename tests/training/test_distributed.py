@@ -67,6 +67,7 @@ def test_ranks_play_their_own_deals_and_keep_equal_weights(tmp_path, torchrun):
     subprocess.run([sys.executable, *torchrun, "rank.py"], cwd=tmp_path, check=True, timeout=600)
     first, second = (Checkpoint.read(tmp_path / f"rank{rank}.pt") for rank in range(2))
     assert same_weights(first, second)
+    torch.testing.assert_close(first.optimizer, second.optimizer, atol=0, rtol=0)
     assert first.deals == 4 * 33
     skats = [torch.load(tmp_path / f"skats{rank}.pt") for rank in range(2)]
     assert len(set(skats[0]) & set(skats[1])) < len(set(skats[0])) / 2

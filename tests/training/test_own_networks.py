@@ -7,19 +7,19 @@ import user_networks
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from training_runs import LEAGUE, OWN_NETWORKS, same_weights, tiny, trainer_for
 
-from skat_env import SkatError, load_bot
+from skat_env import BatchEnv, SkatError, load_bot
 from skat_env.evaluation import evaluate_deals
-from skat_env.game import SeatView, Tables
+from skat_env.game import SeatView
 from skat_training import resume, train
 from skat_training.machine.device import CPU
 from skat_training.networks import actor_logits, new_actor
 from skat_training.networks.inputs import mover_views
 from skat_training.networks.samples import sample_tables
-from skat_training.ppo.rollout import play_tables
+from skat_training.ppo.rollout import play_episodes
 from skat_training.run.folder import read_checkpoint
 from skat_training.run.starting import fresh_start
 
-CONFIG = tiny(**OWN_NETWORKS, **LEAGUE, mode="match", target=100, iterations=5)
+CONFIG = tiny(**OWN_NETWORKS, **LEAGUE, mode="match", target=100, iterations=5, action_values=True)
 
 
 @pytest.fixture(scope="module")
@@ -85,8 +85,8 @@ def test_the_ratio_shows_what_the_weights_changed_and_not_what_dropout_did():
 def test_a_critic_counts_the_seats_as_its_input_does(reads):
     blind = {"critic": "user_networks:Linear", "critic_args": {"outputs": 3}}
     trainer = trainer_for(tiny(**(OWN_NETWORKS if reads == "state" else blind), gae_lambda=1.0))
-    playing = (trainer.config.reward_weights, trainer.actor, trainer.league, CPU, np.random.default_rng(0))
-    rollout = play_tables(Tables(8, seed=0), *playing)
+    playing = (trainer.actor, trainer.league, CPU, np.random.default_rng(0))
+    rollout = play_episodes(BatchEnv(8), *playing)
     payoffs = rollout.rewards.sum(axis=0)[rollout.is_choice.nonzero()[1]]
     firsts = rollout.tables["public"]["to_move"] * (reads == "observation")
     expected = [np.roll(payoff, -first) for payoff, first in zip(payoffs, firsts, strict=True)]

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 import torch
-from training_runs import LEAGUE, same_weights, tiny, trainer_for
+from training_runs import LEAGUE, SAVINGS, same_weights, tiny, trainer_for
 
 from skat_env import BatchEnv, Game
 from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
 from skat_env.encoding.options import encode_options
 from skat_env.evaluation import evaluate_deals
 from skat_env.game.tables import Tables, declarer_points, match_winners
+from skat_training.machine.distributed import Team
 from skat_training.ppo.advantages import seat_advantages
 from skat_training.ppo.league import ActorBot
 from skat_training.ppo.optimizer import Optimizer
@@ -165,6 +166,23 @@ def test_the_optimizer_solves_an_ill_conditioned_problem():
     assert (weight - goal).norm() < 0.1 * goal.norm()
 
 
+def test_ranks_share_the_optimizers_step_and_repeat_none_of_it(monkeypatch):
+    monkeypatch.setattr(Team, "copy_from_owners", lambda *_: None)
+
+    def stepped(team):
+        weights = [
+            torch.zeros(shape, requires_grad=True) for shape in [(96, 200), (64, 96), (96,), (64,), (8, 8)]
+        ]
+        for weight in weights:
+            weight.grad = torch.randn(weight.shape, generator=torch.Generator().manual_seed(0))
+        Optimizer(weights).step(0.1, team)
+        return weights
+
+    for whole, *shares in zip(*map(stepped, (Team(), Team(0, 2), Team(1, 2))), strict=True):
+        assert sorted(bool(share.any()) for share in shares) == [False, True]
+        assert torch.equal(sum(shares), whole)
+
+
 def test_logits_do_not_depend_on_the_rest_of_the_batch():
     trainer, tables = trainer_for(tiny()), Tables(40, seed=0)
     trainer.iterate()
@@ -179,9 +197,9 @@ def test_logits_do_not_depend_on_the_rest_of_the_batch():
     assert ((together.softmax(1) > 0).numpy() == encode_options(views).action_mask).all()
 
 
-@pytest.mark.parametrize("update_share", [1.0, 0.3])
-def test_a_short_run_learns_to_beat_random_and_keeps_every_contract(update_share):
-    trainer = trainer_for(tiny(iterations=25, tables=128, minibatches=4, update_share=update_share))
+@pytest.mark.parametrize("changes", [{}, {"update_share": 0.3}, SAVINGS | {"mixed_precision": True}])
+def test_a_short_run_learns_to_beat_random_and_keeps_every_contract(changes):
+    trainer = trainer_for(tiny(iterations=45, tables=128, minibatches=4, **changes))
     while not trainer.is_finished:
         metrics = trainer.iterate()
     assert evaluate_deals(ActorBot(trainer.learner.actor, trainer.device), "random", 500).edge_low > 35

@@ -73,7 +73,7 @@ def _has_bfloat16(target: torch.device) -> bool:
     """In hardware. Emulated, it is slower than float32."""
     if target.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def pick_device(name: str, local_rank: int = 0) -> torch.device:

@@ -63,9 +63,8 @@ class Team:
         flat = torch.cat([each.flatten() if own else each.new_zeros(each.numel()) for each, own in pairs])
         with _losing_a_process():
             dist.all_reduce(flat)
-        for tensor, part, own in zip(
-            tensors, flat.split([each.numel() for each in tensors]), is_own, strict=True
-        ):
+        parts = torch.split(flat, [each.numel() for each in tensors])
+        for tensor, part, own in zip(tensors, parts, is_own, strict=True):
             if not own:
                 tensor.copy_(part.view_as(tensor))
 

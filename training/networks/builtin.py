@@ -16,6 +16,7 @@ from skat_env.game import Ruleset
 from skat_training.networks.inputs import ILLEGAL_LOGIT
 
 _SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
+_FEWEST_ROWS = 64
 _MATCH_FEATURES = slice(FRAME.fields["in_match"][1], FRAME_SIZE)  # type: ignore[index]
 
 
@@ -53,13 +54,14 @@ class Actor(nn.Module):
         action_mask: Tensor,
     ) -> Tensor:
         """Logits [N, actions] for the fields of `Options`."""
-        frame = self.frame_encoder(_to_float(frames))
-        hidden = _to_float(options)
+        frame, hidden = self.frame_encoder(_to_float(frames)), _to_float(options)
+        owners = _padded(option_frames)
         for layer, context in zip(self.scorer, self.contexts, strict=True):
-            hidden = layer(hidden).add_(context(frame).index_select(0, option_frames)).relu_()
+            hidden = layer(hidden).add_(context(frame).index_select(0, owners)).relu_()
         scores = _precise(self.option_score, hidden) + _precise(self.frame_score, frame).index_select(
-            0, option_frames
+            0, owners
         )
+        scores = _unpadded(scores, options)
         weights = torch.exp(_SCORE_LIMIT * torch.tanh(scores.squeeze(1) / _SCORE_LIMIT))
 
         # A discard is one option for each contract, and gets the sum of their weights.
@@ -101,7 +103,7 @@ class Critic(nn.Module):
         self.values = _linear(layers[-1], NUM_SEATS, gain=0.1)
 
     def forward(self, positions: Tensor) -> Tensor:
-        return _precise(self.values, self.encoder(_to_float(positions)))
+        return _unpadded(_precise(self.values, self.encoder(_to_float(positions))), positions)
 
 
 def options_actor(
@@ -141,7 +143,21 @@ def _precise(head: nn.Linear, hidden: Tensor) -> Tensor:
 
 
 def _to_float(features: Tensor) -> Tensor:
-    return features.float().mul_(1 / ONE)
+    """bfloat16 holds any byte exactly."""
+    is_mixed = torch.is_autocast_enabled(features.device.type)
+    return _padded(features).to(torch.bfloat16 if is_mixed else torch.float32).mul_(1 / ONE)
+
+
+def _padded(rows: Tensor) -> Tensor:
+    """In bfloat16, a CPU compiles a matrix product for each new shape. So there must be few."""
+    if not torch.is_autocast_enabled("cpu"):
+        return rows
+    step = max(_FEWEST_ROWS, 2 ** len(rows).bit_length() // 16)
+    return torch.cat([rows, rows.new_zeros(-len(rows) % step, *rows.shape[1:])])
+
+
+def _unpadded(outputs: Tensor, inputs: Tensor) -> Tensor:
+    return outputs[: len(inputs)] if torch.is_autocast_enabled("cpu") else outputs
 
 
 def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:

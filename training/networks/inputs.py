@@ -1,7 +1,8 @@
 """Calling a network. The parameter names of its `forward` choose its inputs."""
 
+import functools
 import inspect
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 import torch
@@ -25,9 +26,14 @@ OFFERED_INPUTS = {"actor": (*INPUT_ENCODINGS,), "critic": (*INPUT_ENCODINGS, "st
 
 def input_names(network: nn.Module, kind: str = "actor") -> list[str]:
     """The inputs that an actor or a critic reads. Any other parameter must have a default."""
+    return [*_names_read_by(network.forward, kind)]
+
+
+@functools.lru_cache(8)  # Reading a signature takes as long as a small layer.
+def _names_read_by(forward: Callable[..., object], kind: str) -> list[str]:
     offered, names = OFFERED_INPUTS[kind], []
     choices = f"its inputs can be {', '.join(offered)}"
-    for name, parameter in inspect.signature(network.forward).parameters.items():
+    for name, parameter in inspect.signature(forward).parameters.items():
         is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         if name in offered:
             names.append(name)

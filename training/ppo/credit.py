@@ -87,7 +87,7 @@ class _Judge:
 
     def values(self, tables: Tensor, positions: Tensor) -> Tensor:
         size = self._device.rows_per_call
-        parts = zip(tables.split(size), positions.split(size), strict=True)
+        parts = zip(torch.split(tables, size), torch.split(positions, size), strict=True)
         values = torch.cat(
             [position_values(self._critic, *part, self._ruleset, self._device) for part in parts]
         )

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from skat_env.encoding.position import LEARNER
 from skat_env.engine.bits import count, lowest, without_lowest
-from skat_env.engine.chance import deal_cards, random_below, random_member
+from skat_env.engine.chance import Streams, deal_cards, random_below, random_member
 from skat_env.engine.jit import each_row, inner, kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.rules import apply_action, legal_actions, start_next_round
@@ -25,7 +25,7 @@ _FINEST_CHANCE = 2**24
 class Episode:
     """What training keeps beside a table."""
 
-    streams: Annotated[list[int], "u8", 2]  # For `DEALS` and for `ACTIONS`.
+    streams: Annotated[Streams, "u8", 2]  # For `DEALS` and for `ACTIONS`.
     players: Annotated[list[int], "i1", NUM_SEATS]
     turn: Int8
     skipped_auction: Flag

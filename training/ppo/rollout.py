@@ -78,7 +78,7 @@ def play_episodes(
 
 
 def experience_of(rollout: Rollout, device: Device) -> tuple[Experience, Ints]:
-    """Also return each decision's row in it. A rollout knows no other action's probability, so none is valued."""
+    """Also return each decision's row in it. Other actions have no probability there, so none is valued."""
     steps, rows = rollout.is_choice.nonzero()
     order = rows.argsort(kind="stable")
     episodes = np.zeros(len(rows), EPISODE)

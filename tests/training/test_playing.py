@@ -1,0 +1,134 @@
+"""The trainer's play: what it leaves out, and the way in which it runs on a GPU, here on CPU tensors."""
+
+import traceback
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from training_runs import LEAGUE, SAVINGS, played_by, tiny, trainer_for
+
+from skat_env import Game
+from skat_env.engine.state import TABLE
+from skat_env.game.tables import declarer_points
+from skat_env.tensors import as_structs
+from skat_training.machine.device import CPU
+from skat_training.ppo import playing, update
+
+AHEAD = replace(CPU, runs_ahead=True)
+GAMES = [{}, {"mode": "match", **LEAGUE, "snapshot_share": 1.0}, {"ruleset": "tournament"}]
+
+
+class NotingWaits(TorchDispatchMode):
+    """Counts the operations for which a host would have to wait for its GPU."""
+
+    def __init__(self, monkeypatch):
+        super().__init__()
+        self.waits = Counter()
+        for name in ("tolist", "cpu"):
+            monkeypatch.setattr(torch.Tensor, name, self._noting(name))
+
+    def _noting(self, name):
+        method = getattr(torch.Tensor, name)
+
+        def noted(tensor):
+            # On a GPU, a launch takes another path.
+            if all(frame.f_code.co_name != "launch" for frame, _ in traceback.walk_stack(None)):
+                self.waits[name] += 1
+            return method(tensor)
+
+        return noted
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        tags = {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output} & set(operation.tags)
+        by_numbers = operation is torch.ops.aten.index.Tensor and arguments[1][0].dtype == torch.long
+        if tags and not by_numbers:
+            self.waits[str(operation)] += 1
+        return operation(*arguments, **keywords or {})
+
+
+def test_every_choice_is_real_and_leads_to_the_next():
+    choices = played_by(trainer_for(tiny())).choices
+    games = list(map(Game.from_struct, as_structs(choices.tables, TABLE)))
+    for game, later, action, goes_on in zip(games, games[1:], choices.actions, choices.rows.diff() == 0):  # noqa: B905
+        assert len(game.legal_actions()) > 1
+        game.apply(int(action))
+        while len(game.legal_actions()) == 1:
+            game.apply(game.legal_actions()[0])
+        assert game.actions == later.actions if goes_on else game.is_over
+
+
+def test_actions_are_drawn_with_their_probabilities():
+    trainer = trainer_for(tiny(tables=512))
+    with torch.no_grad():
+        trainer.actor.option_score.weight.mul_(1000)
+    choices = played_by(trainer).choices
+    most, best = choices.probabilities.max(dim=1)
+    assert most.mean() > 0.5
+    assert (choices.actions == best).float().mean() == pytest.approx(most.mean(), abs=0.015)
+
+
+@pytest.mark.parametrize("mode", ["round", "match"])
+def test_a_decided_round_costs_no_work_unless_its_points_count_for_a_match(mode):
+    trainer = trainer_for(tiny(mode=mode, win_reward=1.0, points_reward=0.0))
+    whole, cut = (played_by(trainer, decided_share=share) for share in (1.0, 0.0))
+    if mode == "match":
+        assert torch.equal(whole.choices.tables, cut.choices.tables)
+        return
+    assert len(cut.choices.rows) < 0.9 * len(whole.choices.rows)
+    assert (declarer_points(as_structs(cut.choices.tables, TABLE)) <= 60).all()
+    payoffs = [
+        torch.zeros(32, 3).index_add(0, each.choices.rows, each.choices.rewards) for each in (whole, cut)
+    ]
+    assert torch.equal(*payoffs)
+
+
+def test_matches_of_differing_length_leave_no_idle_table_in_a_batch(monkeypatch):
+    trainer, served = trainer_for(tiny(mode="match")), []
+    trainer.actor.register_forward_hook(lambda module, inputs, logits: served.append(len(logits)))
+    rows = played_by(trainer).choices.rows
+    assert len(np.unique(rows.bincount())) > 5
+    assert sum(served) == len(rows)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_running_ahead_plays_the_same_episodes(game):
+    trainer = trainer_for(tiny(**game, **SAVINGS))
+    trainer.league.remember(trainer.actor)
+    waiting, ahead = (played_by(trainer, device, exploring_starts=0.5) for device in (CPU, AHEAD))
+    torch.testing.assert_close(ahead.choices, waiting.choices)
+    assert torch.equal(ahead.rounds, waiting.rounds)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_no_step_of_play_waits_for_the_device(monkeypatch, game):
+    trainer, serve = trainer_for(tiny(**game, **SAVINGS)), playing._Hall.serve
+    trainer.league.remember(trainer.actor)
+    noting, waits = NotingWaits(monkeypatch), Counter()
+
+    def watched(*arguments):
+        noting.waits.clear()
+        with noting:
+            serve(*arguments)
+        waits.update(noting.waits)
+
+    monkeypatch.setattr(playing._Hall, "serve", watched)
+    played_by(trainer, AHEAD)
+    assert not waits
+    played_by(trainer, CPU)
+    assert waits
+
+
+def test_an_update_waits_no_more_often_for_having_more_steps(monkeypatch):
+    monkeypatch.setattr(update.Optimizer, "step", lambda *_: None)  # Its counters stay on the host.
+    noting, waits = NotingWaits(monkeypatch), []
+    for minibatches in (2, 6):
+        trainer = trainer_for(tiny(minibatches=minibatches, **SAVINGS))
+        experience = played_by(trainer)
+        noting.waits.clear()
+        with noting:
+            trainer.learner.update(experience, 0.0, trainer.team, np.random.default_rng(0), True)
+        waits.append(noting.waits.total())
+    assert 0 < waits[0] == waits[1]
