@@ -1,9 +1,8 @@
 """Cost and memory as a batch grows, and as a run goes on."""
 
-import mmap
 import tracemalloc
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.table import Row
@@ -20,16 +19,18 @@ NO_GROWTH_BYTES = 1_000_000
 def sizes(options: Namespace) -> Iterator[Row]:
     for dtype in ("float32", "uint8"):
         rates = race(*(BatchLoop(size, max(1, 30_000 // size), dtype) for size in SIZES), repeats=7)
-        yield _flat_row(f"Time for each table and step, {dtype}", [1e9 / rate for rate in rates], "ns")
-        yield _flat_row(f"Memory for each table, {dtype}", [_bytes_each(size, dtype) for size in SIZES], "B")
+        yield flat_row(f"Time for each table and step, {dtype}", SIZES, [1e9 / rate for rate in rates], "ns")
+        yield flat_row(
+            f"Memory for each table, {dtype}", SIZES, [_bytes_each(size, dtype) for size in SIZES], "B"
+        )
 
 
 def long_run(options: Namespace) -> Iterator[Row]:
     loop = BatchLoop(4096, 1)
     loop()
-    before = _resident_bytes()
+    before = resident_bytes()
     decisions = sum(loop() for _ in range(LONG_RUN_ROUNDS))
-    growth = _resident_bytes() - before
+    growth = resident_bytes() - before
     yield Row(
         f"Growth of resident memory over {decisions / 1e6:.0f}M decisions",
         f"{growth / 1e6:+.2f} MB",
@@ -38,13 +39,13 @@ def long_run(options: Namespace) -> Iterator[Row]:
     )
 
 
-def _flat_row(work: str, costs: list[float], unit: str) -> Row:
+def flat_row(work: str, counts: Sequence[int], costs: Sequence[float], unit: str) -> Row:
     smallest, *larger = (f"{cost:,.0f}" for cost in costs)
     ratio = max(costs[1:]) / costs[0]
     return Row(
-        f"{work}, at {' / '.join(f'{size:,}' for size in SIZES[1:])} tables",
+        f"{work}, at {' / '.join(f'{size:,}' for size in counts[1:])} tables",
         f"{' / '.join(larger)} {unit}",
-        f"{SIZES[0]:,} tables",
+        f"{counts[0]:,} tables",
         f"{smallest} {unit}",
         f"{ratio:.2f}×",
         f"≤ {FLAT:g}×",
@@ -62,6 +63,6 @@ def _bytes_each(tables: int, dtype: str) -> float:
         tracemalloc.stop()
 
 
-def _resident_bytes() -> int:
-    """Linux only."""
-    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+def resident_bytes(measure: str = "VmRSS") -> int:
+    """Linux only. `VmHWM` is the peak."""
+    return 1024 * int(Path("/proc/self/status").read_text().partition(f"{measure}:")[2].split()[0])

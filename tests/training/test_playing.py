@@ -3,6 +3,7 @@
 import traceback
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -52,7 +53,8 @@ class NotingWaits(TorchDispatchMode):
 def test_every_choice_is_real_and_leads_to_the_next():
     choices = played_by(trainer_for(tiny())).choices
     games = list(map(Game.from_struct, as_structs(choices.tables, TABLE)))
-    for game, later, action, goes_on in zip(games, games[1:], choices.actions, choices.rows.diff() == 0):  # noqa: B905
+    continues = choices.rows.diff() == 0
+    for (game, later), action, goes_on in zip(pairwise(games), choices.actions[:-1], continues, strict=True):
         assert len(game.legal_actions()) > 1
         game.apply(int(action))
         while len(game.legal_actions()) == 1:
@@ -67,7 +69,7 @@ def test_actions_are_drawn_with_their_probabilities():
     choices = played_by(trainer).choices
     most, best = choices.probabilities.max(dim=1)
     assert most.mean() > 0.5
-    assert (choices.actions == best).float().mean() == pytest.approx(most.mean(), abs=0.015)
+    assert (choices.actions == best).numpy().mean() == pytest.approx(float(most.mean()), abs=0.015)
 
 
 @pytest.mark.parametrize("mode", ["round", "match"])

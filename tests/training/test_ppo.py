@@ -134,6 +134,23 @@ def test_the_seed_alone_decides_the_weights():
     assert not same_weights(trained(1), trained(2))
 
 
+@pytest.mark.parametrize(
+    ("schedule", "iteration", "seconds", "progress"),
+    [
+        ("iterations", 20, 54, 0.2),
+        ("minutes", 20, 6, 0.1),
+        ("either", 0, 20, 0.0),
+        ("either", 90, 54, 0.9),
+        ("either", 20, 54, 0.8),
+        ("either", 20, 61, 1.0),
+    ],
+)
+def test_annealing_follows_its_schedule(schedule, iteration, seconds, progress):
+    trainer = trainer_for(tiny(schedule=schedule, iterations=100, max_minutes=1))
+    trainer.iteration, trainer.seconds = iteration, seconds
+    assert trainer.progress == pytest.approx(progress)
+
+
 def test_during_the_warmup_only_the_critic_learns():
     trainer, untouched = (trainer_for(tiny(critic_warmup=1)) for _ in range(2))
 

@@ -39,11 +39,8 @@ def test_margins_go_by_card_points_or_by_the_tricks_that_a_null_survives():
     assert (outcomes(rounds)["declarer"] == -1).any()
     for game, margins in zip(map(Game.from_struct, rounds), paid, strict=True):
         survived = len(game.tricks) - (not game.declarer_won)
-        wanted = (
-            survived / 5 - 1
-            if game.contract == "null"
-            else (game.declarer_points - game.defender_points) / 120
-        )
+        defenders = sum(trick.points for trick in game.tricks if trick.winner != game.declarer)
+        wanted = survived / 5 - 1 if game.contract == "null" else (game.declarer_points - defenders) / 120
         shares = np.where(np.arange(3) == game.declarer, 1, -0.5)
         assert margins == pytest.approx(0.25 * shares * wanted * bool(game.contract), abs=1e-5)
 

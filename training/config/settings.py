@@ -103,8 +103,8 @@ class Config(BaseModel):
     """Episodes per iteration, over all processes."""
     max_minutes: Amount = 0
     """Time limit; 0 is none."""
-    schedule: Literal["iterations", "minutes"] = "iterations"
-    """Whether annealing follows iterations or minutes."""
+    schedule: Literal["iterations", "minutes", "either"] = "iterations"
+    """Whether annealing follows iterations, minutes or either."""
 
     # The networks.
     actor: Factory = BUILT_IN["actor"]

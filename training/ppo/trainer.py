@@ -63,9 +63,13 @@ class Trainer(Generic[State]):
     @property
     def progress(self) -> float:
         """How far the annealing has come, from 0 to 1."""
-        if self.config.schedule == "minutes":
-            return min(1, self.seconds / (60 * self.config.max_minutes))
-        return self.iteration / self.config.iterations
+        config = self.config
+        by_iterations = self.iteration / config.iterations
+        if config.schedule == "iterations" or not config.max_minutes:
+            return by_iterations
+        by_minutes = min(1, self.seconds / (60 * config.max_minutes))
+        # With "either", the clock has a say only on a machine that is too slow for all iterations.
+        return by_minutes if config.schedule == "minutes" else max(by_iterations, 2 * by_minutes - 1)
 
     @property
     def seconds_left(self) -> float:
