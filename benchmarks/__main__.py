@@ -10,6 +10,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.gpu import what_is_missing
 from benchmarks.table import Page, Row, this_machine
 from skat_env.errors import SkatError, one_of
 
@@ -27,7 +28,11 @@ QUICK_PARTS = {
     "sampling": "sampling:sampling",
     "serve": "scripts:serve",
 }
-LONG_PARTS = {"training": "training:training", "time-to-strength": "time_to_strength:time_to_strength"}
+LONG_PARTS = {
+    "training": "training:training",
+    "time-to-strength": "time_to_strength:time_to_strength",
+    "gpu": "gpu:gpu",
+}
 PARTS = QUICK_PARTS | LONG_PARTS
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 
@@ -74,6 +79,9 @@ def main(arguments: list[str] | None = None) -> int:
         return 2
     status = 0
     for part in PARTS if "all" in names else dict.fromkeys(names or QUICK_PARTS):
+        if part == "gpu" and part not in names and (missing := what_is_missing()):
+            print(f"gpu is left out: {missing}")
+            continue
         try:
             rows = run_part(part, options)
             if page:

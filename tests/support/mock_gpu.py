@@ -21,8 +21,29 @@ ATTRIBUTES = {
 }
 UNASKED_SHARED_BYTES = 48 * 1024
 POISON = 0xA5
-EXACT_MATH = {"fmin": "minnum", "fmax": "maxnum", "fabs": "fabs", "floor": "floor", "ceil": "ceil", "sqrt": "sqrt"}
+EXACT_MATH = {
+    "fmin": "minnum",
+    "fmax": "maxnum",
+    "fabs": "fabs",
+    "floor": "floor",
+    "ceil": "ceil",
+    "sqrt": "sqrt",
+}
 """libdevice's names and LLVM's. Other functions, such as `exp`, round otherwise on a GPU."""
+
+CLAMPED_SHIFTS = "".join(
+    f"""
+define internal i64 @clamped_{shift}(i64 %bits, i64 %count) {{
+  %is_short = icmp ult i64 %count, 64
+  %near = {shift} i64 %bits, %count
+  %half = {shift} i64 %bits, 32
+  %far = {shift} i64 %half, 32
+  %result = select i1 %is_short, i64 %near, i64 %far
+  ret i64 %result
+}}"""
+    for shift in ("shl", "lshr", "ashr")
+)
+"""A GPU shifts all bits out, where a CPU takes the count modulo 64."""
 
 _shared = np.empty(2**18, np.uint8)
 _thread = threading.local()
@@ -39,7 +60,9 @@ def _meet(mask):
 
 
 _CALLBACKS = {
-    f"mock.read.ptx.sreg.{name}.{axis}": ctypes.CFUNCTYPE(ctypes.c_int)(functools.partial(getattr, _thread, name))
+    f"mock.read.ptx.sreg.{name}.{axis}": ctypes.CFUNCTYPE(ctypes.c_int)(
+        functools.partial(getattr, _thread, name)
+    )
     for name in ("tid", "ntid", "ctaid", "nctaid")
     for axis in "xyz"  # numba-cuda reads all three, and drops two.
 } | {"mock.bar.warp.sync": ctypes.CFUNCTYPE(None, ctypes.c_uint)(_meet)}
@@ -57,7 +80,9 @@ class Function:
             elif "_cudapy_smem" in symbol.name:
                 llvm.add_symbol(symbol.name, _shared.ctypes.data)
             else:
-                assert not symbol.is_declaration or symbol.name.startswith("llvm."), f"{symbol.name} is not in EXACT_MATH"
+                assert not symbol.is_declaration or symbol.name.startswith("llvm."), (
+                    f"{symbol.name} is not in EXACT_MATH"
+                )
         module.get_function(compiled.name).linkage = "external"
         self._engine = llvm.create_mcjit_compiler(
             module, llvm.Target.from_default_triple().create_target_machine(opt=0)
@@ -76,8 +101,11 @@ def _for_the_host(text):
         r'call i32 asm sideeffect "mov.u32 \$0, %dynamic_smem_size;".*', f"add i32 0, {len(_shared)}", text
     )
     for name, intrinsic in EXACT_MATH.items():
-        text = text.replace(f'"__nv_{name}"', f'"llvm.{intrinsic}.f64"').replace(f'"__nv_{name}f"', f'"llvm.{intrinsic}.f32"')
-    return llvm.parse_assembly(text.replace("alwaysinline", ""))
+        text = text.replace(f'"__nv_{name}"', f'"llvm.{intrinsic}.f64"').replace(
+            f'"__nv_{name}f"', f'"llvm.{intrinsic}.f32"'
+        )
+    text = re.sub(r"= (shl|lshr|ashr) i64 (\S+), (%\S+)", r"= call i64 @clamped_\1(i64 \2, i64 \3)", text)
+    return llvm.parse_assembly(text.replace("alwaysinline", "") + CLAMPED_SHIFTS)
 
 
 class MockDriver:

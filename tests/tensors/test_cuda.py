@@ -136,6 +136,17 @@ def number_entries(array):
         write_row(count_up, row * array.shape[1], array, row)
 
 
+@kernel
+def shift_one(counts):
+    for row in each_row(len(counts)):
+        counts[row] = 1 << counts[row]
+
+
+def test_the_mock_shifts_as_a_gpu_does(gpu):
+    launch(shift_one, counts := torch.tensor([3, 64, -1]))
+    assert counts.tolist() == [8, 0, 0]
+
+
 def test_a_launch_takes_the_devices_context_and_torchs_stream(gpu):
     numbers, results = torch.arange(5), torch.zeros(5, 2, dtype=torch.float64)
     launch(scale, numbers[2:], (0.5, 0.25), -(2**40), results[1:4])
