@@ -40,7 +40,7 @@ def gpu(options: Namespace) -> Iterator[Row]:
     yield from measure("cuda", torch.cuda.get_device_name(), TABLES)
 
 
-def measure(device: str, name: str, tables: int, **training_settings: object) -> Iterator[Row]:
+def measure(device: str, name: str, tables: int, /, **training_settings: object) -> Iterator[Row]:
     import torch
 
     from benchmarks import training

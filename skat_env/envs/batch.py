@@ -1,6 +1,5 @@
 """`BatchEnv`: thousands of tables a step, for self-play."""
 
-import functools
 import os
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -121,7 +120,6 @@ class BatchEnv(Restorable):
         # Each step notes the legal actions, so that checking and sampling need not visit the tables again.
         self._legal = np.zeros(self.num_envs, np.int64)
 
-    @functools.wraps(__init__, assigned=())  # For `help` and `inspect.signature`.
     def __new__(cls, *arguments: Any, device: Any = None, **settings: Any) -> "BatchEnv":
         if device is None or cls is not BatchEnv:
             return super().__new__(cls)
@@ -129,7 +127,9 @@ class BatchEnv(Restorable):
             raise SkatError("a device needs torch; in the project's folder, run: pip install '.[cuda]'")
         from skat_env.envs.tensor_batch import TensorBatchEnv
 
-        return super().__new__(TensorBatchEnv)
+        return object.__new__(TensorBatchEnv)
+
+    vars(__new__)["__wrapped__"] = __init__  # So that `help` shows the settings.
 
     @property
     def tables(self) -> Tables:

@@ -114,7 +114,7 @@ def _kind(argument: Any) -> Any:
 
 
 def _parameters(arguments: Sequence[Any], dtypes: Dtypes) -> list[Any]:
-    """Numba passes an array as two null owners, its size, its item size, its data, its shape and its strides."""
+    """Numba passes an array as two null owners, then its size, item size, data, shape and strides."""
     values: list[Any] = []
     for each, dtype in zip(arguments, dtypes, strict=True):
         if not isinstance(each, Tensor):
@@ -162,7 +162,7 @@ def compile_kernel(kernel: Any, types: tuple[Any, ...], capability: tuple[int, i
     device = SimpleNamespace(compute_capability=capability)
     with (
         compiler.global_compiler_lock,
-        mock.patch.object(dispatcher, "get_current_device", lambda: device),
+        mock.patch.object(dispatcher, "get_current_device", return_value=device),
         mock.patch.object(target.CUDATargetContext, "pack_value", _store_value),
     ):
         options = {"opt": 3, "fma": False}
