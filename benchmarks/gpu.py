@@ -40,7 +40,7 @@ def gpu(options: Namespace) -> Iterator[Row]:
     yield from measure("cuda", torch.cuda.get_device_name(), TABLES)
 
 
-def measure(device: str, name: str, tables: int, /, **training_settings: object) -> Iterator[Row]:
+def measure(device: str, name: str, tables: int) -> Iterator[Row]:
     import torch
 
     from benchmarks import training
@@ -54,7 +54,7 @@ def measure(device: str, name: str, tables: int, /, **training_settings: object)
         )
         yield _row(f"`BatchEnv`, {tables:,} tables, {dtype}, {ruleset} decisions", rate, DECISIONS_TARGET)
     torch.cuda.empty_cache()  # The trainer is another process.
-    rate = training.deals_per_second("gpu", device, **training_settings)
+    rate = training.deals_per_second("gpu", device)
     yield _row("Deals of `skat train gpu`", rate, DEALS_TARGET)
 
 

@@ -3,13 +3,14 @@
 import sys
 from itertools import count
 from pathlib import Path
+from unittest.mock import create_autospec
 
 import torch
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from benchmarks import __main__ as command
-from benchmarks import gpu, timing
+from benchmarks import gpu, timing, training
 
 
 def test_without_a_gpu_only_asking_for_it_fails(monkeypatch, capsys):
@@ -24,8 +25,11 @@ def test_without_a_gpu_only_asking_for_it_fails(monkeypatch, capsys):
 def test_each_figure_is_judged_by_its_target(monkeypatch):
     monkeypatch.setattr(timing, "perf_counter", count().__next__)
     monkeypatch.setattr(gpu, "DECISIONS_TARGET", 100 * gpu.STEPS)
-    small = {"iterations": 2, "tables": 16, "minibatches": 1, "mixed_precision": "false"}
-    check, *batches, training = (row.cells() for row in gpu.measure("cpu", "A CPU", 100, **small))
+    monkeypatch.setattr(
+        training, "deals_per_second", create_autospec(training.deals_per_second, return_value=99e3)
+    )
+    check, *batches, deals = (row.cells() for row in gpu.measure("cpu", "A CPU", 100))
     assert check[1] == "equal results"
     assert [(row[1], row[-1]) for row in batches] == [("9.9k/s", "≥ 9.9k/s: met")] * 4
-    assert training[-1] == "≥ 100.0k/s: MISSED"
+    assert deals[-1] == "≥ 100.0k/s: MISSED"
+    training.deals_per_second.assert_called_once_with("gpu", "cpu")
