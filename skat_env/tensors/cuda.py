@@ -1,6 +1,6 @@
 """Row kernels on NVIDIA GPUs. numba-cuda only compiles them; the driver runs them in torch's context.
 
-All that depends on numba-cuda is in this file. Its own launches cost far more, and wait for torch's stream.
+All that depends on numba-cuda is in this file.
 """
 
 import dis
