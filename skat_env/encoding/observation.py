@@ -17,13 +17,14 @@ from skat_env.encoding.card_fields import (
     Seats,
     put,
     reveal,
+    seat_flag,
     seats_from,
-    void_groups,
+    void_flags,
     write_cards,
     write_trick_numbers,
 )
 from skat_env.encoding.layout import Field, Layout
-from skat_env.engine.bits import write_32_flags
+from skat_env.engine.bits import unsigned, write_32_flags
 from skat_env.engine.cards import (
     NUM_CARDS,
     NUM_CONTRACTS,
@@ -36,19 +37,17 @@ from skat_env.engine.scoring import declarer_points, defender_points
 from skat_env.engine.state import (
     NO_CONTRACT,
     NO_TARGET,
-    NOBODY,
     NUM_PHASES,
     NUM_PLAYS,
     NUM_SEATS,
     NUM_TRICKS,
     VIEW,
+    Public,
     TableArray,
-    View,
     ViewArray,
 )
-from skat_env.engine.tricks import steps_between
 from skat_env.engine.types import Structs
-from skat_env.engine.view import view_actions, write_view
+from skat_env.engine.view import AnyView, view_actions, write_view
 from skat_env.errors import SkatError
 from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import Ruleset, ruleset_of
@@ -85,17 +84,7 @@ OBSERVATION = Layout(
 )
 STATE = Layout(*OBSERVATION.fields, OTHER_HANDS)
 
-_FLAGS = OBSERVATION.start("phase")
-_CONTRACT, _DECLARER, _FIRST_LEADER, _LEADER, _TO_MOVE, _VOIDS, _IN_MATCH = (
-    OBSERVATION.start(name) - _FLAGS
-    for name in ("contract", "declarer", "first_leader", "leader", "to_move", "voids", "in_match")
-)
-_TRICK_NUMBER, _NUM_PLAYS, _TRICK_POINTS, _DECLARER_POINTS, _DEFENDER_POINTS = map(
-    OBSERVATION.start, ("trick_number", "num_plays", "trick_points", "declarer_points", "defender_points")
-)
-_PROGRESS, _SCORES, _TARGET, _ROUND_INDEX, _MAX_ROUNDS = map(
-    OBSERVATION.start, ("progress", "scores", "target", "round_index", "max_rounds")
-)
+_AT = OBSERVATION.starts()
 _SCALE = OBSERVATION.scale
 
 
@@ -147,30 +136,27 @@ def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 
 
 @inlined
-def write_observation(view: View, row: NDArray[Any]) -> None:
+def write_observation(view: AnyView, row: NDArray[Any]) -> None:
     """Overwrite every entry of a float32 or uint8 row."""
     seats = seats_from(view.seat)
+    write_32_flags(row, _AT.phase, _flags(view.public, seats))
     write_cards(view, seats, row)
-    write_32_flags(row, _FLAGS, _flags(view, seats))
     _write_round_numbers(view, seats, row)
     _write_match_numbers(view, seats, row)
 
 
 @inlined
-def _flags(view: View, seats: Seats) -> int:
-    public, seat = view.public, view.seat
+def _flags(public: Public, seats: Seats) -> int:
     flags = 1 << public.phase
-    flags |= 1 << _DECLARER + steps_between(seat, public.declarer)
-    flags |= 1 << _FIRST_LEADER + steps_between(seat, public.first_leader)
-    flags |= 1 << _LEADER + steps_between(seat, public.leader)
-    flags |= (public.target != NO_TARGET) << _IN_MATCH
-    if public.to_move != NOBODY:
-        flags |= 1 << _TO_MOVE + steps_between(seat, public.to_move)
+    flags |= seat_flag(seats, public.declarer) << _AT.declarer - _AT.phase
+    flags |= seat_flag(seats, public.first_leader) << _AT.first_leader - _AT.phase
+    flags |= seat_flag(seats, public.leader) << _AT.leader - _AT.phase
+    flags |= seat_flag(seats, public.to_move) << _AT.to_move - _AT.phase
+    flags |= (public.target != NO_TARGET) << _AT.in_match - _AT.phase
     if public.contract != NO_CONTRACT:
-        flags |= 1 << _CONTRACT + public.contract
-        flags |= void_groups(public.voids[seats[1]], public.contract) << _VOIDS
-        flags |= void_groups(public.voids[seats[2]], public.contract) << _VOIDS + NUM_GROUPS
-    return flags
+        flags |= 1 << _AT.contract - _AT.phase + public.contract
+        flags |= void_flags(public, seats, unsigned(public.contract)) << _AT.voids - _AT.phase
+    return int(flags)
 
 
 @inner
@@ -185,27 +171,28 @@ def _put_two_bytes(row: NDArray[Any], index: int, value: int) -> None:
 
 
 @inlined
-def _write_round_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
+def _write_round_numbers(view: AnyView, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
-    write_trick_numbers(public, row, _TRICK_NUMBER)
-    _put(row, _NUM_PLAYS, public.num_plays)
+    write_trick_numbers(public, row, _AT.trick_number)
+    _put(row, _AT.num_plays, public.num_plays)
     for steps in range(NUM_SEATS):
-        _put(row, _TRICK_POINTS + steps, public.trick_points[seats[steps]])
-    _put(row, _DECLARER_POINTS, declarer_points(public, view.discards))
-    _put(row, _DEFENDER_POINTS, defender_points(public))
+        _put(row, _AT.trick_points + steps, public.trick_points[seats[steps]])
+    declarer, defenders = declarer_points(public, view.discards), defender_points(public)
+    _put(row, _AT.declarer_points, declarer)
+    _put(row, _AT.defender_points, defenders)
 
 
 @inlined
-def _write_match_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
+def _write_match_numbers(view: AnyView, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     target = min(public.target, LARGEST_TARGET)
     for steps in range(NUM_SEATS):
         score = public.scores[seats[steps]]
-        _put(row, _PROGRESS + steps, 0 if target == NO_TARGET else min(BYTE, BYTE * score // target))
-        _put_two_bytes(row, _SCORES + 2 * steps, score)
-    _put_two_bytes(row, _TARGET, target)
-    _put(row, _ROUND_INDEX, public.round_index)
-    _put(row, _MAX_ROUNDS, public.max_rounds)
+        _put(row, _AT.progress + steps, 0 if target == NO_TARGET else min(BYTE, BYTE * score // target))
+        _put_two_bytes(row, _AT.scores + 2 * steps, score)
+    _put_two_bytes(row, _AT.target, target)
+    _put(row, _AT.round_index, public.round_index)
+    _put(row, _AT.max_rounds, public.max_rounds)
 
 
 @kernel

@@ -12,14 +12,15 @@ from skat_env.encoding.card_fields import (
     Seats,
     put,
     reveal,
+    seat_flag,
     seats_from,
-    void_groups,
+    void_flags,
     write_cards,
     write_trick_numbers,
 )
 from skat_env.encoding.layout import Field, Layout
 from skat_env.engine.auction import has_jumped
-from skat_env.engine.bits import write_32_flags
+from skat_env.engine.bits import only_if, write_32_flags
 from skat_env.engine.cards import NUM_CARDS, NUM_GROUPS, NUM_TOURNAMENT_CONTRACTS, TOTAL_POINTS
 from skat_env.engine.game_value import TOP_LEVEL
 from skat_env.engine.jit import brief_kernel, each_row, inlined, inner, kernel
@@ -30,19 +31,17 @@ from skat_env.engine.state import (
     BIDDING,
     NO_CONTRACT,
     NO_TARGET,
-    NOBODY,
     NUM_ANNOUNCEMENTS,
     NUM_PLAYS,
     NUM_SEATS,
     NUM_TOURNAMENT_PHASES,
     NUM_TRICKS,
+    Public,
     TableArray,
-    View,
     ViewArray,
 )
-from skat_env.engine.tricks import steps_between
 from skat_env.engine.types import Structs
-from skat_env.engine.view import view_actions, write_view
+from skat_env.engine.view import AnyView, view_actions, write_view
 
 TOURNAMENT_OBSERVATION_VERSION = 1
 
@@ -91,13 +90,13 @@ _SCALE = TOURNAMENT_OBSERVATION.scale
 
 
 @inlined
-def write_observation(view: View, row: NDArray[Any]) -> None:
+def write_observation(view: AnyView, row: NDArray[Any]) -> None:
     """Overwrite every entry of a float32 or uint8 row."""
     public, seats = view.public, seats_from(view.seat)
     write_cards(view, seats, row)
     write_32_flags(row, _AT.open_hand, view.open_hand)
-    write_32_flags(row, _AT.phase, _game_flags(view))
-    write_32_flags(row, _AT.voids, _seat_flags(view, seats))
+    write_32_flags(row, _AT.phase, _game_flags(public, seats))
+    write_32_flags(row, _AT.voids, _seat_flags(public, seats))
     write_32_flags(row, _AT.bids, public.bids >> 1)
     write_32_flags(row, _AT.bids + 32, public.bids >> 33)
     write_trick_numbers(public, row, _AT.trick_number)
@@ -105,41 +104,29 @@ def write_observation(view: View, row: NDArray[Any]) -> None:
 
 
 @inlined
-def _game_flags(view: View) -> int:
-    public = view.public
-    flags = 1 << public.phase
-    if public.contract != NO_CONTRACT:
-        flags |= 1 << _AT.contract - _AT.phase + public.contract
-        flags |= (public.phase != ANNOUNCING) << _AT.announcement - _AT.phase + public.announcement
+def _game_flags(public: Public, seats: Seats) -> int:
+    game = 1 << _AT.contract - _AT.phase + public.contract
+    game |= (public.phase != ANNOUNCING) << _AT.announcement - _AT.phase + public.announcement
+    flags = 1 << public.phase | only_if(public.contract != NO_CONTRACT, game)
     flags |= public.is_hand << _AT.is_hand - _AT.phase
-    flags |= _seat_flag(view, public.declarer) << _AT.declarer - _AT.phase
-    flags |= _seat_flag(view, public.first_leader) << _AT.first_leader - _AT.phase
-    flags |= _seat_flag(view, public.leader) << _AT.leader - _AT.phase
-    flags |= _seat_flag(view, public.to_move) << _AT.to_move - _AT.phase
+    flags |= seat_flag(seats, public.declarer) << _AT.declarer - _AT.phase
+    flags |= seat_flag(seats, public.first_leader) << _AT.first_leader - _AT.phase
+    flags |= seat_flag(seats, public.leader) << _AT.leader - _AT.phase
+    flags |= seat_flag(seats, public.to_move) << _AT.to_move - _AT.phase
     flags |= has_jumped(public) << _AT.has_jumped - _AT.phase
     flags |= (public.target != NO_TARGET) << _AT.in_match - _AT.phase
     return int(flags)
 
 
 @inlined
-def _seat_flags(view: View, seats: Seats) -> int:
-    public = view.public
-    if public.phase == BIDDING:
-        speaker, listener = _seat_flag(view, public.speaker), _seat_flag(view, public.listener)
-        return (speaker | listener << NUM_SEATS) << 2 * NUM_GROUPS
-    if public.contract == NO_CONTRACT:
-        return 0
-    first = void_groups(public.voids[seats[1]], public.contract)
-    return first | void_groups(public.voids[seats[2]], public.contract) << NUM_GROUPS
-
-
-@inner
-def _seat_flag(view: View, seat: int) -> int:
-    return (seat != NOBODY) << steps_between(view.seat, max(seat, 0))
+def _seat_flags(public: Public, seats: Seats) -> int:
+    duel = seat_flag(seats, public.speaker) | seat_flag(seats, public.listener) << NUM_SEATS
+    voids = void_flags(public, seats, public.contract)  # Without a contract there are none.
+    return voids | only_if(public.phase == BIDDING, duel) << 2 * NUM_GROUPS
 
 
 @inlined
-def _write_numbers(view: View, seats: Seats, row: NDArray[Any]) -> None:
+def _write_numbers(view: AnyView, seats: Seats, row: NDArray[Any]) -> None:
     public = view.public
     for steps in range(NUM_SEATS):
         seat = seats[steps]

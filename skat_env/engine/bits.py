@@ -42,6 +42,18 @@ def _store_32_flags(typing_context: Any, row: Any, start: Any, bits: Any) -> Any
 
 
 @inner
+def unsigned(small: int) -> int:
+    """A number known to lie in 0 to 255. As an index, it spares Numba's test for a negative one."""
+    return small & 0xFF
+
+
+@inner
+def only_if(condition: bool, members: int) -> int:
+    """The set, or else the empty one. It has no branch, which the processor might mispredict."""
+    return members & -int(condition)
+
+
+@inner
 def contains(members: int, member: int) -> bool:
     return (members >> member) & 1 == 1
 

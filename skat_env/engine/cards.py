@@ -8,7 +8,7 @@ A card is `8 * suit + rank`. A set of cards is a bitboard with one byte for each
 
 import numpy as np
 
-from skat_env.engine.bits import contains, count
+from skat_env.engine.bits import contains, members_of, unsigned
 from skat_env.engine.jit import inner
 
 NUM_SUITS, NUM_RANKS, NUM_CARDS = 4, 8, 32
@@ -28,6 +28,8 @@ SEVENS, EIGHTS, NINES, QUEENS, KINGS, TENS, ACES, JACKS = (0x01010101 << rank fo
 RANK_POINTS = (0, 0, 0, 3, 4, 10, 11, 2)
 CARD_POINTS = np.array(RANK_POINTS * NUM_SUITS, np.int64)
 TOTAL_POINTS = 120
+# The points of each set of one suit's cards.
+_SUIT_POINTS = np.array([np.take(RANK_POINTS, members_of(ranks)).sum() for ranks in range(256)], np.uint8)
 
 
 def ranked_groups(contract: int) -> list[list[int]]:
@@ -80,18 +82,15 @@ def rank_of(card: int) -> int:
 
 @inner
 def card_points(card: int) -> int:
-    return int(CARD_POINTS[card])
+    return int(CARD_POINTS[card % NUM_CARDS])
 
 
 @inner
 def points_of(cards: int) -> int:
-    return (
-        RANK_POINTS[ACE] * count(cards & ACES)
-        + RANK_POINTS[TEN] * count(cards & TENS)
-        + RANK_POINTS[KING] * count(cards & KINGS)
-        + RANK_POINTS[QUEEN] * count(cards & QUEENS)
-        + RANK_POINTS[JACK] * count(cards & JACKS)
-    )
+    points = 0
+    for suit in range(NUM_SUITS):
+        points += int(np.int64(_SUIT_POINTS[unsigned(cards >> NUM_RANKS * suit)]))
+    return points
 
 
 @inner
@@ -107,13 +106,13 @@ def trumps(contract: int) -> int:
 @inner
 def same_group(card: int, contract: int) -> int:
     """The cards that follow `card`, itself included."""
-    return int(SAME_GROUP[contract, card])
+    return int(SAME_GROUP[contract, card % NUM_CARDS])
 
 
 @inner
 def beaten_by(card: int, contract: int) -> int:
     """The cards that take a trick from `card` while it is winning."""
-    return int(BEATEN_BY[contract, card])
+    return int(BEATEN_BY[contract, card % NUM_CARDS])
 
 
 @inner
@@ -141,5 +140,5 @@ def following_cards(hand: int, led: int, contract: int) -> int:
 @inner
 def winning_place(first: int, second: int, third: int, contract: int) -> int:
     """Which card takes the trick: 0, 1 or 2."""
-    place, winning_card = (1, second) if beats(second, first, contract) else (0, first)
-    return 2 if beats(third, winning_card, contract) else place
+    second_wins = beats(second, first, contract)
+    return max(int(second_wins), 2 * beats(third, second if second_wins else first, contract))

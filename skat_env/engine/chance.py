@@ -10,12 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.engine.bits import count, nth_lowest
-from skat_env.engine.cards import DECK, NUM_CARDS
+from skat_env.engine.cards import DECK, NUM_CARDS, NUM_RANKS, NUM_SUITS
 from skat_env.engine.jit import inlined, inner
 from skat_env.engine.rules import start_match, start_round
 from skat_env.engine.state import HAND_SIZE, NOBODY, NUM_SEATS, SKAT_SIZE, Table
 
 Streams: TypeAlias = NDArray[np.uint64]
+
+# In a deal, the free places are numbered through the skat and the hands. Three bytes hold where the skat and
+# the first two hands end, each plus 127: less a place, a byte keeps its top bit if the place is before that end.
+_EACH_BYTE = 0x010101
+_FREE_ENDS = sum(127 + SKAT_SIZE + hands * HAND_SIZE << 8 * hands for hands in range(3))
 
 
 @inner
@@ -37,17 +42,18 @@ def random_member(streams: Streams, row: int, members: int) -> int:
 @inner
 def deal_cards(table: Table, streams: Streams, row: int) -> None:
     """Lay random hands and a skat on the table: each card goes to one of the places that are still free."""
-    # The free places are numbered through the skat and the hands; these are where each part ends.
-    skat_end, first_end, second_end = SKAT_SIZE, SKAT_SIZE + HAND_SIZE, SKAT_SIZE + 2 * HAND_SIZE
+    free_ends = _FREE_ENDS
     skat = up_to_first = up_to_second = 0
-    for card in range(NUM_CARDS):
-        place = random_below(streams, row, NUM_CARDS - card)
-        skat |= (place < skat_end) << card
-        up_to_first |= (place < first_end) << card
-        up_to_second |= (place < second_end) << card
-        skat_end -= place < skat_end
-        first_end -= place < first_end
-        second_end -= place < second_end
+    for suit in range(NUM_SUITS):
+        ranks = 0  # In each byte, the suit's cards whose place lay before that end.
+        for rank in range(NUM_RANKS):
+            place = random_below(streams, row, NUM_CARDS - NUM_RANKS * suit - rank)
+            is_before = (free_ends - place * _EACH_BYTE) >> 7 & _EACH_BYTE
+            free_ends -= is_before
+            ranks |= is_before << rank
+        skat |= (ranks & 0xFF) << NUM_RANKS * suit
+        up_to_first |= (ranks >> 8 & 0xFF) << NUM_RANKS * suit
+        up_to_second |= ranks >> 16 << NUM_RANKS * suit
     table.skat, table.hands[0] = skat, up_to_first & ~skat
     table.hands[1], table.hands[2] = up_to_second & ~up_to_first, DECK & ~up_to_second
 

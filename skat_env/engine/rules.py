@@ -1,7 +1,7 @@
 """A round from the deal to the last trick: what is legal, and what each action does."""
 
 from skat_env.engine.auction import apply_call, auction_actions, start_auction
-from skat_env.engine.bits import contains, count
+from skat_env.engine.bits import contains, count, only_if, unsigned
 from skat_env.engine.cards import following_cards, points_of
 from skat_env.engine.jit import inlined, inner
 from skat_env.engine.scoring import add_to_score
@@ -85,9 +85,8 @@ def actions_for(public: Public, hand: int) -> int:
     """The set of legal actions of the seat to move, which holds `hand`."""
     if public.phase != PLAYING:
         return _actions_outside_play(public, hand)
-    if cards_in_trick(public) == 0:
-        return hand
-    return following_cards(hand, trick_card(public, 0), public.contract)
+    following = following_cards(hand, trick_card(public, 0), unsigned(public.contract))
+    return following | only_if(cards_in_trick(public) == 0, hand)
 
 
 @inner
@@ -159,7 +158,7 @@ def _finish_trick(table: Table) -> None:
     if public.ruleset == TOURNAMENT_RULES:
         after_tournament_trick(table)
         return
-    add_to_score(public, public.leader, points)
+    add_to_score(public, unsigned(public.leader), points)
     if public.num_plays == NUM_PLAYS:
         # The discards count only now, or the public scores would give them away.
         add_to_score(public, public.declarer, points_of(table.discards))

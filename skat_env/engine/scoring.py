@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from skat_env.engine.bits import contains, count
+from skat_env.engine.bits import contains, count, unsigned
 from skat_env.engine.cards import TOTAL_POINTS, card_points, points_of
 from skat_env.engine.game_value import HALF_THE_POINTS, goal, highest_bid, tournament_points
 from skat_env.engine.jit import inlined, inner
@@ -86,9 +86,15 @@ def write_outcome(public: Public, discards: int, outcome: RoundOutcome) -> None:
 
 
 @inner
+def last_trick(public: Public) -> tuple[int, int, int]:
+    """The cards of the trick that has just ended."""
+    start = unsigned(public.num_plays - NUM_SEATS)
+    return public.plays[start], public.plays[start + 1], public.plays[start + 2]
+
+
+@inner
 def last_trick_points(public: Public) -> int:
-    end = public.num_plays
-    return points_in_trick(public.plays[end - 3], public.plays[end - 2], public.plays[end - 1])
+    return points_in_trick(*last_trick(public))
 
 
 @inner

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from skat_env.engine.bits import contains
+from skat_env.engine.bits import contains, only_if, unsigned
 from skat_env.engine.cards import same_group, winning_place
 from skat_env.engine.jit import inlined, inner
-from skat_env.engine.scoring import last_trick_points
-from skat_env.engine.state import NUM_SEATS, Public, Table
+from skat_env.engine.scoring import last_trick, points_in_trick
+from skat_env.engine.state import NUM_PLAYS, NUM_SEATS, Public, Table
+
+# By the number of plays. Looking it up takes fewer instructions than dividing.
+_TRICK_STARTS = np.arange(NUM_PLAYS + 1, dtype=np.int8) // NUM_SEATS * NUM_SEATS
 
 
 @inner
@@ -28,14 +31,18 @@ def steps_between(seat: int, other: int) -> int:
 
 @inner
 def cards_in_trick(public: Public) -> int:
-    # Unsigned, because Python's remainder of a signed number takes three times the instructions.
-    return int(np.uint8(public.num_plays) % np.uint8(NUM_SEATS))
+    return public.num_plays - _trick_start(public)
 
 
 @inner
 def trick_card(public: Public, place: int) -> int:
     """The first (0) or second (1) card of the unfinished trick."""
-    return public.plays[public.num_plays - cards_in_trick(public) + place]
+    return public.plays[_trick_start(public) + place]
+
+
+@inner
+def _trick_start(public: Public) -> int:
+    return unsigned(_TRICK_STARTS[unsigned(public.num_plays)])
 
 
 @inner
@@ -48,14 +55,13 @@ def trick_has_ended(public: Public) -> bool:
 def lay_card(table: Table, card: int) -> bool:
     """Play a card, and return whether it completes the trick."""
     public = table.public
-    seat, place = public.to_move, cards_in_trick(public)
-    if place > 0:
-        led_group = same_group(trick_card(public, 0), public.contract)
-        public.voids[seat] |= 0 if contains(led_group, card) else led_group
+    seat, index, place = unsigned(public.to_move), unsigned(public.num_plays), cards_in_trick(public)
+    public.plays[index] = card
+    led_group = same_group(public.plays[unsigned(index - place)], unsigned(public.contract))
+    public.voids[seat] |= only_if(not contains(led_group, card), led_group)
     table.hands[seat] ^= 1 << card
     public.played[seat] |= 1 << card
-    public.plays[public.num_plays] = card
-    public.num_plays += 1
+    public.num_plays = index + 1
     public.to_move = next_seat(seat)
     return place == NUM_SEATS - 1
 
@@ -63,10 +69,9 @@ def lay_card(table: Table, card: int) -> bool:
 @inlined
 def take_trick(public: Public) -> int:
     """Give a complete trick and the lead to its winner, and return its points."""
-    plays, end = public.plays, public.num_plays
-    place = winning_place(plays[end - 3], plays[end - 2], plays[end - 1], public.contract)
-    winner = seat_after(public.leader, place)
-    points = last_trick_points(public)
+    first, second, third = last_trick(public)
+    winner = unsigned(seat_after(public.leader, winning_place(first, second, third, unsigned(public.contract))))
+    points = points_in_trick(first, second, third)
     public.trick_points[winner] += points
     public.leader = public.to_move = winner
     return points

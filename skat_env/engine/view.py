@@ -1,5 +1,8 @@
 """A seat's view of a table, and what follows from a view."""
 
+from typing import NamedTuple, TypeAlias
+
+from skat_env.engine.bits import only_if
 from skat_env.engine.cards import DECK
 from skat_env.engine.jit import inlined, inner
 from skat_env.engine.rules import actions_for
@@ -15,23 +18,44 @@ from skat_env.engine.state import (
 )
 
 
+class LiveView(NamedTuple):
+    """A `View` inside a kernel. It refers to the table's public part, which spares copying that."""
+
+    public: Public
+    seat: int
+    hand: int
+    skat: int
+    discards: int
+    open_hand: int
+
+
+AnyView: TypeAlias = View | LiveView
+
+
+@inlined
+def private_cards(table: Table, seat: int) -> tuple[int, int, int, int]:
+    """The hand, skat, discards and open hand that a seat sees.
+
+    This is the one door through which hidden cards pass from a table to a bot or an observation.
+    """
+    public, open_hand = table.public, 0
+    saw_skat, is_over = seat == public.declarer, public.phase == ROUND_OVER
+    if public.ruleset == TOURNAMENT_RULES:
+        saw_skat &= (public.phase != PICKING_UP) & (not public.is_hand)
+        is_open = (public.declarer != NOBODY) & ((public.announcement == OUVERT) | is_over)
+        open_hand = only_if(is_open, table.hands[public.declarer])
+    skat, discards = only_if(saw_skat, table.skat), only_if(saw_skat | is_over, table.discards)
+    return table.hands[seat], skat, discards, open_hand
+
+
 @inlined
 def write_view(table: Table, seat: int, view: View) -> None:
-    """The one door through which knowledge passes from a table to a bot or an observation."""
-    view.public = public = table.public
-    saw_skat, is_over = seat == public.declarer, public.phase == ROUND_OVER
-    view.seat, view.hand, view.open_hand = seat, table.hands[seat], 0
-    if public.ruleset == TOURNAMENT_RULES and public.declarer != NOBODY:
-        saw_skat &= public.phase != PICKING_UP and not public.is_hand
-        if public.announcement == OUVERT or is_over:
-            view.open_hand = table.hands[public.declarer]
-    # Masks of all ones or all zeros, since a branch on the seat is hard for the processor to predict.
-    view.skat = table.skat & -int(saw_skat)
-    view.discards = table.discards & -int(saw_skat | is_over)
+    view.public, view.seat = table.public, seat
+    view.hand, view.skat, view.discards, view.open_hand = private_cards(table, seat)
 
 
 @inlined
-def view_actions(view: View) -> int:
+def view_actions(view: AnyView) -> int:
     """The set of the viewer's legal actions; empty unless it is the viewer's turn."""
     return actions_for(view.public, view.hand) if view.public.to_move == view.seat else 0
 

@@ -39,7 +39,6 @@ from skat_env.game.tables import MAX_TABLES, Tables, action_array
 from skat_env.records import RecordWriter, record_line
 
 MAX_THREADS = 256
-_BLOCK_ROWS = 32
 _ROWS_WORTH_WAKING_FOR = 20_000  # Sampling fewer takes less time than waking a thread.
 _NO_ACTIONS = np.empty(0, np.int64)
 
@@ -210,7 +209,7 @@ class BatchEnv(Restorable):
         state = (tables.structs, tables.streams, tables.last_rounds, self._legal)
         arguments = (*state, actions, self._weights, *step, tables.round_ended)
         kernel = step_tournament_rows if self.ruleset.has_auction else step_rows
-        self._threads.run(lambda rows: kernel(rows, np.zeros(_BLOCK_ROWS, VIEW), *arguments))
+        self._threads.run(lambda rows: kernel(rows, None, *arguments))
         return step
 
     def _record_finished_rounds(self, writer: RecordWriter) -> None:

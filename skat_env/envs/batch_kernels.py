@@ -6,26 +6,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.encoding import tournament_observation
-from skat_env.encoding.observation import write_observation
-from skat_env.engine.bits import contains
+from skat_env.encoding.observation import OBSERVATION, write_observation
+from skat_env.engine.bits import contains, unsigned
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams, deal_match, random_member
 from skat_env.engine.jit import inlined, inner, kernel
 from skat_env.engine.many import Ints, finish_round, write_mask
-from skat_env.engine.rules import apply_action, legal_actions
+from skat_env.engine.rules import actions_for, apply_action, legal_actions
 from skat_env.engine.scoring import RewardWeights, write_rewards
-from skat_env.engine.state import NOBODY, ROUND_OVER
+from skat_env.engine.state import NOBODY, ROUND_OVER, Table
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
-from skat_env.engine.view import unseen_cards, view_actions, write_view
-from skat_env.envs.prefetch import prefetch_row
+from skat_env.engine.view import LiveView, private_cards, unseen_cards, write_view
+from skat_env.envs.prefetch import prefetch
 from skat_env.envs.threads import Rows
 
 KNOWN, NEXT_SEAT, OTHER_SEAT, IN_SKAT = range(4)
 """Where `write_hidden_cards` says that a card lies."""
 
 _BIT_NUMBERS = 63
-_ROWS_AHEAD = 4
+_TABLES_AHEAD, _OBSERVATIONS_AHEAD = 8, 3
+_SIZE, _TOURNAMENT_SIZE = OBSERVATION.size, tournament_observation.TOURNAMENT_OBSERVATION.size
 
 
 @kernel
@@ -66,7 +67,7 @@ def write_hidden_cards(tables: Structs, scratch: Structs, places: NDArray[np.int
 @kernel
 def step_rows(
     rows: Rows,
-    scratch: Structs,
+    scratch: object,
     tables: Structs,
     streams: Streams,
     last_rounds: Structs,
@@ -82,23 +83,22 @@ def step_rows(
 ) -> None:
     """Act, replace finished episodes and observe. With no actions, only observe.
 
-    Each stage runs over a block of rows, as many as `scratch` has views. A block stays in the cache, and no
-    stage has to wait for what the last has just stored.
+    `scratch` is not used, and stays for the callers of release 0.1.0.
     """
-    for start in range(rows[0], rows[1], len(scratch)):
-        block = slice(start, min(start + len(scratch), rows[1]))
-        _act(tables[block], actions[block], RewardWeights(*weights), rewards[block])
-        if round_ended is not None:
-            _note_ends(tables[block], round_ended[block])
-        _redeal(tables[block], streams[block], last_rounds[block], terminated[block])
-        _look(tables[block], scratch)
-        _observe(scratch, observations[block], masks[block], seats[block], legal[block])
+    for row in _unsigned_range(rows):
+        _prefetch_third(observations, row, _SIZE, 0)
+        _act(row, tables, streams, last_rounds, actions, weights, rewards, terminated, round_ended)
+        _prefetch_third(observations, row, _SIZE, 1)
+        seat = _write_turn(row, tables, legal, masks, seats)
+        view = LiveView(tables[row].public, seat, *private_cards(tables[row], seat))
+        _prefetch_third(observations, row, _SIZE, 2)
+        write_observation(view, observations[row])
 
 
 @kernel
 def step_tournament_rows(
     rows: Rows,
-    scratch: Structs,
+    scratch: object,
     tables: Structs,
     streams: Streams,
     last_rounds: Structs,
@@ -112,69 +112,67 @@ def step_tournament_rows(
     terminated: NDArray[np.bool_],
     round_ended: NDArray[np.bool_],
 ) -> None:
-    """`step_rows` with the other last stage. As a kernel of its own, it spares each ruleset the other's."""
-    for start in range(rows[0], rows[1], len(scratch)):
-        block = slice(start, min(start + len(scratch), rows[1]))
-        _act(tables[block], actions[block], RewardWeights(*weights), rewards[block])
-        _note_ends(tables[block], round_ended[block])
-        _redeal(tables[block], streams[block], last_rounds[block], terminated[block])
-        _look(tables[block], scratch)
-        _observe_tournament(scratch, observations[block], masks[block], seats[block], legal[block])
-
-
-@inner
-def _act(tables: Structs, actions: Ints, weights: RewardWeights, rewards: NDArray[np.float32]) -> None:
-    for row in range(len(tables)):
-        if len(actions):
-            apply_action(tables[row], actions[row])
-        write_rewards(tables[row], weights, rewards[row])
-
-
-@inner
-def _note_ends(tables: Structs, round_ended: NDArray[np.bool_]) -> None:
-    for row in range(len(tables)):
-        round_ended[row] = tables[row].public.phase == ROUND_OVER
-
-
-@inner
-def _redeal(tables: Structs, streams: Streams, last_rounds: Structs, terminated: NDArray[np.bool_]) -> None:
-    for row in range(len(tables)):
-        table, public = tables[row], tables[row].public
-        terminated[row] = public.phase == ROUND_OVER and finish_round(table, streams, row, last_rounds)
-        if terminated[row]:
-            deal_match(table, streams, row, NOBODY, public.target, public.max_rounds)
-
-
-@inner
-def _look(tables: Structs, views: Structs) -> None:
-    for row in range(len(tables)):
-        prefetch_row(tables, row + len(tables))  # The next block.
-        write_view(tables[row], tables[row].public.to_move, views[row])
-
-
-@inner
-def _observe(
-    views: Structs, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
-) -> None:
-    for row in range(len(observations)):
-        prefetch_row(observations, row + _ROWS_AHEAD)
-        _write_turn(views, row, masks, seats, legal)
-        write_observation(views[row], observations[row])
-
-
-@inner
-def _observe_tournament(
-    views: Structs, observations: NDArray[Any], masks: NDArray[np.int8], seats: Ints, legal: Ints
-) -> None:
-    for row in range(len(observations)):
-        prefetch_row(observations, row + _ROWS_AHEAD)
-        _write_turn(views, row, masks, seats, legal)
-        tournament_observation.write_observation(views[row], observations[row])
+    """`step_rows` with the other observation. As a kernel of its own, it spares each ruleset the other's."""
+    for row in _unsigned_range(rows):
+        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 0)
+        _act(row, tables, streams, last_rounds, actions, weights, rewards, terminated, round_ended)
+        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 1)
+        seat = _write_turn(row, tables, legal, masks, seats)
+        view = LiveView(tables[row].public, seat, *private_cards(tables[row], seat))
+        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 2)
+        tournament_observation.write_observation(view, observations[row])
 
 
 @inlined
-def _write_turn(views: Structs, row: int, masks: NDArray[np.int8], seats: Ints, legal: Ints) -> None:
-    prefetch_row(masks, row + 2 * _ROWS_AHEAD)
-    seats[row] = views[row].seat
-    legal[row] = actions = view_actions(views[row])
+def _prefetch_third(observations: NDArray[Any], row: int, size: int, third: int) -> None:
+    """Ask for a third of a later row. Asking for all of a float32 row at once would stall the processor."""
+    length = (size + 2) // 3
+    prefetch(observations, (np.int64(row) + _OBSERVATIONS_AHEAD) * size + third * length, length)
+
+
+@inner
+def _unsigned_range(rows: Rows) -> range:
+    """Unsigned rows spare Numba's test for a negative index, at each of a dozen arrays."""
+    return range(np.uint64(rows[0]), np.uint64(rows[1]))
+
+
+@inlined
+def _act(
+    row: int,
+    tables: Structs,
+    streams: Streams,
+    last_rounds: Structs,
+    actions: Ints,
+    weights: tuple[float, float, float],
+    rewards: NDArray[np.float32],
+    terminated: NDArray[np.bool_],
+    round_ended: NDArray[np.bool_] | None,
+) -> None:
+    prefetch(tables, np.int64(row) + _TABLES_AHEAD, 1)
+    table, public = tables[row], tables[row].public
+    if len(actions):
+        apply_action(table, actions[row])
+    write_rewards(table, RewardWeights(*weights), rewards[row])
+    is_over = public.phase == ROUND_OVER
+    if round_ended is not None:
+        round_ended[row] = is_over
+    terminated[row] = is_over and _deal_again(table, streams, np.int64(row), last_rounds)
+
+
+@inner
+def _deal_again(table: Table, streams: Streams, row: int, last_rounds: Structs) -> bool:
+    """Follow a finished round with the next, and return whether that begins a new match."""
+    match_was_over = finish_round(table, streams, row, last_rounds)
+    if match_was_over:
+        deal_match(table, streams, row, NOBODY, table.public.target, table.public.max_rounds)
+    return match_was_over
+
+
+@inlined
+def _write_turn(row: int, tables: Structs, legal: Ints, masks: NDArray[np.int8], seats: Ints) -> int:
+    """Write what is legal and who is to move, and return that seat."""
+    seat = unsigned(tables[row].public.to_move)
+    actions = actions_for(tables[row].public, tables[row].hands[seat])
+    legal[row], seats[row] = actions, seat
     write_mask(actions, masks[row])
+    return seat

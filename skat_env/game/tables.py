@@ -151,7 +151,8 @@ def action_array(actions: Any, count: int) -> Ints:
         raise MalformedActionError(
             f"actions must be {count} integers, one for each row, not {array.dtype} of shape {array.shape}"
         )
-    return np.require(array, np.int64, ["C", "W", "A"])
+    is_ready = array.dtype == np.int64 and array.flags.carray  # Asking is ten times as quick as `require`.
+    return array if is_ready else np.require(array, np.int64, ["C", "W", "A"])
 
 
 def _seats(seats: ArrayLike, rows: Ints, lowest: int = 0) -> Ints:
