@@ -27,7 +27,7 @@ def batch(options: Namespace) -> Iterator[Row]:
     )
     peer = "OpenSpiel `set_from` and mask"
     yield rate_row(f"`BatchEnv`, {TABLES:,} tables, float32, decisions", floats, peer, theirs, 15)
-    yield rate_row(f"`BatchEnv`, {TABLES:,} tables, uint8, decisions", compact, peer, theirs, 30)
+    yield rate_row(f"`BatchEnv`, {TABLES:,} tables, uint8, decisions", compact, peer, theirs, 60)
     yield rate_row(
         f"`BatchEnv`, {TABLES:,} tables, uint8, tournament decisions", tournament, peer, theirs, 25
     )

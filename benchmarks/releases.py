@@ -11,16 +11,35 @@ from pathlib import Path
 
 # Only names that every release has.
 _WORKER = """
-import functools, os, sys, time, torch
+import functools, os, sys, time, numpy, torch
 from benchmarks import solver, workloads
+from skat_env import BatchEnv
+from skat_env.encoding import encode_options
 from skat_training.checkpoint import Checkpoint
 from skat_training.config import load_config
+from skat_training.critic_features import encode_positions
 from skat_training.distributed import Team
 from skat_training.trainer import Trainer
 
 def solving():
     positions = solver.random_positions(6)
     return lambda: list(map(solver.measure, positions))
+
+def each_step(read):
+    batch, found = BatchEnv(512, seed=0), []
+    batch.reset()
+    for _ in range(33):
+        found.append(read(batch))
+        batch.step(batch.sample_actions())
+    return found
+
+def options():
+    views = each_step(BatchEnv.views)
+    return lambda: [len(encode_options(step)) for step in views]
+
+def positions():
+    tables, players = each_step(lambda batch: batch.tables.records.copy()), numpy.zeros((512, 3), "int8")
+    return lambda: [len(encode_positions(step, players)) for step in tables]
 
 def training():
     torch.set_num_threads(1)
@@ -41,6 +60,8 @@ ROWS = {
     "uint8": "workloads.BatchLoop(4096, 2, 'uint8')",
     "uint8-large": "workloads.BatchLoop(32_768, 1, 'uint8')",
     "playouts": "workloads.playouts(30_000)",
+    "options": "options()",
+    "positions": "positions()",
     "solver": "solving()",
     "training": "training()",
 }

@@ -8,20 +8,23 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from skat_env.engine.bits import count, lowest, without_lowest
+from skat_env.engine.bits import count, lowest, members_of, unsigned, without_lowest, write_8_bytes
 from skat_env.engine.cards import (
+    ACE,
+    JACK,
     NUM_CARDS,
     NUM_CONTRACTS,
     NUM_GROUPS,
     NUM_RANKS,
     NUM_SUITS,
+    SEVENS,
     TRUMP_GROUP,
     beats,
     card_points,
     group_cards,
     ranked_groups,
 )
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined, inner
 from skat_env.engine.many import Ints
 from skat_env.engine.state import Public
 from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
@@ -30,12 +33,16 @@ from skat_env.engine.types import Structs
 ONE = 60
 """A feature is a byte that stands for `byte / ONE`. With 60, card points need no scaling."""
 
+MOST_NEEDED = 3 * ONE // 2
+"""Where the features for the points that a side still needs saturate."""
+
 MOST_TRUMPS, SUIT_LENGTH = 11, 7
+NUM_CARD_FLAGS = MOST_TRUMPS + NUM_SUITS * SUIT_LENGTH
 
 Feature: TypeAlias = Annotated[int, "u1"]
 PerPlace: TypeAlias = Annotated[list[int], "u1", MOST_TRUMPS]
 PerGroup: TypeAlias = Annotated[list[int], "u1", NUM_GROUPS]
-PerCard: TypeAlias = Annotated[list[int], "u1", MOST_TRUMPS + NUM_SUITS * SUIT_LENGTH]
+PerCard: TypeAlias = Annotated[list[int], "u1", NUM_CARD_FLAGS]
 
 # [contract, card]: the card's place in its group. The jacks are 0 to 3, and an ace is always 4.
 _PLACE = np.zeros((NUM_CONTRACTS, NUM_CARDS), np.int64)
@@ -43,10 +50,55 @@ for _contract in range(NUM_CONTRACTS):
     for _group, _cards in enumerate(ranked_groups(_contract)):
         _PLACE[_contract, _cards] = np.arange(len(_cards)) + (0 if _group == TRUMP_GROUP else NUM_SUITS)
 
+# For each set of one suit's cards below the jack: the set of their places.
+_SUIT_PLACES = np.array(
+    [sum(1 << NUM_SUITS + ACE - rank for rank in members_of(ranks)) for ranks in range(1 << JACK)], np.int16
+)
+# For each set of eight flags: their features, as one word.
+_EIGHT_FEATURES = (
+    (ONE * (np.arange(256)[:, None] >> np.arange(8) & 1)).astype(np.uint8).view(np.int64).ravel()
+)
+
 
 @inner
 def as_byte(value: float) -> int:
     return min(255, max(0, int(value * ONE + 0.5)))
+
+
+@inner
+def scaled(number: int, unit: int) -> int:
+    """`as_byte(number / unit)` without dividing, for a unit that divides `ONE`."""
+    return min(255, max(0, number * (ONE // unit)))
+
+
+@inlined
+def write_flags(features: list[int], start: int, length: int, flags: int) -> None:
+    """Write at least eight flags as features, eight at a time. The last store overlaps the one before it."""
+    for first in range(0, length - 8, 8):
+        write_8_bytes(features, start + first, _EIGHT_FEATURES[unsigned(flags >> first)])
+    write_8_bytes(features, start + length - 8, _EIGHT_FEATURES[unsigned(flags >> length - 8)])
+
+
+@inner
+def canonical_flags(cards: int, slots: int) -> int:
+    """Some cards as the flags of a `PerCard` field, given the `suit_slots`."""
+    flags = (cards >> JACK & SEVENS) * 0x01020408 >> 24 & 0xF  # The product gathers the four jacks.
+    for suit in range(NUM_SUITS):
+        places = _SUIT_PLACES[cards >> NUM_RANKS * suit & (1 << JACK) - 1]
+        flags |= places << slot_offset(group_slot(slots, suit))
+    return flags
+
+
+@inner
+def places_of(cards: int) -> int:
+    """One group's cards as the flags of a `PerPlace` field. The lowest flag is the strongest card."""
+    return canonical_flags(cards, 0)
+
+
+@inner
+def slot_flags(slot: int) -> int:
+    """All the flags of one slot's cards in a `PerCard` field."""
+    return (1 << MOST_TRUMPS) - (1 << NUM_SUITS if slot else 1) << slot_offset(slot)
 
 
 @inner
@@ -64,6 +116,20 @@ def slot_offset(slot: int) -> int:
 
 
 @inner
+def suit_slots(contract: int, first_key: int, second_key: int) -> int:
+    """Each suit's slot, in a byte of its own. The trump suit has the trumps' slot."""
+    slots = 0
+    for suit in range(NUM_SUITS):
+        slots |= (suit != contract) * slot_of(suit, contract, first_key, second_key) << 8 * suit
+    return slots
+
+
+@inner
+def group_slot(slots: int, group: int) -> int:
+    return unsigned(slots >> 8 * group)
+
+
+@inlined
 def slot_of(group: int, contract: int, first_key: int, second_key: int) -> int:
     """A group's position in the canonical order, by its share of two sets of cards."""
     if group == TRUMP_GROUP:

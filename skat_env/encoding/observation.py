@@ -139,10 +139,11 @@ def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 def write_observation(view: AnyView, row: NDArray[Any]) -> None:
     """Overwrite every entry of a float32 or uint8 row."""
     seats = seats_from(view.seat)
-    write_32_flags(row, _AT.phase, _flags(view.public, seats))
+    flags = _flags(view.public, seats)
     write_cards(view, seats, row)
-    _write_round_numbers(view, seats, row)
     _write_match_numbers(view, seats, row)
+    _write_round_numbers(view, seats, row)
+    write_32_flags(row, _AT.phase, flags)  # Last, since the stores after it would wait for it.
 
 
 @inlined

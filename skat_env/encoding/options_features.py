@@ -7,18 +7,26 @@ the partner; for the declarer, the defenders in the order of play.
 from typing import Annotated, TypeAlias
 
 from skat_env.encoding.canonical import (
+    MOST_NEEDED,
+    MOST_TRUMPS,
+    NUM_CARD_FLAGS,
     ONE,
     Feature,
     PerCard,
     PerGroup,
     PerPlace,
     as_byte,
-    mark_places,
+    canonical_flags,
+    group_slot,
     open_trick,
-    slot_of,
-    slot_offset,
+    places_of,
+    scaled,
+    slot_flags,
+    suit_slots,
+    write_flags,
 )
-from skat_env.engine.bits import contains, count, lowest, without_lowest
+from skat_env.encoding.hidden_hands import chance_to_hold, chance_to_overtake, hidden_hand
+from skat_env.engine.bits import contains, count, only_if, unsigned
 from skat_env.engine.cards import (
     GRAND,
     NUM_GROUPS,
@@ -26,7 +34,6 @@ from skat_env.engine.cards import (
     beats,
     card_points,
     group_cards,
-    higher_in_group,
     lower_in_group,
     points_of,
     same_group,
@@ -38,7 +45,7 @@ from skat_env.engine.scoring import (
     defender_points,
     points_needed,
 )
-from skat_env.engine.state import HAND_SIZE, NO_TARGET, NOBODY, NUM_SEATS, PLAYING, SKAT_SIZE, Public, View
+from skat_env.engine.state import NO_TARGET, NOBODY, NUM_PLAYS, NUM_SEATS, PLAYING, View
 from skat_env.engine.tricks import cards_in_trick, next_seat, seat_after, steps_between, trick_card
 from skat_env.engine.types import struct_dtype
 from skat_env.engine.view import unseen_cards
@@ -131,8 +138,7 @@ OPTION = struct_dtype(Option)
 @inner
 def write_frame(view: View, contract: int, frame: Frame) -> None:
     """Fill a frame that is all zeros."""
-    for group in range(NUM_GROUPS):
-        _describe_group(view, contract, group, frame)
+    _describe_cards(view, contract, frame)
     _describe_round(view, contract, frame)
     if cards_in_trick(view.public) > 0:
         _describe_trick(view, frame)
@@ -144,8 +150,7 @@ def write_frame(view: View, contract: int, frame: Frame) -> None:
 def write_card_option(view: View, contract: int, card: int, option: Option) -> None:
     """Fill an option that is all zeros."""
     option.is_trump = ONE * contains(trumps(contract), card)
-    option.points = as_byte(card_points(card) / 10)
-    mark_places(option.place, 0, 1 << card, contract)
+    option.points = scaled(card_points(card), 10)
     _describe_card_in_group(view, contract, card, option)
     if view.public.phase == PLAYING:
         _describe_others_in_group(view, same_group(card, contract), option)
@@ -155,25 +160,28 @@ def write_card_option(view: View, contract: int, card: int, option: Option) -> N
 
 
 @inner
-def _describe_group(view: View, contract: int, group: int, frame: Frame) -> None:
-    public, cards = view.public, group_cards(group, contract)
-    if cards == 0:
-        return
-    first, second = other_seat(view, 0), other_seat(view, 1)
-    own, unseen = view.hand & cards, unseen_cards(view) & cards
-    slot = slot_of(group, contract, view.hand, unseen_cards(view))
-    mark_places(frame.hand, slot_offset(slot), own, contract)
-    mark_places(frame.unseen, slot_offset(slot), unseen, contract)
-    mark_places(frame.played_by_first, slot_offset(slot), public.played[first] & cards, contract)
-    mark_places(frame.played_by_second, slot_offset(slot), public.played[second] & cards, contract)
-    frame.held[slot] = as_byte(count(own) / 3)
-    frame.held_points[slot] = as_byte(points_of(own) / 15)
-    frame.is_blank[slot] = ONE * (own == 0)
-    frame.masters[slot] = as_byte(_count_masters(own, unseen, contract) / 2)
-    frame.outstanding[slot] = as_byte(count(unseen) / 3)
-    frame.first_is_void[slot] = ONE * (public.voids[first] & cards != 0)
-    frame.second_is_void[slot] = ONE * (public.voids[second] & cards != 0)
-    frame.is_led[slot] = ONE * (cards_in_trick(public) > 0 and contains(cards, trick_card(public, 0)))
+def _describe_cards(view: View, contract: int, frame: Frame) -> None:
+    public, first, second = view.public, other_seat(view, 0), other_seat(view, 1)
+    hand, first_voids, second_voids = view.hand, public.voids[first], public.voids[second]
+    led = only_if(cards_in_trick(public) > 0, 1 << trick_card(public, 0))
+    slots = suit_slots(contract, hand, unseen_cards(view))
+    own, unseen = canonical_flags(hand, slots), canonical_flags(unseen_cards(view), slots)
+    write_flags(frame.hand, 0, NUM_CARD_FLAGS, own)
+    write_flags(frame.unseen, 0, NUM_CARD_FLAGS, unseen)
+    write_flags(frame.played_by_first, 0, NUM_CARD_FLAGS, canonical_flags(public.played[first], slots))
+    write_flags(frame.played_by_second, 0, NUM_CARD_FLAGS, canonical_flags(public.played[second], slots))
+    for group in range(NUM_GROUPS):
+        cards, slot = group_cards(group, contract), group_slot(slots, group)
+        if cards == 0:
+            continue
+        frame.held[slot] = scaled(count(hand & cards), 3)
+        frame.held_points[slot] = scaled(points_of(hand & cards), 15)
+        frame.is_blank[slot] = ONE * (hand & cards == 0)
+        frame.masters[slot] = scaled(_count_masters(own & slot_flags(slot), unseen & slot_flags(slot)), 2)
+        frame.outstanding[slot] = scaled(count(unseen & slot_flags(slot)), 3)
+        frame.first_is_void[slot] = ONE * (first_voids & cards != 0)
+        frame.second_is_void[slot] = ONE * (second_voids & cards != 0)
+        frame.is_led[slot] = ONE * (led & cards != 0)
 
 
 @inner
@@ -185,11 +193,11 @@ def _describe_round(view: View, contract: int, frame: Frame) -> None:
         frame.declaring_step[count(view.discards)] = ONE
     frame.is_grand = ONE * (contract == GRAND)
     frame.role[steps_between(public.declarer, view.seat)] = ONE
-    frame.hand_size = as_byte(count(view.hand) / 5)
-    frame.declarer_points = as_byte(declarer_points(public, view.discards) / 30)
-    frame.defender_points = as_byte(defender_points(public) / 30)
-    frame.declarer_needs = as_byte(min(1.5, points_needed(public, view.discards, True) / 15))
-    frame.defenders_need = as_byte(min(1.5, points_needed(public, view.discards, False) / 15))
+    frame.hand_size = scaled(count(view.hand), 5)
+    frame.declarer_points = scaled(declarer_points(public, view.discards), 30)
+    frame.defender_points = scaled(defender_points(public), 30)
+    frame.declarer_needs = min(MOST_NEEDED, scaled(points_needed(public, view.discards, True), 15))
+    frame.defenders_need = min(MOST_NEEDED, scaled(points_needed(public, view.discards, False), 15))
     frame.unseen_points = as_byte(points_of(unseen_cards(view)) / 40)
 
 
@@ -197,11 +205,13 @@ def _describe_round(view: View, contract: int, frame: Frame) -> None:
 def _describe_trick(view: View, frame: Frame) -> None:
     public, led = view.public, trick_card(view.public, 0)
     winning_card, winner, points = open_trick(public)
-    frame.trick_points = as_byte(points / 10)
+    frame.trick_points = scaled(points, 10)
     frame.is_ruffed = ONE * (not contains(same_group(led, public.contract), winning_card))
     for other in range(2):
-        frame.is_winning[other] = ONE * (winner == other_seat(view, other))
-        frame.chance_to_overtake[other] = as_byte(_chance_to_overtake(view, other, led, winning_card))
+        seat = other_seat(view, other)
+        frame.is_winning[other] = ONE * (winner == seat)
+        chance = chance_to_overtake(hidden_hand(view, seat), led, winning_card, public.contract)
+        frame.chance_to_overtake[other] = as_byte(chance)
 
 
 @inner
@@ -214,40 +224,43 @@ def _describe_match(view: View, frame: Frame) -> None:
     for other in range(2):
         score = public.scores[other_seat(view, other)]
         frame.points_to_target[other + 1] = as_byte((public.target - score) / 100)
-        frame.lead_over[other] = as_byte((own - score) / 60)
-        frame.deficit_to[other] = as_byte((score - own) / 60)
+        frame.lead_over[other] = scaled(own - score, 60)
+        frame.deficit_to[other] = scaled(score - own, 60)
 
 
 @inner
 def _describe_card_in_group(view: View, contract: int, card: int, option: Option) -> None:
-    own, unseen = view.hand & same_group(card, contract), unseen_cards(view) & same_group(card, contract)
-    above, below, left = higher_in_group(card, contract), lower_in_group(card, contract), own ^ 1 << card
-    mark_places(option.own_cards, 0, own, contract)
-    mark_places(option.unseen_cards, 0, unseen, contract)
-    option.own_above = as_byte(count(own & above) / 2)
-    option.own_below = as_byte(count(own & below) / 2)
-    option.unseen_above = as_byte(count(unseen & above) / 2)
-    option.unseen_below = as_byte(count(unseen & below) / 2)
+    group = same_group(card, contract)
+    cards_left, unseen_in_group = view.hand & group ^ 1 << card, unseen_cards(view) & group
+    place, own, unseen = places_of(1 << card), places_of(view.hand & group), places_of(unseen_in_group)
+    above, below = place - 1, -2 * place
+    write_flags(option.place, 0, MOST_TRUMPS, place)
+    write_flags(option.own_cards, 0, MOST_TRUMPS, own)
+    write_flags(option.unseen_cards, 0, MOST_TRUMPS, unseen)
+    option.own_above = scaled(count(own & above), 2)
+    option.own_below = scaled(count(own & below), 2)
+    option.unseen_above = scaled(count(unseen & above), 2)
+    option.unseen_below = scaled(count(unseen & below), 2)
     option.is_master = ONE * (unseen & above == 0)
     option.is_highest = ONE * (own & above == 0)
     option.is_lowest = ONE * (own & below == 0)
-    option.is_last_of_group = ONE * (left == 0)
-    option.masters_left = as_byte(_count_masters(left, unseen, contract) / 2)
-    option.own_points_left = as_byte(points_of(left) / 15)
-    option.unseen_points = as_byte(points_of(unseen) / 15)
+    option.is_last_of_group = ONE * (cards_left == 0)
+    option.masters_left = scaled(_count_masters(own ^ place, unseen), 2)
+    option.own_points_left = scaled(points_of(cards_left), 15)
+    option.unseen_points = scaled(points_of(unseen_in_group), 15)
 
 
 @inner
 def _describe_others_in_group(view: View, group: int, option: Option) -> None:
     public = view.public
     leads = 0
-    for index in range(0, public.num_plays, NUM_SEATS):
-        leads |= 1 << public.plays[index]
-    option.times_led_by[0] = as_byte(count(leads & group & public.played[view.seat]) / 2)
+    for index in range(0, NUM_PLAYS, NUM_SEATS):
+        leads |= (index < public.num_plays) << public.plays[index]
+    option.times_led_by[0] = scaled(count(leads & group & public.played[view.seat]), 2)
     for other in range(2):
         seat = other_seat(view, other)
-        option.times_led_by[other + 1] = as_byte(count(leads & group & public.played[seat]) / 2)
-        option.chance_of_void[other] = as_byte(1 - _chance_to_hold(view, other, group))
+        option.times_led_by[other + 1] = scaled(count(leads & group & public.played[seat]), 2)
+        option.chance_of_void[other] = as_byte(1 - chance_to_hold(hidden_hand(view, seat), group))
 
 
 @inner
@@ -267,8 +280,8 @@ def _describe_card_in_trick(view: View, card: int, option: Option) -> None:
     option.is_winning = ONE * (winner == view.seat)
 
     is_declarer = view.seat == public.declarer
-    first = _chance_to_overtake(view, 0, led, winning_card)
-    second = _chance_to_overtake(view, 1, led, winning_card)
+    first = chance_to_overtake(hidden_hand(view, other_seat(view, 0)), led, winning_card, contract)
+    second = chance_to_overtake(hidden_hand(view, other_seat(view, 1)), led, winning_card, contract)
     option.chance_to_overtake[0], option.chance_to_overtake[1] = as_byte(first), as_byte(second)
     if is_declarer:
         chance = (winner == view.seat) * (1 - first) * (1 - second)
@@ -291,44 +304,10 @@ def _describe_card_in_trick(view: View, card: int, option: Option) -> None:
 def other_seat(view: View, other: int) -> int:
     """The first (0) or the second (1) of the other seats."""
     sits_after_declarer = view.seat == next_seat(view.public.declarer)
-    return seat_after(view.seat, 2 - other if sits_after_declarer else 1 + other)
+    return unsigned(seat_after(view.seat, 2 - other if sits_after_declarer else 1 + other))
 
 
 @inner
-def _count_masters(own: int, unseen: int, contract: int) -> int:
-    masters = 0
-    while own:
-        masters += unseen & higher_in_group(lowest(own), contract) == 0
-        own = without_lowest(own)
-    return masters
-
-
-@inner
-def _room_for(public: Public, seat: int, cards: int) -> int:
-    return 0 if public.voids[seat] & cards else HAND_SIZE - count(public.played[seat])
-
-
-@inner
-def _chance_to_hold(view: View, other: int, cards: int) -> float:
-    """Roughly, the chance that another seat holds any of some cards of one group."""
-    public = view.public
-    room = _room_for(public, other_seat(view, other), cards)
-    elsewhere = _room_for(public, other_seat(view, 1 - other), cards)
-    if view.seat != public.declarer and cards & trumps(public.contract) == 0:
-        elsewhere += SKAT_SIZE
-    misses = 1.0
-    for _ in range(count(cards & unseen_cards(view)) if room else 0):
-        misses *= elsewhere / (room + elsewhere)
-    return 1 - misses
-
-
-@inner
-def _chance_to_overtake(view: View, other: int, led: int, winning_card: int) -> float:
-    """Roughly, the chance that another seat is still to play and can beat the winning card."""
-    public, contract = view.public, view.public.contract
-    if steps_between(public.leader, other_seat(view, other)) < cards_in_trick(public):
-        return 0.0
-    led_group, winners = same_group(led, contract), beaten_by(winning_card, contract)
-    by_following = _chance_to_hold(view, other, winners & led_group)
-    by_ruffing = _chance_to_hold(view, other, winners & ~led_group & trumps(contract))
-    return by_following + (1 - _chance_to_hold(view, other, led_group)) * by_ruffing
+def _count_masters(own: int, unseen: int) -> int:
+    """For the flags of one group: how many own cards come before the first unseen one."""
+    return count(own & unseen - 1)

@@ -6,27 +6,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.encoding.canonical import (
-    MOST_TRUMPS,
+    MOST_NEEDED,
+    NUM_CARD_FLAGS,
     ONE,
-    SUIT_LENGTH,
     Feature,
     PerGroup,
     as_byte,
-    mark_places,
+    canonical_flags,
+    group_slot,
     open_trick,
-    slot_of,
-    slot_offset,
+    scaled,
+    slot_flags,
+    suit_slots,
+    write_flags,
 )
 from skat_env.encoding.hand_features import longest_suit
-from skat_env.engine.bits import contains, count, lowest, without_lowest
+from skat_env.engine.bits import count, only_if, unsigned, without_lowest
 from skat_env.engine.cards import (
     GRAND,
     NUM_GROUPS,
-    NUM_SUITS,
     beaten_by,
     following_cards,
     group_cards,
-    higher_in_group,
     points_of,
 )
 from skat_env.engine.jit import inner
@@ -39,7 +40,6 @@ from skat_env.engine.state import NO_TARGET, NUM_SEATS, PLAYING, Public, Table
 from skat_env.engine.tricks import cards_in_trick, seat_after, steps_between, trick_card
 from skat_env.engine.types import struct_dtype
 
-_CARD_SLOTS = MOST_TRUMPS + NUM_SUITS * SUIT_LENGTH
 _TOP_CARDS = 3
 
 PerSeat: TypeAlias = Annotated[list[int], "u1", NUM_SEATS]
@@ -47,7 +47,7 @@ PerSeatAndGroup: TypeAlias = Annotated[list[int], "u1", NUM_SEATS * NUM_GROUPS]
 
 
 class Position:
-    hands: Annotated[list[int], "u1", NUM_SEATS * _CARD_SLOTS]
+    hands: Annotated[list[int], "u1", NUM_SEATS * NUM_CARD_FLAGS]
     top_cards: Annotated[list[int], "u1", NUM_SEATS * NUM_GROUPS * _TOP_CARDS]  # Who holds the best left.
     held: PerSeatAndGroup
     held_points: PerSeatAndGroup
@@ -92,8 +92,7 @@ def write_position(table: Table, position: Position) -> None:
     """Fill a position that is all zeros, for a table with a declarer and any contract but Null."""
     public = table.public
     contract = public.contract if public.phase == PLAYING else longest_suit(table.hands[public.declarer])
-    for group in range(NUM_GROUPS):
-        _describe_group(table, contract, group, position)
+    _describe_cards(table, contract, position)
     _describe_round(table, position)
     if cards_in_trick(public) > 0:
         _describe_trick(table, position)
@@ -110,24 +109,40 @@ def write_players(players: NDArray[np.int8], first_seat: int, position: Position
 
 
 @inner
-def _describe_group(table: Table, contract: int, group: int, position: Position) -> None:
-    public, cards = table.public, group_cards(group, contract)
-    if cards == 0:
-        return
-    in_hands = table.hands[0] | table.hands[1] | table.hands[2]
-    slot = slot_of(group, contract, table.hands[public.declarer], in_hands)
-    position.is_led[slot] = ONE * (cards_in_trick(public) > 0 and contains(cards, trick_card(public, 0)))
+def _describe_cards(table: Table, contract: int, position: Position) -> None:
+    public, in_hands = table.public, table.hands[0] | table.hands[1] | table.hands[2]
+    slots = suit_slots(contract, table.hands[public.declarer], in_hands)
     for role in range(NUM_SEATS):
-        held, index = table.hands[seat_after(public.declarer, role)] & cards, role * NUM_GROUPS + slot
-        mark_places(position.hands, role * _CARD_SLOTS + slot_offset(slot), held, contract)
-        position.held[index] = as_byte(count(held) / 3)
-        position.held_points[index] = as_byte(points_of(held) / 15)
-        position.is_blank[index] = ONE * (held == 0)
-        while held:
-            better = count(in_hands & higher_in_group(lowest(held), contract))
-            if better < _TOP_CARDS:
-                position.top_cards[index * _TOP_CARDS + better] = ONE
-            held = without_lowest(held)
+        _describe_hand(table.hands[seat_after(public.declarer, role)], role, contract, slots, position)
+    led = only_if(cards_in_trick(public) > 0, 1 << trick_card(public, 0))
+    left = canonical_flags(in_hands, slots)
+    first = canonical_flags(table.hands[seat_after(public.declarer, 1)], slots)
+    second = canonical_flags(table.hands[seat_after(public.declarer, 2)], slots)
+    for group in range(NUM_GROUPS):
+        position.is_led[group_slot(slots, group)] |= ONE * (led & group_cards(group, contract) != 0)
+    for slot in range(NUM_GROUPS):
+        _mark_top_cards(left & slot_flags(slot), first, second, slot, position)
+
+
+@inner
+def _describe_hand(hand: int, role: int, contract: int, slots: int, position: Position) -> None:
+    write_flags(position.hands, role * NUM_CARD_FLAGS, NUM_CARD_FLAGS, canonical_flags(hand, slots))
+    for group in range(NUM_GROUPS):
+        cards, index = group_cards(group, contract), unsigned(role * NUM_GROUPS + group_slot(slots, group))
+        if cards != 0:
+            position.held[index] = scaled(count(hand & cards), 3)
+            position.held_points[index] = scaled(points_of(hand & cards), 15)
+            position.is_blank[index] = ONE * (hand & cards == 0)
+
+
+@inner
+def _mark_top_cards(left: int, first: int, second: int, slot: int, position: Position) -> None:
+    """The sets are canonical flags: what is left of one group, and the two defenders' hands."""
+    for rank in range(_TOP_CARDS):
+        best = left & -left
+        role = (best & first != 0) + 2 * (best & second != 0)
+        position.top_cards[(role * NUM_GROUPS + slot) * _TOP_CARDS + rank] = ONE * (best != 0)
+        left = without_lowest(left)
 
 
 @inner
@@ -139,15 +154,15 @@ def _describe_round(table: Table, position: Position) -> None:
         position.declaring_step[count(table.discards)] = ONE
     position.is_grand = ONE * (public.contract == GRAND)
     position.to_move[steps_between(public.declarer, public.to_move)] = ONE
-    position.tricks_left = as_byte(count(table.hands[public.to_move]) / 5)
-    position.points_left = as_byte(points_of(table.hands[0] | table.hands[1] | table.hands[2]) / 60)
-    position.discard_points = as_byte(points_of(table.discards) / 15)
+    position.tricks_left = scaled(count(table.hands[public.to_move]), 5)
+    position.points_left = scaled(points_of(table.hands[0] | table.hands[1] | table.hands[2]), 60)
+    position.discard_points = scaled(points_of(table.discards), 15)
     declarer, defenders = declarer_points(public, table.discards), defender_points(public)
-    position.declarer_points, position.defender_points = as_byte(declarer / 30), as_byte(defenders / 30)
+    position.declarer_points, position.defender_points = scaled(declarer, 30), scaled(defenders, 30)
     declarer_needs = points_needed(public, table.discards, True)
     defenders_need = points_needed(public, table.discards, False)
-    position.declarer_needs = as_byte(min(1.5, declarer_needs / 15))
-    position.defenders_need = as_byte(min(1.5, defenders_need / 15))
+    position.declarer_needs = min(MOST_NEEDED, scaled(declarer_needs, 15))
+    position.defenders_need = min(MOST_NEEDED, scaled(defenders_need, 15))
     position.declarer_has_won = ONE * (declarer_needs <= 0)
     position.defenders_have_won = ONE * (defenders_need <= 0)
 
@@ -156,7 +171,7 @@ def _describe_round(table: Table, position: Position) -> None:
 def _describe_trick(table: Table, position: Position) -> None:
     public = table.public
     winning_card, winner, points = open_trick(public)
-    position.trick_points = as_byte(points / 10)
+    position.trick_points = scaled(points, 10)
     position.is_winning[steps_between(public.declarer, winner)] = ONE
     for place in range(cards_in_trick(public), NUM_SEATS):
         seat = seat_after(public.leader, place)

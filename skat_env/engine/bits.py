@@ -41,6 +41,15 @@ def _store_32_flags(typing_context: Any, row: Any, start: Any, bits: Any) -> Any
     return (types.void(row, types.int64, types.int64), generate) if row.layout == "C" else None
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _store_word(typing_context: Any, row: Any, start: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.gep(context.make_array(row)(context, builder, args[0]).data, [args[1]])
+        builder.store(args[2], builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(row, types.int64, types.int64), generate
+
+
 @inner
 def unsigned(small: int) -> int:
     """A number known to lie in 0 to 255. As an index, it spares Numba's test for a negative one."""
@@ -94,6 +103,12 @@ def nth_lowest(members: int, n: int) -> int:
 def write_32_flags(row: NDArray[Any], start: int, members: int) -> None:
     """Spread members 0 to 31 over `row[start : start + 32]` as ones and zeros, in one vector store."""
     _store_32_flags(row, start, members)
+
+
+@inner
+def write_8_bytes(row: list[int], start: int, word: int) -> None:
+    """Copy a word's bytes to `row[start : start + 8]`, in one store."""
+    _store_word(row, start, word)
 
 
 def members_of(members: int) -> list[int]:

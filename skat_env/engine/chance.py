@@ -18,7 +18,7 @@ from skat_env.engine.state import HAND_SIZE, NOBODY, NUM_SEATS, SKAT_SIZE, Table
 Streams: TypeAlias = NDArray[np.uint64]
 
 # In a deal, the free places are numbered through the skat and the hands. Three bytes hold where the skat and
-# the first two hands end, each plus 127: less a place, a byte keeps its top bit if the place is before that end.
+# the first two hands end, each plus 127. Subtracting a place keeps the top bit of the ends beyond it.
 _EACH_BYTE = 0x010101
 _FREE_ENDS = sum(127 + SKAT_SIZE + hands * HAND_SIZE << 8 * hands for hands in range(3))
 

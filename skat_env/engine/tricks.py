@@ -70,7 +70,9 @@ def lay_card(table: Table, card: int) -> bool:
 def take_trick(public: Public) -> int:
     """Give a complete trick and the lead to its winner, and return its points."""
     first, second, third = last_trick(public)
-    winner = unsigned(seat_after(public.leader, winning_place(first, second, third, unsigned(public.contract))))
+    winner = unsigned(
+        seat_after(public.leader, winning_place(first, second, third, unsigned(public.contract)))
+    )
     points = points_in_trick(first, second, third)
     public.trick_points[winner] += points
     public.leader = public.to_move = winner

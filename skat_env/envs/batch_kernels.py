@@ -25,7 +25,7 @@ KNOWN, NEXT_SEAT, OTHER_SEAT, IN_SKAT = range(4)
 """Where `write_hidden_cards` says that a card lies."""
 
 _BIT_NUMBERS = 63
-_TABLES_AHEAD, _OBSERVATIONS_AHEAD = 8, 3
+_ROWS_AHEAD = 3
 _SIZE, _TOURNAMENT_SIZE = OBSERVATION.size, tournament_observation.TOURNAMENT_OBSERVATION.size
 
 
@@ -127,7 +127,7 @@ def step_tournament_rows(
 def _prefetch_third(observations: NDArray[Any], row: int, size: int, third: int) -> None:
     """Ask for a third of a later row. Asking for all of a float32 row at once would stall the processor."""
     length = (size + 2) // 3
-    prefetch(observations, (np.int64(row) + _OBSERVATIONS_AHEAD) * size + third * length, length)
+    prefetch(observations, (np.int64(row) + _ROWS_AHEAD) * size + third * length, length)
 
 
 @inner
@@ -148,12 +148,11 @@ def _act(
     terminated: NDArray[np.bool_],
     round_ended: NDArray[np.bool_] | None,
 ) -> None:
-    prefetch(tables, np.int64(row) + _TABLES_AHEAD, 1)
-    table, public = tables[row], tables[row].public
+    table = tables[row]
     if len(actions):
         apply_action(table, actions[row])
     write_rewards(table, RewardWeights(*weights), rewards[row])
-    is_over = public.phase == ROUND_OVER
+    is_over = table.public.phase == ROUND_OVER
     if round_ended is not None:
         round_ended[row] = is_over
     terminated[row] = is_over and _deal_again(table, streams, np.int64(row), last_rounds)
