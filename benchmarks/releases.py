@@ -14,7 +14,7 @@ _WORKER = """
 import functools, os, sys, time, numpy, torch
 from benchmarks import solver, workloads
 from skat_env import BatchEnv
-from skat_env.encoding import encode_options
+from skat_env.encoding.options import encode_options
 from skat_training.checkpoint import Checkpoint
 from skat_training.config import load_config
 from skat_training.critic_features import encode_positions

@@ -8,16 +8,21 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from skat_env.engine.bits import count, lowest, members_of, unsigned, without_lowest, write_8_bytes
+from skat_env.engine.bits import count, lowest, members_of, only_if, unsigned, without_lowest, write_8_bytes
 from skat_env.engine.cards import (
     ACE,
+    CLUBS,
+    DIAMONDS,
+    HEARTS,
     JACK,
+    JACKS,
     NUM_CARDS,
     NUM_CONTRACTS,
     NUM_GROUPS,
     NUM_RANKS,
     NUM_SUITS,
     SEVENS,
+    SPADES,
     TRUMP_GROUP,
     beats,
     card_points,
@@ -82,7 +87,7 @@ def write_flags(features: list[int], start: int, length: int, flags: int) -> Non
 @inner
 def canonical_flags(cards: int, slots: int) -> int:
     """Some cards as the flags of a `PerCard` field, given the `suit_slots`."""
-    flags = (cards >> JACK & SEVENS) * 0x01020408 >> 24 & 0xF  # The product gathers the four jacks.
+    flags = _jack_places(cards)
     for suit in range(NUM_SUITS):
         places = _SUIT_PLACES[cards >> NUM_RANKS * suit & (1 << JACK) - 1]
         flags |= places << slot_offset(group_slot(slots, suit))
@@ -92,7 +97,13 @@ def canonical_flags(cards: int, slots: int) -> int:
 @inner
 def places_of(cards: int) -> int:
     """One group's cards as the flags of a `PerPlace` field. The lowest flag is the strongest card."""
-    return canonical_flags(cards, 0)
+    ranks = (cards & ~JACKS) * SEVENS >> 24  # The product moves their one suit to the top byte.
+    return _jack_places(cards) | int(_SUIT_PLACES[unsigned(ranks)])
+
+
+@inner
+def _jack_places(cards: int) -> int:
+    return (cards >> JACK & SEVENS) * 0x01020408 >> 24 & 0xF  # The product gathers the four bits.
 
 
 @inner
@@ -118,36 +129,38 @@ def slot_offset(slot: int) -> int:
 @inner
 def suit_slots(contract: int, first_key: int, second_key: int) -> int:
     """Each suit's slot, in a byte of its own. The trump suit has the trumps' slot."""
+    keys = (
+        _sort_key(CLUBS, contract, first_key, second_key),
+        _sort_key(SPADES, contract, first_key, second_key),
+        _sort_key(HEARTS, contract, first_key, second_key),
+        _sort_key(DIAMONDS, contract, first_key, second_key),
+    )
     slots = 0
-    for suit in range(NUM_SUITS):
-        slots |= (suit != contract) * slot_of(suit, contract, first_key, second_key) << 8 * suit
+    for suit, own in enumerate(keys):
+        slot = 1 + (keys[0] > own) + (keys[1] > own) + (keys[2] > own) + (keys[3] > own)
+        slots |= only_if(suit != contract, slot) << 8 * suit
     return slots
 
 
 @inner
 def group_slot(slots: int, group: int) -> int:
+    """The trump suit's empty group shares the trumps' slot, so write the trumps last."""
     return unsigned(slots >> 8 * group)
 
 
-@inlined
+@inner
 def slot_of(group: int, contract: int, first_key: int, second_key: int) -> int:
     """A group's position in the canonical order, by its share of two sets of cards."""
-    if group == TRUMP_GROUP:
-        return 0
-    own = _sort_key(group, contract, first_key, second_key)
-    slot = 1
-    for suit in range(NUM_SUITS):
-        slot += _sort_key(suit, contract, first_key, second_key) > own
-    return slot
+    if group != TRUMP_GROUP and group == contract:  # The trump suit's own group is empty, and goes last.
+        return NUM_SUITS
+    return group_slot(suit_slots(contract, first_key, second_key), group)
 
 
 @inner
 def _sort_key(suit: int, contract: int, first_key: int, second_key: int) -> int:
     cards = group_cards(suit, contract)
-    if cards == 0:  # The trump suit's own group is empty, and goes last.
-        return -1
     first, second = (first_key & cards) >> NUM_RANKS * suit, (second_key & cards) >> NUM_RANKS * suit
-    return count(first) << 24 | first << 16 | second << 8 | suit
+    return only_if(cards != 0, count(first) << 24 | first << 16 | second << 8 | suit + 1)
 
 
 @inner

@@ -58,7 +58,7 @@ def chance_to_hold(hand: HiddenHand, cards: int) -> float:
     return float(_CHANCE_TO_HOLD[unsigned(room), unsigned(elsewhere), count(cards & hand.unseen)])
 
 
-@inner
+@inlined
 def chance_to_overtake(hand: HiddenHand, led: int, winning_card: int, contract: int) -> float:
     """The chance that the hand is still to play and can beat the winning card."""
     if not hand.is_still_to_play:

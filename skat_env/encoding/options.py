@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from skat_env.encoding import tournament_options as tournament
 from skat_env.encoding.canonical import row_fits, row_starts
-from skat_env.encoding.options_features import FRAME, OPTION, write_card_option, write_frame
+from skat_env.encoding.options_features import FRAME, OPTION, write_card_options, write_frame
 from skat_env.encoding.tournament_features import TOURNAMENT_FRAME, TOURNAMENT_OPTION
 from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.cards import NUM_CONTRACTS
@@ -115,17 +115,15 @@ def _write(
         view, (frame, option) = views[row], row_starts(ends, row)
         phase, legal = view.public.phase, view_actions(view)
         write_mask(legal, masks[row])
-        for contract in range(NUM_CONTRACTS):
-            if phase == PLAYING and contract != view.public.contract:
-                continue
+        declared = view.public.contract
+        for contract in range(declared, declared + 1) if phase == PLAYING else range(NUM_CONTRACTS):
             write_frame(view, contract, frames[frame])
             actions = legal & (1 << FIRST_CONTRACT_ACTION + contract) if phase == DECLARING else legal
+            if phase != DECLARING:
+                write_card_options(view, contract, actions, options, option)
             while actions:
-                action = lowest(actions)
-                if phase != DECLARING:
-                    write_card_option(view, contract, action, options[option])
                 option_frames[option] = frame
-                option_actions[option] = masks.shape[1] * row + action
+                option_actions[option] = masks.shape[1] * row + lowest(actions)
                 option += 1
                 actions = without_lowest(actions)
             frame += 1

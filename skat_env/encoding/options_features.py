@@ -4,7 +4,7 @@ Where a feature has two entries, they are for the other seats. For a defender, t
 the partner; for the declarer, the defenders in the order of play.
 """
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
 
 from skat_env.encoding.canonical import (
     MOST_NEEDED,
@@ -25,13 +25,12 @@ from skat_env.encoding.canonical import (
     suit_slots,
     write_flags,
 )
-from skat_env.encoding.hidden_hands import chance_to_hold, chance_to_overtake, hidden_hand
-from skat_env.engine.bits import contains, count, only_if, unsigned
+from skat_env.encoding.hidden_hands import HiddenHand, chance_to_hold, chance_to_overtake, hidden_hand
+from skat_env.engine.bits import contains, count, lowest, only_if, unsigned, without_lowest
 from skat_env.engine.cards import (
     GRAND,
     NUM_GROUPS,
     beaten_by,
-    beats,
     card_points,
     group_cards,
     lower_in_group,
@@ -39,7 +38,7 @@ from skat_env.engine.cards import (
     same_group,
     trumps,
 )
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined, inner
 from skat_env.engine.scoring import (
     declarer_points,
     defender_points,
@@ -47,7 +46,7 @@ from skat_env.engine.scoring import (
 )
 from skat_env.engine.state import NO_TARGET, NOBODY, NUM_PLAYS, NUM_SEATS, PLAYING, View
 from skat_env.engine.tricks import cards_in_trick, next_seat, seat_after, steps_between, trick_card
-from skat_env.engine.types import struct_dtype
+from skat_env.engine.types import Structs, struct_dtype
 from skat_env.engine.view import unseen_cards
 
 PerOther: TypeAlias = Annotated[list[int], "u1", 2]
@@ -135,6 +134,24 @@ FRAME = struct_dtype(Frame)
 OPTION = struct_dtype(Option)
 
 
+class _CardPlay(NamedTuple):
+    """What all the options of one turn in card play share, so that it is worked out once."""
+
+    contract: int
+    hand: int
+    others: tuple[HiddenHand, HiddenHand]
+    leads: tuple[int, int, int]  # The cards that the viewer has led, then those of the other seats.
+    is_declarer: bool
+    own_side_needs: int
+    other_side_needs: int
+    # The trick so far. At a lead, only the points are meaningful.
+    is_lead: bool
+    led: int
+    winning_card: int
+    declarer_is_winning: bool
+    points: int
+
+
 @inner
 def write_frame(view: View, contract: int, frame: Frame) -> None:
     """Fill a frame that is all zeros."""
@@ -149,14 +166,20 @@ def write_frame(view: View, contract: int, frame: Frame) -> None:
 @inner
 def write_card_option(view: View, contract: int, card: int, option: Option) -> None:
     """Fill an option that is all zeros."""
-    option.is_trump = ONE * contains(trumps(contract), card)
-    option.points = scaled(card_points(card), 10)
-    _describe_card_in_group(view, contract, card, option)
+    _describe_card(view, contract, card, option)
     if view.public.phase == PLAYING:
-        _describe_others_in_group(view, same_group(card, contract), option)
-        _describe_card_in_trick(view, card, option)
-    else:
-        option.is_discard = ONE
+        _describe_play(_card_play(view), card, option)
+
+
+@inner
+def write_card_options(view: View, contract: int, cards: int, options: Structs, index: int) -> None:
+    """`write_card_option` for each of `cards`, from `options[index]` on."""
+    play = _card_play(view)
+    while cards:
+        _describe_card(view, contract, lowest(cards), options[index])
+        if view.public.phase == PLAYING:
+            _describe_play(play, lowest(cards), options[index])
+        cards, index = without_lowest(cards), index + 1
 
 
 @inner
@@ -172,8 +195,6 @@ def _describe_cards(view: View, contract: int, frame: Frame) -> None:
     write_flags(frame.played_by_second, 0, NUM_CARD_FLAGS, canonical_flags(public.played[second], slots))
     for group in range(NUM_GROUPS):
         cards, slot = group_cards(group, contract), group_slot(slots, group)
-        if cards == 0:
-            continue
         frame.held[slot] = scaled(count(hand & cards), 3)
         frame.held_points[slot] = scaled(points_of(hand & cards), 15)
         frame.is_blank[slot] = ONE * (hand & cards == 0)
@@ -228,12 +249,15 @@ def _describe_match(view: View, frame: Frame) -> None:
         frame.deficit_to[other] = scaled(score - own, 60)
 
 
-@inner
-def _describe_card_in_group(view: View, contract: int, card: int, option: Option) -> None:
+@inlined
+def _describe_card(view: View, contract: int, card: int, option: Option) -> None:
     group = same_group(card, contract)
     cards_left, unseen_in_group = view.hand & group ^ 1 << card, unseen_cards(view) & group
     place, own, unseen = places_of(1 << card), places_of(view.hand & group), places_of(unseen_in_group)
     above, below = place - 1, -2 * place
+    option.is_discard = ONE * (view.public.phase != PLAYING)
+    option.is_trump = ONE * contains(trumps(contract), card)
+    option.points = scaled(card_points(card), 10)
     write_flags(option.place, 0, MOST_TRUMPS, place)
     write_flags(option.own_cards, 0, MOST_TRUMPS, own)
     write_flags(option.unseen_cards, 0, MOST_TRUMPS, unseen)
@@ -250,54 +274,60 @@ def _describe_card_in_group(view: View, contract: int, card: int, option: Option
     option.unseen_points = scaled(points_of(unseen_in_group), 15)
 
 
-@inner
-def _describe_others_in_group(view: View, group: int, option: Option) -> None:
-    public = view.public
+@inlined
+def _card_play(view: View) -> _CardPlay:
+    public, first, second = view.public, other_seat(view, 0), other_seat(view, 1)
+    is_declarer, is_lead = view.seat == public.declarer, cards_in_trick(public) == 0
+    winning_card, winner, points = open_trick(public)
     leads = 0
     for index in range(0, NUM_PLAYS, NUM_SEATS):
         leads |= (index < public.num_plays) << public.plays[index]
-    option.times_led_by[0] = scaled(count(leads & group & public.played[view.seat]), 2)
-    for other in range(2):
-        seat = other_seat(view, other)
-        option.times_led_by[other + 1] = scaled(count(leads & group & public.played[seat]), 2)
-        option.chance_of_void[other] = as_byte(1 - chance_to_hold(hidden_hand(view, seat), group))
+    return _CardPlay(
+        contract=unsigned(max(0, public.contract)),
+        hand=view.hand,
+        others=(hidden_hand(view, first), hidden_hand(view, second)),
+        leads=(leads & public.played[view.seat], leads & public.played[first], leads & public.played[second]),
+        is_declarer=is_declarer,
+        own_side_needs=points_needed(public, view.discards, is_declarer),
+        other_side_needs=points_needed(public, view.discards, not is_declarer),
+        is_lead=is_lead,
+        led=trick_card(public, 0),
+        winning_card=winning_card,
+        declarer_is_winning=winner == public.declarer,
+        points=only_if(not is_lead, points),
+    )
 
 
-@inner
-def _describe_card_in_trick(view: View, card: int, option: Option) -> None:
-    public, contract = view.public, view.public.contract
-    led, winning_card, winner, points = card, card, int(view.seat), 0
-    if cards_in_trick(public) == 0:
-        option.is_lead = ONE
-    else:
-        led = trick_card(public, 0)
-        winning_card, winner, points = open_trick(public)
-        option.is_off_suit = ONE * (not contains(same_group(led, contract), card))
-        if beats(card, winning_card, contract):
-            cheaper = view.hand & beaten_by(winning_card, contract) & lower_in_group(card, contract)
-            option.is_cheapest_winner = ONE * (cheaper == 0)
-            winning_card, winner = card, view.seat
-    option.is_winning = ONE * (winner == view.seat)
+@inlined
+def _describe_play(play: _CardPlay, card: int, option: Option) -> None:
+    contract, group = play.contract, same_group(card, play.contract)
+    for seat in range(NUM_SEATS):
+        option.times_led_by[seat] = scaled(count(play.leads[seat] & group), 2)
+    option.chance_of_void[0] = as_byte(1 - chance_to_hold(play.others[0], group))
+    option.chance_of_void[1] = as_byte(1 - chance_to_hold(play.others[1], group))
 
-    is_declarer = view.seat == public.declarer
-    first = chance_to_overtake(hidden_hand(view, other_seat(view, 0)), led, winning_card, contract)
-    second = chance_to_overtake(hidden_hand(view, other_seat(view, 1)), led, winning_card, contract)
+    winners = only_if(not play.is_lead, beaten_by(play.winning_card, contract))
+    overtakes, cheaper = contains(winners, card), play.hand & winners & lower_in_group(card, contract)
+    is_winning, led = play.is_lead | overtakes, card if play.is_lead else play.led
+    option.is_lead, option.is_winning = ONE * play.is_lead, ONE * is_winning
+    option.is_off_suit = ONE * (not contains(group, led))
+    option.is_cheapest_winner = ONE * (overtakes & (cheaper == 0))
+
+    winning_card = card if is_winning else play.winning_card
+    first = chance_to_overtake(play.others[0], led, winning_card, contract)
+    second = chance_to_overtake(play.others[1], led, winning_card, contract)
     option.chance_to_overtake[0], option.chance_to_overtake[1] = as_byte(first), as_byte(second)
-    if is_declarer:
-        chance = (winner == view.seat) * (1 - first) * (1 - second)
+    if play.is_declarer:
+        chance = is_winning * (1 - first) * (1 - second)
     else:
-        chance = second if winner == public.declarer else 1 - first
+        chance = second if play.declarer_is_winning & (not is_winning) else 1 - first
 
-    points += card_points(card)
-    option.chance_to_take = as_byte(chance)
+    points, to_take = play.points + card_points(card), as_byte(chance)
+    option.chance_to_take = to_take
     option.points_to_gain = as_byte(chance * points / 10)
     option.points_to_lose = as_byte((1 - chance) * points / 10)
-    option.chance_to_win_round = as_byte(
-        chance * (0 < points_needed(public, view.discards, is_declarer) <= points)
-    )
-    option.chance_to_lose_round = as_byte(
-        (1 - chance) * (0 < points_needed(public, view.discards, not is_declarer) <= points)
-    )
+    option.chance_to_win_round = to_take * (0 < play.own_side_needs <= points)
+    option.chance_to_lose_round = as_byte(1 - chance) * (0 < play.other_side_needs <= points)
 
 
 @inner

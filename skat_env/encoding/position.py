@@ -30,7 +30,7 @@ from skat_env.engine.cards import (
     group_cards,
     points_of,
 )
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import inlined, inner
 from skat_env.engine.scoring import (
     declarer_points,
     defender_points,
@@ -112,27 +112,28 @@ def write_players(players: NDArray[np.int8], first_seat: int, position: Position
 def _describe_cards(table: Table, contract: int, position: Position) -> None:
     public, in_hands = table.public, table.hands[0] | table.hands[1] | table.hands[2]
     slots = suit_slots(contract, table.hands[public.declarer], in_hands)
-    for role in range(NUM_SEATS):
-        _describe_hand(table.hands[seat_after(public.declarer, role)], role, contract, slots, position)
+    _describe_hand(table.hands[public.declarer], 0, contract, slots, position)
+    first = _describe_hand(table.hands[seat_after(public.declarer, 1)], 1, contract, slots, position)
+    second = _describe_hand(table.hands[seat_after(public.declarer, 2)], 2, contract, slots, position)
     led = only_if(cards_in_trick(public) > 0, 1 << trick_card(public, 0))
-    left = canonical_flags(in_hands, slots)
-    first = canonical_flags(table.hands[seat_after(public.declarer, 1)], slots)
-    second = canonical_flags(table.hands[seat_after(public.declarer, 2)], slots)
     for group in range(NUM_GROUPS):
-        position.is_led[group_slot(slots, group)] |= ONE * (led & group_cards(group, contract) != 0)
+        position.is_led[group_slot(slots, group)] = ONE * (led & group_cards(group, contract) != 0)
+    left = canonical_flags(in_hands, slots)
     for slot in range(NUM_GROUPS):
         _mark_top_cards(left & slot_flags(slot), first, second, slot, position)
 
 
-@inner
-def _describe_hand(hand: int, role: int, contract: int, slots: int, position: Position) -> None:
-    write_flags(position.hands, role * NUM_CARD_FLAGS, NUM_CARD_FLAGS, canonical_flags(hand, slots))
+@inlined
+def _describe_hand(hand: int, role: int, contract: int, slots: int, position: Position) -> int:
+    """Return the hand's canonical flags."""
+    flags = canonical_flags(hand, slots)
+    write_flags(position.hands, role * NUM_CARD_FLAGS, NUM_CARD_FLAGS, flags)
     for group in range(NUM_GROUPS):
         cards, index = group_cards(group, contract), unsigned(role * NUM_GROUPS + group_slot(slots, group))
-        if cards != 0:
-            position.held[index] = scaled(count(hand & cards), 3)
-            position.held_points[index] = scaled(points_of(hand & cards), 15)
-            position.is_blank[index] = ONE * (hand & cards == 0)
+        position.held[index] = scaled(count(hand & cards), 3)
+        position.held_points[index] = scaled(points_of(hand & cards), 15)
+        position.is_blank[index] = ONE * (hand & cards == 0)
+    return flags
 
 
 @inner
