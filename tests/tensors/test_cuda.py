@@ -4,6 +4,7 @@ import ast
 import importlib
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,6 +21,7 @@ from skat_env.engine.jit import each_row, kernel, write_row
 from skat_env.envs import tensor_batch
 from skat_env.game import Tables, find_ruleset
 from skat_env.tensors import as_tensor, checking_launches, encodings, has_cuda_engine, launch
+from skat_training.ppo import trainer
 
 if not has_cuda_engine():
     pytest.skip("the cuda extra is not installed", allow_module_level=True)
@@ -202,6 +204,21 @@ def test_a_batch_refuses_a_gpu_that_differs(gpu, monkeypatch):
         tensor_batch.check_against_cpu.__wrapped__(
             torch.device("cpu"), find_ruleset(RULESETS[0]), np.dtype("uint8")
         )
+
+
+def test_a_trainer_refuses_a_gpu_that_differs_and_else_is_unchanged_by_the_check(gpu, monkeypatch):
+    def run_and_flip_a_bit(kernel, arguments, run=launching._run_on_cpu):
+        run(kernel, arguments)
+        if kernel.__name__ == "advance":
+            arguments[0][0, -1] ^= 1
+
+    unchecked = trainer_for(tiny(tables=8))
+    monkeypatch.setattr(trainer, "with_engine", lambda device: replace(device, runs_ahead=True))
+    checked = trainer_for(tiny(tables=8))
+    assert checked.iterate()["ppo/value_loss"] == pytest.approx(unchecked.iterate()["ppo/value_loss"])
+    monkeypatch.setattr(launching, "_run_on_cpu", run_and_flip_a_bit)
+    with pytest.raises(SkatError, match="advance gives other `tables`"):
+        trainer_for(tiny())
 
 
 def test_a_struct_is_copied_by_words(gpu):

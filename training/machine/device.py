@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from skat_env.errors import SkatError
-from skat_env.tensors import as_tensor
+from skat_env.tensors import as_tensor, has_cuda_engine
 
 _HOST = torch.device("cpu")
 
@@ -67,6 +67,13 @@ def device_for(target: torch.device, mixed_precision: bool | str) -> Device:
     if mixed_precision == "auto":
         mixed_precision = _has_bfloat16(target)
     return Device(target, bool(mixed_precision))
+
+
+def with_engine(device: Device) -> Device:
+    """The tables join the networks on a GPU, if the cuda extra is installed."""
+    if device.target.type == "cuda" and has_cuda_engine():
+        return replace(device, engine=device.target, runs_ahead=True)
+    return device
 
 
 def _has_bfloat16(target: torch.device) -> bool:

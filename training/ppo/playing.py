@@ -68,13 +68,15 @@ def play(
     """
     hall = _Hall(dealt, lineup, terms, device, generator)
     players: list[Player] = [partial(_policy, actor, dealt.ruleset, device)]
+    steps = _STEPS_AHEAD if device.runs_ahead else 1
     if isinstance(lineup.outsider, ActorBot):
         players.append(partial(_best_action, partial(_policy, lineup.outsider.actor, dealt.ruleset, device)))
     elif lineup.outsider:
         players.append(partial(_bots_action, lineup.outsider, dealt.ruleset))
+        steps = 1  # The host waits for each step anyway.
 
     while any(waiting := hall.count_waiting()):
-        for _ in range(_STEPS_AHEAD if device.runs_ahead else 1):
+        for _ in range(steps):
             for turn, player in enumerate(players):
                 if waiting[turn]:
                     hall.serve(turn, player, min(waiting[turn], device.rows_per_call))

@@ -10,22 +10,25 @@ import numpy as np
 import torch
 from torch import nn
 
-from skat_env.encoding.critic_features import first_seats
-from skat_env.engine.state import TABLE
+from skat_env.encoding.critic_features import LEARNER, first_seats
+from skat_env.engine.state import NUM_SEATS, TABLE
 from skat_env.game import Tables
 from skat_env.game.seeds import derive_seed
-from skat_env.tensors import as_structs
+from skat_env.tensors import as_structs, checking_launches
 from skat_env.tensors.launch import field
 from skat_training.errors import DivergedError
-from skat_training.machine.device import device_for
+from skat_training.machine.device import device_for, with_engine
 from skat_training.machine.distributed import Team
 from skat_training.networks.factories import load_weights
+from skat_training.ppo.credit import assign_credit
 from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, Terms
-from skat_training.ppo.league import League
+from skat_training.ppo.league import League, Lineup
 from skat_training.ppo.playing import Experience, play
 from skat_training.ppo.state import TrainerState
 from skat_training.ppo.statistics import game_metrics, tally
 from skat_training.ppo.update import ExtraLoss, Learner
+
+_CHECKED_TABLES = 40
 
 State = TypeVar("State", bound=TrainerState)
 
@@ -46,10 +49,12 @@ class Trainer(Generic[State]):
             start, actor={}, critic={}, optimizer=[], snapshots=[], has_extra_loss=extra_loss is not None
         )
         self.team = team
-        self.device = device_for(target, config.mixed_precision)
+        self.device = with_engine(device_for(target, config.mixed_precision))
         self.learner = Learner(config, self.device, extra_loss)
         self.league = League(config, self.device)
         self._restore(start)
+        if self.device.runs_ahead:
+            self._check_engine()
         self._clocks = _read_clocks()
 
     @property
@@ -147,20 +152,31 @@ class Trainer(Generic[State]):
         config, snapshots = self.config, self.league.snapshots
         seed = int(generator.integers(2**63))
         tables = Tables(self.team.share_of(config.tables), seed, config.episode_length, config.rules)
-        starts = float(
-            np.interp(self.progress, [0, 1], [config.exploring_starts, config.final_exploring_starts])
-        )
-        terms = Terms(
-            *config.reward_weights, config.margin_reward * (1 - self.progress), starts, config.decided_share
-        )
         try:
             if self.iteration % config.snapshot_every == 0:
                 self.league.remember(self.actor)
             lineup = self.league.draw_lineup(first_seats(tables.structs), generator)
-            return play(tables, lineup, self.actor, terms, self.device, generator)
+            return play(tables, lineup, self.actor, self._terms(), self.device, generator)
         except BaseException:
             self.league.snapshots = snapshots  # All is as the last iteration left it, and can be saved.
             raise
+
+    def _terms(self) -> Terms:
+        config, progress = self.config, self.progress
+        starts = float(np.interp(progress, [0, 1], [config.exploring_starts, config.final_exploring_starts]))
+        return Terms(
+            *config.reward_weights, config.margin_reward * (1 - progress), starts, config.decided_share
+        )
+
+    def _check_engine(self) -> None:
+        """Play and value a few deals, with the CPU's kernels beside the GPU's."""
+        config, device, generator = self.config, self.device, np.random.default_rng(0)
+        length = config.episode_length._replace(max_rounds=min(2, config.episode_length.max_rounds))
+        tables = Tables(_CHECKED_TABLES, 0, length, config.rules)
+        lineup = Lineup(np.full((_CHECKED_TABLES, NUM_SEATS), LEARNER, np.int8), None)
+        with checking_launches():
+            experience = play(tables, lineup, self.actor, self._terms(), device, generator)
+            assign_credit(experience, self.critic, config, device, device.generator(generator))
 
     def _restore(self, start: TrainerState) -> None:
         for weights in start.snapshots:
