@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from training_runs import LEAGUE, SAVINGS, same_weights, tiny, trainer_for
+from training_runs import LEAGUE, OWN_NETWORKS, SAVINGS, same_weights, tiny, trainer_for
 
 from skat_env import BatchEnv, Game
 from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
@@ -168,6 +168,16 @@ def test_mixed_precision_stays_close_to_full_precision():
     full, mixed = (trainer_for(tiny(mixed_precision=flag)).iterate() for flag in (False, True))
     assert mixed["ppo/value_loss"] != full["ppo/value_loss"]
     assert mixed["ppo/value_loss"] == pytest.approx(full["ppo/value_loss"], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("has_it", "networks", "uses_it"), [(True, {}, True), (False, {}, False), (True, OWN_NETWORKS, False)]
+)
+def test_auto_takes_bfloat16_for_the_built_in_networks_where_the_cpu_has_it(
+    monkeypatch, has_it, networks, uses_it
+):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_it)
+    assert trainer_for(tiny(mixed_precision="auto", **networks)).device.mixed_precision == uses_it
 
 
 def test_the_optimizer_solves_an_ill_conditioned_problem():

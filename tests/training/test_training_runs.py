@@ -20,7 +20,11 @@ from skat_env.encoding.critic_features import encode_positions
 from skat_env.encoding.options import encode_options
 from skat_env.game.tables import Tables
 from skat_training.errors import TrainingError
+from skat_training.machine.device import CPU
 from skat_training.machine.distributed import Team
+from skat_training.networks import actor_logits, new_actor
+from skat_training.networks.inputs import mover_views
+from skat_training.networks.samples import sample_tables
 from skat_training.ppo.trainer import Trainer
 from skat_training.ppo.update import Learner
 from skat_training.run import resume, train
@@ -337,6 +341,26 @@ def test_wider_networks_start_with_the_same_outputs_and_their_new_units_learn(tm
         torch.testing.assert_close(*outputs("critic", positions))
     new.iterate()
     assert new.learner.actor.option_score.weight[:, 8:].any()
+
+
+def test_order_features_can_be_added_to_a_start_and_go_with_its_weights(finished_run, tmp_path):
+    views = mover_views(sample_tables(tiny()))
+
+    def logits(start):
+        return actor_logits(new_actor(start.config, start.actor), views, CPU).detach()
+
+    config = tiny(init_from=str(finished_run), order_features=True, mixed_precision=True)
+    torch.testing.assert_close(logits(fresh_start(config)), logits(read_checkpoint(finished_run)))
+    trained, bot = train(config, tmp_path).checkpoint, load_bot(tmp_path)
+    assert bot.metadata["encodings"]["order"] == 1
+    assert trained.actor["frame_encoder.0.weight"][:, -64:].any()
+    assert (bot.act_batch(views) == logits(trained).argmax(dim=1).numpy()).all()
+    for source in (tmp_path, tmp_path / "policy.onnx"):
+        torch.testing.assert_close(logits(fresh_start(tiny(init_from=str(source)))), logits(trained))
+
+    again = tiny(init_from=str(tmp_path))
+    train(again, tmp_path / "next", callback=lambda trainer, _: trainer.stop())
+    assert train(again, tmp_path / "next", resume=True).is_finished
 
 
 def test_a_run_stored_in_version_1_resumes(tmp_path):

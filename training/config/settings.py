@@ -196,7 +196,7 @@ class Config(BaseModel):
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """Torch threads per process."""
     mixed_precision: bool | Literal["auto"] = False
-    """Run the networks in bfloat16; auto is wherever the processor has it."""
+    """Run the networks in bfloat16; auto does so for the built-in ones, if the processor has it."""
 
     @property
     def rules(self) -> Ruleset:

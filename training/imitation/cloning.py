@@ -95,10 +95,7 @@ def imitate(
     epochs = epochs or min(_MOST_EPOCHS, 1 + _ENOUGH_DECISIONS // corpus.decisions)
 
     with folder.locked(), tuned(target, settings.threads), noting_signals(STOP_NOTICE) as is_signalled:
-        actor, machine = (
-            new_actor(settings, start.actor).to(target),
-            device_for(target, settings.mixed_precision),
-        )
+        actor, machine = new_actor(settings, start.actor).to(target), device_for(target, settings)
         began = time.perf_counter(), time.process_time()
         is_finished = _learn(actor, corpus, epochs, settings, machine, is_signalled)
         start.seconds, start.cpu_seconds = time.perf_counter() - began[0], time.process_time() - began[1]

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from skat_env.errors import SkatError
 from skat_env.tensors import as_tensor, has_cuda_engine
+from skat_training.config import Config
 
 _HOST = torch.device("cpu")
 
@@ -63,10 +64,13 @@ class Device:
 CPU = Device(_HOST)
 
 
-def device_for(target: torch.device, mixed_precision: bool | str) -> Device:
-    if mixed_precision == "auto":
-        mixed_precision = _has_bfloat16(target)
-    return Device(target, bool(mixed_precision))
+def device_for(target: torch.device, config: Config) -> Device:
+    if config.mixed_precision != "auto":
+        return Device(target, config.mixed_precision)
+    # A user's network may not run in bfloat16 at all.
+    return Device(
+        target, config.is_built_in("actor") and config.is_built_in("critic") and _has_bfloat16(target)
+    )
 
 
 def with_engine(device: Device) -> Device:

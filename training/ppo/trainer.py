@@ -49,7 +49,7 @@ class Trainer(Generic[State]):
             start, actor={}, critic={}, optimizer=[], snapshots=[], has_extra_loss=extra_loss is not None
         )
         self.team = team
-        self.device = with_engine(device_for(target, config.mixed_precision))
+        self.device = with_engine(device_for(target, config))
         self.learner = Learner(config, self.device, extra_loss)
         self.league = League(config, self.device)
         self._restore(start)

@@ -38,15 +38,15 @@ def fresh_start(config: Config) -> Checkpoint:
         if source.parent.name == "runs" and source.name in shipped_configs():
             hint = f"; make it first, with: skat train {source.name}"
         raise SkatError(f"init_from: there is no run, checkpoint or policy {config.init_from!r}{hint}")
-    actor, critic = new_networks(config)
     is_policy = source.suffix.lower() == ".onnx"
     earlier = Checkpoint(_policys_config(source)) if is_policy else read_checkpoint(source)
+    if earlier.config.order_features:  # The actor's weights are of no use without their inputs.
+        config = config.changed({"order_features": True})
+    actor, critic = new_networks(config)
     try:
         if earlier.config.ruleset != config.ruleset:
             raise SkatError(f"it is for the ruleset {earlier.config.ruleset}, not {config.ruleset}")
         _check_layers("actor", config, earlier.config)
-        if config.is_built_in("actor") and earlier.config.order_features > config.order_features:
-            raise SkatError("it has order_features = true; set the same")
         if is_policy:
             earlier.actor = weights_in_policy(source, actor, config.rules)
         start = Checkpoint(config, actor=_fitted(actor, "actor", config, earlier, is_whole=not is_policy))

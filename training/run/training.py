@@ -53,7 +53,7 @@ def train(
     exporter = checked_exporter(start)
     with folder.locked():
         folder.check_free(overwrite)  # Another process may have been here meanwhile.
-        return leader.lead(start, exporter, begin=partial(folder.begin, settings, given.values))
+        return leader.lead(start, exporter, begin=partial(folder.begin, start.config, given.values))
 
 
 def resume(
