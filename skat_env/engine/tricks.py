@@ -8,8 +8,9 @@ from skat_env.engine.jit import inlined, inner
 from skat_env.engine.scoring import last_trick, points_in_trick
 from skat_env.engine.state import NUM_PLAYS, NUM_SEATS, Public, Table
 
-# By the number of plays. Looking it up takes fewer instructions than dividing.
-_TRICK_STARTS = np.arange(NUM_PLAYS + 1, dtype=np.int8) // NUM_SEATS * NUM_SEATS
+# By the number of plays. A look-up takes fewer instructions than dividing.
+_CARDS_IN_TRICK = np.arange(NUM_PLAYS + 1, dtype=np.int8) % NUM_SEATS
+_TRICK_STARTS = np.minimum(np.arange(NUM_PLAYS + 1, dtype=np.int8) - _CARDS_IN_TRICK, NUM_PLAYS - NUM_SEATS)
 
 
 @inner
@@ -31,18 +32,13 @@ def steps_between(seat: int, other: int) -> int:
 
 @inner
 def cards_in_trick(public: Public) -> int:
-    return public.num_plays - _trick_start(public)
+    return unsigned(_CARDS_IN_TRICK[unsigned(public.num_plays)])
 
 
 @inner
 def trick_card(public: Public, place: int) -> int:
-    """The first (0) or second (1) card of the unfinished trick."""
-    return public.plays[_trick_start(public) + place]
-
-
-@inner
-def _trick_start(public: Public) -> int:
-    return unsigned(_TRICK_STARTS[unsigned(public.num_plays)])
+    """The first (0) or second (1) card of the unfinished trick. If it is not played yet, some other card."""
+    return public.plays[unsigned(_TRICK_STARTS[unsigned(public.num_plays)]) + place]
 
 
 @inner
@@ -56,8 +52,8 @@ def lay_card(table: Table, card: int) -> bool:
     """Play a card, and return whether it completes the trick."""
     public = table.public
     seat, index, place = unsigned(public.to_move), unsigned(public.num_plays), cards_in_trick(public)
-    public.plays[index] = card
-    led_group = same_group(public.plays[unsigned(index - place)], unsigned(public.contract))
+    public.plays[index] = card  # First, since it may be the card that is led.
+    led_group = same_group(trick_card(public, 0), unsigned(public.contract))
     public.voids[seat] |= only_if(not contains(led_group, card), led_group)
     table.hands[seat] ^= 1 << card
     public.played[seat] |= 1 << card
@@ -70,9 +66,8 @@ def lay_card(table: Table, card: int) -> bool:
 def take_trick(public: Public) -> int:
     """Give a complete trick and the lead to its winner, and return its points."""
     first, second, third = last_trick(public)
-    winner = unsigned(
-        seat_after(public.leader, winning_place(first, second, third, unsigned(public.contract)))
-    )
+    place = winning_place(first, second, third, unsigned(public.contract))
+    winner = unsigned(seat_after(public.leader, place))
     points = points_in_trick(first, second, third)
     public.trick_points[winner] += points
     public.leader = public.to_move = winner
