@@ -18,14 +18,13 @@ from skat_env.engine.state import NOBODY, ROUND_OVER, Table
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
 from skat_env.engine.view import LiveView, private_cards, unseen_cards, write_view
-from skat_env.envs.prefetch import prefetch
+from skat_env.envs.prefetch import prefetch_third
 from skat_env.envs.threads import Rows
 
 KNOWN, NEXT_SEAT, OTHER_SEAT, IN_SKAT = range(4)
 """Where `write_hidden_cards` says that a card lies."""
 
 _BIT_NUMBERS = 63
-_ROWS_AHEAD = 3
 _SIZE, _TOURNAMENT_SIZE = OBSERVATION.size, tournament_observation.TOURNAMENT_OBSERVATION.size
 
 
@@ -86,12 +85,12 @@ def step_rows(
     `scratch` is not used, and stays for the callers of release 0.1.0.
     """
     for row in _unsigned_range(rows):
-        _prefetch_third(observations, row, _SIZE, 0)
+        prefetch_third(observations, row, _SIZE, 0)
         _act(row, tables, streams, last_rounds, actions, weights, rewards, terminated, round_ended)
-        _prefetch_third(observations, row, _SIZE, 1)
+        prefetch_third(observations, row, _SIZE, 1)
         seat = _write_turn(row, tables, legal, masks, seats)
         view = LiveView(tables[row].public, seat, *private_cards(tables[row], seat))
-        _prefetch_third(observations, row, _SIZE, 2)
+        prefetch_third(observations, row, _SIZE, 2)
         write_observation(view, observations[row])
 
 
@@ -114,20 +113,13 @@ def step_tournament_rows(
 ) -> None:
     """`step_rows` with the other observation. As a kernel of its own, it spares each ruleset the other's."""
     for row in _unsigned_range(rows):
-        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 0)
+        prefetch_third(observations, row, _TOURNAMENT_SIZE, 0)
         _act(row, tables, streams, last_rounds, actions, weights, rewards, terminated, round_ended)
-        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 1)
+        prefetch_third(observations, row, _TOURNAMENT_SIZE, 1)
         seat = _write_turn(row, tables, legal, masks, seats)
         view = LiveView(tables[row].public, seat, *private_cards(tables[row], seat))
-        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 2)
+        prefetch_third(observations, row, _TOURNAMENT_SIZE, 2)
         tournament_observation.write_observation(view, observations[row])
-
-
-@inlined
-def _prefetch_third(observations: NDArray[Any], row: int, size: int, third: int) -> None:
-    """Ask for a third of a later row. Asking for all of a float32 row at once would stall the processor."""
-    length = (size + 2) // 3
-    prefetch(observations, (np.int64(row) + _ROWS_AHEAD) * size + third * length, length)
 
 
 @inner
