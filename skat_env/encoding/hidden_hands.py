@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skat_env.encoding.canonical import MOST_TRUMPS
 from skat_env.engine.bits import count, only_if, unsigned
@@ -25,9 +26,10 @@ class HiddenHand(NamedTuple):
     is_still_to_play: bool
 
 
-def _chances_to_hold() -> np.ndarray[tuple[int, ...], np.dtype[np.float64]]:
+def _chances_to_hold() -> NDArray[np.float64]:
     room, elsewhere, cards = np.indices((HAND_SIZE + 1, HAND_SIZE + SKAT_SIZE + 1, MOST_TRUMPS + 1))
-    miss = np.divide(elsewhere, room + elsewhere, out=np.ones(room.shape), where=room * cards > 0)
+    miss = np.ones(room.shape)
+    np.divide(elsewhere, room + elsewhere, out=miss, where=room * cards > 0)
     return 1 - miss.cumprod(axis=2)
 
 

@@ -147,7 +147,7 @@ def _act(
     is_over = table.public.phase == ROUND_OVER
     if round_ended is not None:
         round_ended[row] = is_over
-    terminated[row] = is_over and _deal_again(table, streams, np.int64(row), last_rounds)
+    terminated[row] = is_over and _deal_again(table, streams, int(np.int64(row)), last_rounds)
 
 
 @inner

@@ -1,7 +1,7 @@
 """Threads that share out the rows of a batch, and a lock that makes its callers take turns."""
 
 import os
-from _thread import RLock
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -11,11 +11,20 @@ Rows: TypeAlias = tuple[int, int]
 """The first row, and the one after the last."""
 
 
-class CopyableLock(RLock):
+class CopyableLock:
     """A reentrant lock that does not keep its owner from being copied or pickled. A copy is a new lock."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), ()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.release()
 
 
 class ThreadPool:
