@@ -11,6 +11,7 @@ import numpy as np
 from skat_env.engine.bits import count, lowest, members_of, only_if, unsigned, without_lowest, write_8_bytes
 from skat_env.engine.cards import (
     ACE,
+    CARD_POINTS,
     CLUBS,
     DIAMONDS,
     HEARTS,
@@ -59,6 +60,11 @@ for _contract in range(NUM_CONTRACTS):
 _SUIT_PLACES = np.array(
     [sum(1 << NUM_SUITS + ACE - rank for rank in members_of(ranks)) for ranks in range(1 << JACK)], np.int16
 )
+# For each set of places: the points of their cards. Clubs are trumps here, so each place has a card.
+_TRUMP_POINTS = CARD_POINTS[ranked_groups(CLUBS)[TRUMP_GROUP]]
+_PLACE_POINTS = ((np.arange(1 << MOST_TRUMPS)[:, None] >> np.arange(MOST_TRUMPS) & 1) @ _TRUMP_POINTS).astype(
+    np.int8
+)
 # For each set of eight flags: their features, as one word.
 _EIGHT_FEATURES = (
     (ONE * (np.arange(256)[:, None] >> np.arange(8) & 1)).astype(np.uint8).view(np.int64).ravel()
@@ -67,7 +73,13 @@ _EIGHT_FEATURES = (
 
 @inner
 def as_byte(value: float) -> int:
-    return min(255, max(0, int(value * ONE + 0.5)))
+    return min(255, max(0, rounded(value)))
+
+
+@inner
+def rounded(value: float) -> int:
+    """`as_byte` for a value that is sure to fit, such as a chance."""
+    return int(value * ONE + 0.5)
 
 
 @inner
@@ -99,6 +111,17 @@ def places_of(cards: int) -> int:
     """One group's cards as the flags of a `PerPlace` field. The lowest flag is the strongest card."""
     ranks = (cards & ~JACKS) * SEVENS >> 24  # The product moves their one suit to the top byte.
     return _jack_places(cards) | int(_SUIT_PLACES[unsigned(ranks)])
+
+
+@inner
+def place_of(card: int, contract: int) -> int:
+    """`places_of` one card."""
+    return 1 << int(_PLACE[unsigned(contract), unsigned(card)])
+
+
+@inner
+def points_at(places: int) -> int:
+    return unsigned(_PLACE_POINTS[places & (1 << MOST_TRUMPS) - 1])
 
 
 @inner

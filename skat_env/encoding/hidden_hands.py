@@ -30,7 +30,7 @@ def _chances_to_hold() -> NDArray[np.float64]:
     room, elsewhere, cards = np.indices((HAND_SIZE + 1, HAND_SIZE + SKAT_SIZE + 1, MOST_TRUMPS + 1))
     miss = np.ones(room.shape)
     np.divide(elsewhere, room + elsewhere, out=miss, where=room * cards > 0)
-    return 1 - miss.cumprod(axis=2)
+    return np.asarray(1 - miss.cumprod(axis=2))
 
 
 # [room in the hand, room elsewhere, cards]: the chance that any of so many cards is in the hand.

@@ -19,7 +19,10 @@ from skat_env.encoding.canonical import (
     canonical_flags,
     group_slot,
     open_trick,
+    place_of,
     places_of,
+    points_at,
+    rounded,
     scaled,
     slot_flags,
     suit_slots,
@@ -251,12 +254,12 @@ def _describe_match(view: View, frame: Frame) -> None:
 
 @inlined
 def _describe_card(view: View, contract: int, card: int, option: Option) -> None:
-    group = same_group(card, contract)
-    cards_left, unseen_in_group = view.hand & group ^ 1 << card, unseen_cards(view) & group
-    place, own, unseen = places_of(1 << card), places_of(view.hand & group), places_of(unseen_in_group)
+    group = same_group(card, unsigned(contract))
+    own, unseen = places_of(view.hand & group), places_of(unseen_cards(view) & group)
+    place = place_of(card, contract)
     above, below = place - 1, -2 * place
     option.is_discard = ONE * (view.public.phase != PLAYING)
-    option.is_trump = ONE * contains(trumps(contract), card)
+    option.is_trump = ONE * (group == trumps(unsigned(contract)))
     option.points = scaled(card_points(card), 10)
     write_flags(option.place, 0, MOST_TRUMPS, place)
     write_flags(option.own_cards, 0, MOST_TRUMPS, own)
@@ -268,10 +271,10 @@ def _describe_card(view: View, contract: int, card: int, option: Option) -> None
     option.is_master = ONE * (unseen & above == 0)
     option.is_highest = ONE * (own & above == 0)
     option.is_lowest = ONE * (own & below == 0)
-    option.is_last_of_group = ONE * (cards_left == 0)
+    option.is_last_of_group = ONE * (own == place)
     option.masters_left = scaled(_count_masters(own ^ place, unseen), 2)
-    option.own_points_left = scaled(points_of(cards_left), 15)
-    option.unseen_points = scaled(points_of(unseen_in_group), 15)
+    option.own_points_left = scaled(points_at(own ^ place), 15)
+    option.unseen_points = scaled(points_at(unseen), 15)
 
 
 @inlined
@@ -303,8 +306,8 @@ def _describe_play(play: _CardPlay, card: int, option: Option) -> None:
     contract, group = play.contract, same_group(card, play.contract)
     for seat in range(NUM_SEATS):
         option.times_led_by[seat] = scaled(count(play.leads[seat] & group), 2)
-    option.chance_of_void[0] = as_byte(1 - chance_to_hold(play.others[0], group))
-    option.chance_of_void[1] = as_byte(1 - chance_to_hold(play.others[1], group))
+    option.chance_of_void[0] = rounded(1 - chance_to_hold(play.others[0], group))
+    option.chance_of_void[1] = rounded(1 - chance_to_hold(play.others[1], group))
 
     winners = only_if(not play.is_lead, beaten_by(play.winning_card, contract))
     overtakes, cheaper = contains(winners, card), play.hand & winners & lower_in_group(card, contract)
@@ -316,18 +319,18 @@ def _describe_play(play: _CardPlay, card: int, option: Option) -> None:
     winning_card = card if is_winning else play.winning_card
     first = chance_to_overtake(play.others[0], led, winning_card, contract)
     second = chance_to_overtake(play.others[1], led, winning_card, contract)
-    option.chance_to_overtake[0], option.chance_to_overtake[1] = as_byte(first), as_byte(second)
+    option.chance_to_overtake[0], option.chance_to_overtake[1] = rounded(first), rounded(second)
     if play.is_declarer:
         chance = is_winning * (1 - first) * (1 - second)
     else:
         chance = second if play.declarer_is_winning & (not is_winning) else 1 - first
 
-    points, to_take = play.points + card_points(card), as_byte(chance)
+    points, to_take = play.points + card_points(card), rounded(chance)
     option.chance_to_take = to_take
-    option.points_to_gain = as_byte(chance * points / 10)
-    option.points_to_lose = as_byte((1 - chance) * points / 10)
+    option.points_to_gain = rounded(chance * points / 10)
+    option.points_to_lose = rounded((1 - chance) * points / 10)
     option.chance_to_win_round = to_take * (0 < play.own_side_needs <= points)
-    option.chance_to_lose_round = as_byte(1 - chance) * (0 < play.other_side_needs <= points)
+    option.chance_to_lose_round = rounded(1 - chance) * (0 < play.other_side_needs <= points)
 
 
 @inner
