@@ -83,7 +83,7 @@ def with_engine(device: Device) -> Device:
 def _has_bfloat16(target: torch.device) -> bool:
     """In hardware. Emulated, it is slower than float32."""
     if target.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

@@ -54,10 +54,12 @@ class Actor(nn.Module):
         action_mask: Tensor,
     ) -> Tensor:
         """Logits [N, actions] for the fields of `Options`."""
-        frame, hidden = self.frame_encoder(_to_float(frames)), _to_float(options)
-        owners = _padded(option_frames)
+        frame, owners = _encode(self.frame_encoder, frames), _padded(option_frames)
+        hidden, scale = _to_float(options), 1 / ONE
         for layer, context in zip(self.scorer, self.contexts, strict=True):
-            hidden = layer(hidden).add_(context(frame).index_select(0, owners)).relu_()
+            # Options are many, so their rows are written once, and then changed in place.
+            offsets = context(frame).add_(layer.bias).index_select(0, owners)
+            hidden, scale = offsets.addmm_(hidden, layer.weight.T.to(hidden.dtype), alpha=scale).relu_(), 1
         scores = _precise(self.option_score, hidden) + _precise(self.frame_score, frame).index_select(
             0, owners
         )
@@ -103,7 +105,7 @@ class Critic(nn.Module):
         self.values = _linear(layers[-1], NUM_SEATS, gain=0.1)
 
     def forward(self, positions: Tensor) -> Tensor:
-        return _unpadded(_precise(self.values, self.encoder(_to_float(positions))), positions)
+        return _unpadded(_precise(self.values, _encode(self.encoder, positions)), positions)
 
 
 def options_actor(
@@ -142,10 +144,19 @@ def _precise(head: nn.Linear, hidden: Tensor) -> Tensor:
         return head.forward(hidden.float())
 
 
+def _encode(layers: nn.Sequential, features: Tensor) -> Tensor:
+    """Scaling the first weights is less work than scaling the features."""
+    first, *others = layers
+    hidden = nn.functional.linear(_to_float(features), first.weight / ONE, first.bias)
+    for layer in others:
+        hidden = layer(hidden)
+    return hidden
+
+
 def _to_float(features: Tensor) -> Tensor:
     """bfloat16 holds any byte exactly."""
     is_mixed = torch.is_autocast_enabled(features.device.type)
-    return _padded(features).to(torch.bfloat16 if is_mixed else torch.float32).mul_(1 / ONE)
+    return _padded(features).to(torch.bfloat16 if is_mixed else torch.float32)
 
 
 def _padded(rows: Tensor) -> Tensor:
