@@ -133,6 +133,8 @@ class Config(BaseModel):
     """Optimiser steps per epoch."""
     update_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
     """Share of decisions used in each epoch."""
+    critic_share: Share = 0.0
+    """The critic learns from at least this share of all choices, and from no fewer than the actor."""
     action_values: bool = False
     """Whether the critic values every legal action, and not only the one taken."""
     decided_share: Share = 1.0

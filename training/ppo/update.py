@@ -142,17 +142,18 @@ class Learner:
             self.networks.eval()
 
     def _steps(self, choices: Choices, credit: Credit, generator: torch.Generator) -> Iterator[_Step]:
-        """The actor's decisions, and as many choices for the critic, to which all are worth the same."""
+        """The actor's decisions, and choices for the critic, to which all are worth the same."""
         config, gains, parts = self._config, credit.gains, self._config.minibatches
         own = (field(choices.episodes, EPISODE, "turn") == LEARNERS_TURN).nonzero().squeeze(1)
         sizes = (
             gains.addcmul(choices.probabilities, gains.sum(dim=1, keepdim=True), value=-1).abs_().sum(dim=1)
         )
         count = max(2 * parts, round(config.update_share * len(own)))  # Batch normalisation needs two rows.
+        critic_count = max(count, round(config.critic_share * len(gains)))
         for _ in range(config.epochs):
             drawn, weights = draw(sizes[own], count, generator)
             rows = own[drawn]
-            critic_rows = torch.randperm(len(gains), generator=generator, device=rows.device)[:count]
+            critic_rows = torch.randperm(len(gains), generator=generator, device=rows.device)[:critic_count]
             views = mover_views(choices.tables.index_select(0, rows))
             # One wait for the sizes of all steps.
             counts = option_counts(views, config.rules).tensor_split(parts, dim=1)
