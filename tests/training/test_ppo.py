@@ -224,6 +224,15 @@ def test_logits_do_not_depend_on_the_rest_of_the_batch():
     assert ((together.softmax(1) > 0).numpy() == encode_options(views).action_mask).all()
 
 
+@pytest.mark.parametrize(("critic_share", "expected"), [(0.0, 0.25), (0.1, 0.25), (0.5, 0.5), (1.0, 1.0)])
+def test_the_critic_learns_from_its_share_and_from_no_fewer_than_the_actor(critic_share, expected):
+    trainer, rows = trainer_for(tiny(update_share=0.25, critic_share=critic_share)), []
+    trainer.critic.register_forward_hook(lambda critic, _, values: rows.append(len(values) * critic.training))
+    metrics = trainer.iterate()
+    decisions = metrics["throughput/decisions_per_second"] * trainer.seconds
+    assert sum(rows) == pytest.approx(expected * decisions, abs=1)
+
+
 @pytest.mark.parametrize("changes", [{}, {"update_share": 0.3}, SAVINGS | {"mixed_precision": True}])
 def test_a_short_run_learns_to_beat_random_and_keeps_every_contract(changes):
     trainer = trainer_for(tiny(iterations=45, tables=128, minibatches=4, **changes))
