@@ -36,10 +36,18 @@ def _heuristic(seed: Seed) -> Bot:
 def _pimc(seed: Seed, worlds: str | None = None) -> Bot:
     from skat_env.bots.pimc import PimcBot
 
-    if worlds is None:
-        return PimcBot(seed)
-    number: Any = int(worlds) if _SHORT_NUMBER.fullmatch(worlds) else worlds
-    return PimcBot(seed, number)
+    return PimcBot(seed, *_worlds_argument(worlds))
+
+
+def _search(policy: str, seed: Seed, worlds: str | None) -> Bot:
+    from skat_env.bots.searching import SearchBot
+
+    return SearchBot(load_bot(policy, seed), seed, *_worlds_argument(worlds))
+
+
+def _worlds_argument(text: str | None) -> list[Any]:
+    """Text that is no number is left for the bot to refuse."""
+    return [] if text is None else [int(text) if _SHORT_NUMBER.fullmatch(text) else text]
 
 
 def _oracle(seed: Seed) -> Bot:
@@ -59,6 +67,7 @@ _BASELINES: dict[str, Callable[..., Bot]] = {
 def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
     """Load a bot by name, from a policy file or a run folder, or from `module:factory`.
 
+    `+search` after a policy puts a search on top of it.
     A policy plays its best action unless `sample` is set. A bot passes through as it is, and any other object
     with an `act(view)` method is wrapped.
     """
@@ -70,6 +79,8 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
         return _load_policy(parsed.path, seed, sample)
     if parsed.kind is Kind.FACTORY:
         return _call_factory(parsed.text, seed)
+    if parsed.kind is Kind.SEARCH:
+        return _search(parsed.policy, seed, parsed.worlds)
     name, *arguments = parsed.text.split(":", 1)
     return _BASELINES[name](seed, *arguments)
 
@@ -79,6 +90,8 @@ def source_files(spec: BotSpec) -> list[Path]:
     if not isinstance(spec, str | os.PathLike):
         return []
     parsed = parse_spec(spec)
+    if parsed.kind is Kind.SEARCH:
+        return source_files(parsed.policy)
     if parsed.kind is Kind.FACTORY:
         with users_code(f"cannot load the bot {spec!r}"):
             modules = inspect.getmodule(import_factory(parsed.text)), sys.modules[parsed.text.split(":")[0]]

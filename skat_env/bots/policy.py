@@ -62,9 +62,13 @@ class PolicyBot(Bot):
         return actions
 
     def probabilities(self, view: SeatView) -> NDArray[np.float32]:
-        logits = self._logits(check_views(struct_of(view)))[0]
-        weights = np.exp(logits - logits.max())
-        return np.asarray(weights / weights.sum(), np.float32)
+        return np.asarray(self.probabilities_batch(struct_of(view))[0])
+
+    def probabilities_batch(self, views: Structs) -> NDArray[np.float32]:
+        """[views, actions]"""
+        logits = self._logits(check_views(views))
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
     def _logits(self, views: Structs) -> NDArray[np.floating[Any]]:
         """[views, actions], with minus infinity for illegal actions."""

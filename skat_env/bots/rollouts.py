@@ -37,13 +37,19 @@ def rollout(
         raise SkatError("games must be a list of Games, such as view.sample_games(64)")
     structs = np.frombuffer(b"".join([game.struct.tobytes() for game in games]), TABLE)
     ruleset, player = ruleset_of(structs), load_bot(bot, seed)
-    weights, rewards = reward_weights(reward, ruleset), np.zeros((len(games), NUM_SEATS), np.float32)
+    weights = reward_weights(reward, ruleset)
     if games:
         name = str(bot) if isinstance(bot, str | os.PathLike) else type(bot).__name__
         check_ruleset(player, name, ruleset)
         with users_code(f"the bot {name} failed in a rollout"):
-            finished = play_out(structs, player)
-        _write_round_rewards(finished, (*weights,), rewards)
+            structs = play_out(structs, player)
+    return round_rewards(structs, weights)
+
+
+def round_rewards(finished: Structs, weights: RewardWeights) -> NDArray[np.float32]:
+    """[tables, 3]: what finished rounds pay in all, each as a round on its own."""
+    rewards = np.zeros((len(finished), NUM_SEATS), np.float32)
+    _write_round_rewards(finished.copy(), (*map(float, weights),), rewards)
     return rewards
 
 

@@ -1,4 +1,4 @@
-"""What a bot spec means: a name, a policy file, a run folder, or `module:factory`."""
+"""What a bot spec means: a name, a policy file, a run folder, `module:factory`, or search on one."""
 
 import os
 import re
@@ -18,6 +18,8 @@ _BASELINES = {
     "oracle": "oracle (it cheats)",
 }
 _FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+_SEARCH = re.compile(r"(?P<policy>.+)\+search(?::(?P<worlds>[^/+]*?))?\s*", re.IGNORECASE)
+_OTHER_NAMES = {"ppo-v1": "ppo", "ppo-match-v1": "ppo-match"}
 
 
 class Kind(Enum):
@@ -26,6 +28,7 @@ class Kind(Enum):
     FILE = auto()
     FOLDER = auto()
     FACTORY = auto()
+    SEARCH = auto()
 
 
 class ParsedSpec(NamedTuple):
@@ -34,6 +37,10 @@ class ParsedSpec(NamedTuple):
     """The spec as it was given, but a name in its plain form: `pimc:8` for ` PIMC:8`."""
     path: Path | None = None
     """Where a shipped policy, a file or a folder is."""
+    policy: str = ""
+    """The spec before `+search`."""
+    worlds: str | None = None
+    """What stands after `+search:`."""
 
     @property
     def is_named(self) -> bool:
@@ -43,22 +50,26 @@ class ParsedSpec(NamedTuple):
     @property
     def label(self) -> str:
         """A name to show, which never gives away a folder."""
+        if self.kind is Kind.SEARCH:
+            return parse_spec(self.policy).label + self.text.removeprefix(self.policy).lower().strip()
         if self.path is None or self.is_named:
             return self.text
         return self.path.resolve().name if self.kind is Kind.FOLDER else self.path.stem
 
 
 def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
-    """A name wins over a path, and a path that exists over `module:factory`. Nothing is loaded."""
+    """A name wins over a path, and a path that exists over all else. Nothing is loaded."""
     text, path = os.fspath(spec), user_path(spec)
     if isinstance(spec, str):
         name = spec.strip().lower()
         if name in _BASELINES or name.startswith("pimc:"):
             return ParsedSpec(Kind.BASELINE, name)
-        if name in (shipped := shipped_policies()):
-            return ParsedSpec(Kind.SHIPPED_POLICY, name, shipped[name])
+        if shipped := shipped_policy(name):
+            return ParsedSpec(Kind.SHIPPED_POLICY, name, shipped)
     if text.strip() and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for an overlong name.
         return ParsedSpec(Kind.FOLDER if path.is_dir() else Kind.FILE, text, path)
+    if (search := _SEARCH.fullmatch(text)) and not _SEARCH.fullmatch(search["policy"]):
+        return ParsedSpec(Kind.SEARCH, text, None, search["policy"], search["worlds"])
     if isinstance(spec, str) and _FACTORY.fullmatch(spec):
         return ParsedSpec(Kind.FACTORY, text)
     if path.suffix or len(path.parts) > 1:
@@ -66,7 +77,7 @@ def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
     listed = ", ".join(_BASELINES.get(name, name) for name in bot_names())
     raise SkatError(
         f"unknown bot {text!r}{suggestion(text, bot_names())}; "
-        f"use {listed}, a policy file, a run folder or module:factory"
+        f"use {listed}, a policy file, a run folder, module:factory or POLICY+search"
     )
 
 
@@ -74,6 +85,12 @@ def shipped_policies() -> dict[str, Path]:
     """The trained policies that come with the package, by name."""
     files = (Path(str(file)) for file in resources.files("skat_checkpoints").iterdir())
     return {file.stem: file for file in sorted(files) if file.suffix == ".onnx"}
+
+
+def shipped_policy(name: str) -> Path | None:
+    """By any of its names."""
+    name = name.strip().lower()
+    return shipped_policies().get(_OTHER_NAMES.get(name, name))
 
 
 def bot_names() -> list[str]:

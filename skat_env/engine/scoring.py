@@ -58,6 +58,12 @@ def points_needed(public: Public, discards: int, by_declarer: bool) -> int:
 
 
 @inner
+def is_decided(public: Public, discards: int) -> bool:
+    """Whether a side has the card points that it needs."""
+    return min(points_needed(public, discards, True), points_needed(public, discards, False)) <= 0
+
+
+@inner
 def declarer_has_won(public: Public, discards: int) -> bool:
     """For a round that is over."""
     if public.ruleset == TOURNAMENT_RULES:

@@ -14,6 +14,7 @@ import numpy as np
 from skat_env.bots import Bot, BotSpec, load_bot
 from skat_env.bots.base import check_ruleset
 from skat_env.bots.policy import PolicyBot
+from skat_env.bots.searching import SearchBot
 from skat_env.bots.seeding import factory_of, reseeded, unwrapped
 from skat_env.bots.specs import parse_spec
 from skat_env.errors import SkatError, printable, whole_number
@@ -56,8 +57,7 @@ class Player:
         """Text that changes when the bot does, given this package. There is none for a bot object."""
         if self.spec is None:
             return None
-        # The bytes that were loaded count, as a run in progress may have replaced the file since.
-        weights = f"{_digest(self.policy.content)} sample={self.policy.sample}" if self.policy else ""
+        weights = _weights_identity(self.bot)
         if self._factory is None:
             return weights or parse_spec(self.spec).text
         homes = (self._factory, type(unwrapped(self.bot)))
@@ -72,7 +72,7 @@ class Player:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the same player anew. A policy travels as its bytes."""
-        is_copied = self.spec is None or (self.policy and not self._factory)
+        is_copied = self.spec is None or (isinstance(self.bot, PolicyBot | SearchBot) and not self._factory)
         return functools.partial(type(self), name=self.name), (self.bot if is_copied else self.spec,)
 
     def pack(self) -> bytes:
@@ -102,6 +102,13 @@ def pack_together(players: Sequence[Player]) -> bytes:
 def check_players(players: Iterable[Player], ruleset: Ruleset) -> None:
     for player in players:
         check_ruleset(player.bot, player.name, ruleset)
+
+
+def _weights_identity(bot: Bot) -> str:
+    """The bytes that were loaded count, as a run in progress may have replaced the file since."""
+    if isinstance(bot, SearchBot):
+        return f"{_weights_identity(bot.policy)} search={bot.worlds}"
+    return f"{_digest(bot.content)} sample={bot.sample}" if isinstance(bot, PolicyBot) else ""
 
 
 def _digest(content: bytes) -> str:

@@ -27,6 +27,7 @@ from skat_env.engine.types import Structs
 from skat_env.engine.view import unseen_cards
 from skat_env.errors import SkatError
 
+_NO_WORLD = "no deal gives this view; take it from game.view(seat) or view_from_history"
 _WAYS_TO_CHOOSE = np.array([[comb(n, k) for k in range(HAND_SIZE + 1)] for n in range(2 * HAND_SIZE + 1)])
 
 
@@ -37,19 +38,58 @@ def sample_worlds(view: Structs, stream: Streams, number: int) -> Structs:
     """
     worlds = np.zeros(number, TABLE)
     if not _fill_worlds(view, stream, worlds):
-        raise SkatError("no deal gives this view; take it from game.view(seat) or view_from_history")
+        raise SkatError(_NO_WORLD)
     return worlds
+
+
+def all_worlds(view: Structs) -> Structs:
+    """Each world once. Early in a round there are millions."""
+    if not len(worlds := np.zeros(_count_worlds(view), TABLE)):
+        raise SkatError(_NO_WORLD)
+    _list_worlds(view, worlds)
+    return worlds
+
+
+@kernel
+def _count_worlds(views: Structs) -> int:
+    return _number_of_worlds(views[0])
+
+
+@inner
+def _number_of_worlds(view: View) -> int:
+    if _out_of_play(view) == SKAT_SIZE:
+        return _pair_at(view, -1)[1]
+    return _splits(view, unseen_cards(view)) if _out_of_play(view) == 0 else 0
+
+
+@inner
+def _out_of_play(view: View) -> int:
+    """How many of the unseen cards no seat holds."""
+    return count(unseen_cards(view)) - _cards_held(view, 1) - _cards_held(view, 2)
+
+
+@kernel
+def _list_worlds(views: Structs, worlds: Structs) -> None:
+    view, index = views[0], 0
+    while index < len(worlds):
+        pair = _pair_at(view, index)[0] if _out_of_play(view) else view.discards
+        cards = unseen_cards(view) & ~pair
+        forced, free, needed = _split_by_voids(view, cards)
+        taken = 0
+        for _ in range(1 << count(free)):
+            taken = (taken - free) & free  # The next subset.
+            if count(taken) == needed:
+                worlds[index].public = view.public
+                _lay_hands(view, cards, forced | taken, worlds[index])
+                _lay_pair(view, pair, worlds[index])
+                index += 1
 
 
 @kernel
 def _fill_worlds(views: Structs, stream: Streams, worlds: Structs) -> bool:
     """Return whether any world fits."""
     view = views[0]
-    out_of_play = count(unseen_cards(view)) - _cards_held(view, 1) - _cards_held(view, 2)
-    if out_of_play == SKAT_SIZE:
-        all_splits = _pair_at(view, -1)[1]
-    else:
-        all_splits = _splits(view, unseen_cards(view)) if out_of_play == 0 else 0
+    out_of_play, all_splits = _out_of_play(view), _number_of_worlds(view)
     if all_splits == 0:
         return False
     for world in worlds:
@@ -111,6 +151,12 @@ def _deal_hands(view: View, cards: int, stream: Streams, world: Table) -> None:
     hand, free, needed = _split_by_voids(view, cards)
     for _ in range(needed):
         hand |= 1 << random_member(stream, 0, free & ~hand)
+    _lay_hands(view, cards, hand, world)
+
+
+@inner
+def _lay_hands(view: View, cards: int, hand: int, world: Table) -> None:
+    """Of the cards, the next seat gets `hand`, and the other the rest."""
     world.hands[view.seat] = view.hand
     world.hands[seat_after(view.seat, 1)] = hand
     world.hands[seat_after(view.seat, 2)] = cards & ~hand

@@ -11,7 +11,7 @@ from skat_env.engine.chance import Streams, deal_cards, random_below, random_mem
 from skat_env.engine.jit import each_row, inner, kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.rules import apply_action, legal_actions, start_next_round
-from skat_env.engine.scoring import RewardWeights, add_rewards, match_is_over, points_needed
+from skat_env.engine.scoring import RewardWeights, add_rewards, is_decided, match_is_over
 from skat_env.engine.state import NO_TARGET, NUM_SEATS, ROUND_OVER, TOURNAMENT_RULES, Table, TableArray
 from skat_env.engine.types import Flag, Int8, Structs, struct_dtype
 from skat_training.ppo.curriculum import add_margins, start_after_auction
@@ -125,15 +125,10 @@ def _play_to_a_choice(table: Table, episode: Episode, action: int, terms: Terms,
         apply_action(table, action)
         add_rewards(table, RewardWeights(terms.win, terms.points, terms.score), rewards)
         legal = legal_actions(table)
-        if legal == 0 or (count(legal) > 1 and not (episode.stops_when_decided and _is_decided(table))):
+        is_stopped = episode.stops_when_decided and is_decided(table.public, table.discards)
+        if legal == 0 or (count(legal) > 1 and not is_stopped):
             return
         action = random_member(episode.streams, ACTIONS, legal)
-
-
-@inner
-def _is_decided(table: Table) -> bool:
-    public, discards = table.public, table.discards
-    return min(points_needed(public, discards, True), points_needed(public, discards, False)) <= 0
 
 
 @inner

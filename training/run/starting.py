@@ -11,7 +11,7 @@ from torch import nn
 from skat_env.bots import load_bot
 from skat_env.bots.base import check_ruleset
 from skat_env.bots.factories import import_factory, users_code
-from skat_env.bots.specs import Kind, parse_spec, shipped_policies
+from skat_env.bots.specs import Kind, parse_spec, shipped_policies, shipped_policy
 from skat_env.errors import SkatError, suggestion
 from skat_env.files import user_path
 from skat_training.config import RESUMABLE_KEYS, Config, parse_config, shipped_configs
@@ -32,7 +32,7 @@ def fresh_start(config: Config) -> Checkpoint:
     _check_bots(config)
     if not config.init_from:
         return Checkpoint(config)
-    source = shipped_policies().get(config.init_from.lower(), user_path(config.init_from))
+    source = shipped_policy(config.init_from) or user_path(config.init_from)
     if not source.exists():
         hint = suggestion(config.init_from, shipped_policies())
         if source.parent.name == "runs" and source.name in shipped_configs():

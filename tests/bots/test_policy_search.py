@@ -1,0 +1,226 @@
+"""`POLICY+search`: its belief, its exact endgames, its matches and its specs."""
+
+import pickle
+import random
+import shutil
+
+import numpy as np
+import pytest
+from bots.test_search_bots import all_fitting_deals, hidden_cards
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from search.test_solver import after, random_game
+from tournament_deals import mover_view, play_deals
+from training_runs import tiny, trainer_for
+
+from skat_env import Game, Match, SkatError, load_bot
+from skat_env.analysis.hints import ask
+from skat_env.bots.loading import source_files
+from skat_env.bots.searching import beliefs
+from skat_env.bots.searching.candidates import likeliest_openings
+from skat_env.bots.searching.matches import match_chances
+from skat_env.bots.specs import parse_spec, shipped_policies
+from skat_env.engine.state import NUM_PLAYS, VIEW
+from skat_env.evaluation.players import Player
+from skat_env.game.settings import MatchLength
+from skat_env.game.tables import Tables
+from skat_env.history import view_from_history
+from skat_env.search import makes
+from skat_env.search.endgames import sure_wins
+from skat_env.search.worlds import all_worlds
+from skat_training.export import policy_bytes
+
+PPO = load_bot("ppo")
+SEARCH = load_bot("ppo+search:16", seed=0)
+
+
+@pytest.fixture(scope="module")
+def tournament_policy(tmp_path_factory):
+    path = tmp_path_factory.mktemp("policy") / "untrained.onnx"
+    path.write_bytes(policy_bytes(trainer_for(tiny(ruleset="tournament")).checkpoint()))
+    return path
+
+
+def played_by(bot, game, plays):
+    while not game.is_over and (game.phase != "play" or len(game.plays) < plays):
+        game.apply(bot.act(mover_view(game)))
+    return game
+
+
+def cards_that_win_everywhere(game):
+    """By laying out every deal that fits, apart from the search's own worlds."""
+    cards, world = game.legal_actions(), game.copy()
+    for *hands, discards in all_fitting_deals(game):
+        world.struct["hands"], world.struct["discards"] = hands, discards
+        cards = [card for card in cards if makes(after(world, card)) == (game.to_move == game.declarer)]
+    return cards
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 2**32), st.integers(22, 32))
+def test_all_worlds_are_the_deals_that_fit_once_each(seed, actions):
+    game = random_game(seed, actions)
+    assert sorted(map(hidden_cards, all_worlds(mover_view(game).struct))) == sorted(all_fitting_deals(game))
+
+
+def test_no_sure_win_is_thrown_away_though_the_policy_throws_some():
+    weak, chances, thrown = load_bot(shipped_policies()["ppo-match"]), 0, 0
+    search = load_bot("ppo-match+search:1", seed=0)  # One world alone would often mislead it.
+    for seed in range(400):
+        game = played_by(PPO, Game.deal(seed), 18 + seed % 9)
+        view = mover_view(game)
+        if 0 < len(sure := sure_wins(view)) < len(view.legal_actions()):
+            assert sure == cards_that_win_everywhere(game)
+            assert search.act(view) in sure
+            chances, thrown = chances + 1, thrown + (weak.act(view) not in sure)
+    assert chances > 15
+    assert thrown > 0
+
+
+def test_it_keeps_the_win_that_ppo_gives_up():
+    plays = "DJ DQ HJ C9 CQ C8 DK D9 CJ CT CA SJ SA S9 DA H7 HK H9 HA CK H8 HQ"
+    views = []
+    for seat in range(3):
+        try:
+            view = view_from_history(seat=seat, hand="C7 SK D7", declarer=0, contract="diamonds", plays=plays)
+        except SkatError:
+            continue
+        views += [view] * (view.to_move == seat)
+    (view,) = views
+    assert [ask(bot, view).to_dict()["say"] for bot in (PPO, SEARCH)] == ["SK", "D7"]
+
+
+def test_it_names_the_grand_that_ppo_misses():
+    view = view_from_history(seat=0, hand="CJ SJ HJ DJ CA CT SA ST HA HT D7 D8", declarer=0)
+    assert [ask(bot, view).words for bot in (PPO, SEARCH)] == ["diamonds", "grand"]
+
+
+@pytest.mark.parametrize("actions", range(3))
+def test_the_openings_are_distinct_and_offer_every_contract(actions):
+    game = random_game(5, actions)
+    lines = likeliest_openings(PPO, mover_view(game)).tolist()
+    assert {after(game, *line).contract for line in lines} == set(game.ruleset.contract_names)
+    assert len(set(map(frozenset, lines))) == len(lines)
+
+
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_the_belief_replays_the_views_that_the_others_had(ruleset):
+    match, bot, seen = Match(seed=3, ruleset=ruleset), load_bot("heuristic"), []
+    while match.view(0).round_index < 1 or len(match.view(0).plays) < 20:
+        view = match.view(match.to_move)
+        if view.round_index == 1 and view.phase == "play" and len(view.legal_actions()) > 1:
+            seen.append(view)
+        match.apply(bot.act(view))
+    views, rows, cards = np.zeros(NUM_PLAYS, VIEW), *np.zeros((2, NUM_PLAYS), np.int64)
+    found = beliefs._write_choices(match.game.struct, match.game.struct.copy(), views, rows, cards)
+    expected = [view for view in seen if view.seat != match.to_move]
+    assert views[:found].tolist().__repr__() == [view.struct[0].tolist() for view in expected].__repr__()
+    assert cards[:found].tolist() == [bot.act(view) for view in expected]
+
+
+def test_the_others_cards_tell_the_declarer_where_the_rest_lie(monkeypatch):
+    games = [played_by(PPO, Game.deal(seed), 15 + seed % 3) for seed in range(150)]
+    games = [game for game in games if game.to_move == game.declarer]
+
+    def cards_placed():
+        for game in games:
+            worlds, weights = beliefs.believe(PPO, mover_view(game), 0, 48)
+            yield weights @ np.bitwise_count(worlds["hands"] & game.struct["hands"]).sum(axis=1)
+
+    informed = np.mean([*cards_placed()])
+    monkeypatch.setattr(beliefs, "_TEMPERATURE", np.inf)
+    assert informed > np.mean([*cards_placed()]) + 0.3
+
+
+def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():
+    views = np.concatenate([mover_view(random_game(seed, seed % 20)).struct for seed in range(40)])
+    together = SEARCH.act_batch(views)
+    assert together.tolist() == [SEARCH.act_batch(view)[0] for view in views[:, None]]
+    assert together.tolist() == pickle.loads(pickle.dumps(SEARCH)).act_batch(views).tolist()
+    assert together.tolist() != load_bot("ppo+search:16", seed=1).act_batch(views).tolist()
+    assert SEARCH.act_batch(views[:0]).shape == (0,)
+
+
+def test_it_plays_tournament_deals_through_every_phase(tournament_policy):
+    bot, heuristic, phases = load_bot(f"{tournament_policy}+search:2", seed=0), load_bot("heuristic"), set()
+    chance = random.Random(0)
+
+    def choose(views):
+        phases.update(views["public"]["phase"].tolist())
+        actions = bot.act_batch(views)
+        return (
+            actions
+            if chance.random() < 0.5 and views["public"]["levels"].any()
+            else heuristic.act_batch(views)
+        )
+
+    play_deals(choose, 12, seed=0)  # An illegal action would be refused.
+    assert len(phases) == 6
+    with pytest.raises(SkatError, match="plays the ruleset tournament"):
+        bot.act(mover_view(Game.deal(seed=0)))
+
+
+def finished_with(scores, round_index=3, first_to_target=-1, ruleset="dealer-declares"):
+    tables = Match(seed=0, ruleset=ruleset).game.struct.copy()
+    public = tables["public"]
+    public["scores"], public["round_index"], public["first_to_target"] = scores, round_index, first_to_target
+    public["declarer"] = public["first_leader"] = 0
+    finished = np.repeat(tables, 16).reshape(-1, 1)
+    return [match_chances(finished, seat).mean() for seat in range(3)]
+
+
+def test_a_match_is_valued_by_its_scores_and_by_who_declares_next():
+    assert finished_with([310, 320, 0], first_to_target=0) == [1, 0, 0]
+    assert finished_with([250, 250, 100], round_index=11) == [0.5, 0.5, 0]
+    level = finished_with([250, 250, 250])
+    assert sum(level) == pytest.approx(1)
+    assert level[1] > 0.7  # Seat 1 declares next.
+    assert finished_with([295, 250, 250])[0] > 0.7
+    assert finished_with([0, 900, 0], round_index=34, ruleset="tournament")[1] > 0.99
+    assert 0.4 < finished_with([0, 300, 0], round_index=0, ruleset="tournament")[1] < 0.7
+
+
+def test_in_a_match_it_searches_a_round_that_is_decided():
+    """There every card point counts, so `ppo`, which has never seen a score, can be bettered."""
+    tables = Tables(60, seed=0, length=MatchLength(301, 12))
+    for _ in range(24):
+        tables.apply(PPO.act_batch(tables.views()))
+    views = tables.views()
+    decided = views[(views["public"]["trick_points"] > 60).any(axis=1)]
+    assert (SEARCH.act_batch(decided) != PPO.act_batch(decided)).any()
+    decided["public"]["target"] = 0
+    assert (SEARCH.act_batch(decided) == PPO.act_batch(decided)).all()
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ("ppo+search:0", "worlds"),
+        ("ppo+search:1025", "1,?024"),
+        ("ppo+search:many", "many"),
+        ("ppo+search:", "worlds"),
+        ("heuristic+search", "needs a policy"),
+        ("ppo+search+search", "unknown bot"),
+        ("pop+search", "unknown bot 'pop'"),
+        ("+search", "unknown bot"),
+    ],
+)
+def test_a_bad_spec_names_its_fault(spec, words):
+    with pytest.raises(SkatError, match=words):
+        load_bot(spec)
+
+
+def test_specs_and_identities(tmp_path):
+    path = tmp_path / "mine.onnx"
+    shutil.copy(shipped_policies()["ppo"], path)
+    assert load_bot(" PPO-v1+Search:128 ").worlds == 128
+    assert (parse_spec(f"{path}+search:8").label, source_files(f"{path}+search")) == ("mine+search:8", [path])
+    player = Player(f"{path}+search")
+    assert player.identity() == Player("ppo+search:48").identity()
+    shutil.copy(shipped_policies()["ppo-match"], path)
+    others = (f"{path}+search", "ppo+search:47", "ppo")
+    assert player.identity() not in [Player(spec).identity() for spec in others]
+    assert Player.unpack(player.pack()).identity() == player.identity()
+
+    shutil.copy(path, tmp_path / "mine.onnx+search")
+    assert not load_bot(f"{path}+search").searches
