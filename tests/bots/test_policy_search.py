@@ -182,7 +182,7 @@ def test_a_match_is_valued_by_its_scores_and_by_who_declares_next():
 
 def test_in_a_match_it_searches_a_round_that_is_decided():
     """There every card point counts, so `ppo`, which has never seen a score, can be bettered."""
-    tables = Tables(60, seed=0, length=MatchLength(301, 12))
+    tables = Tables(600, seed=0, length=MatchLength(301, 12))
     for _ in range(24):
         tables.apply(PPO.act_batch(tables.views()))
     views = tables.views()
@@ -220,7 +220,7 @@ def test_specs_and_identities(tmp_path):
     shutil.copy(shipped_policies()["ppo-match"], path)
     others = (f"{path}+search", "ppo+search:47", "ppo")
     assert player.identity() not in [Player(spec).identity() for spec in others]
-    assert Player.unpack(player.pack()).identity() == player.identity()
+    assert Player.unpack(player.pack()).bot.policy.content == PPO.content
 
     shutil.copy(path, tmp_path / "mine.onnx+search")
     assert not load_bot(f"{path}+search").searches
