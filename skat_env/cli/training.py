@@ -239,15 +239,19 @@ def exploit(
     device: DeviceName = "auto",
     overwrite: Overwrite = False,
     ruleset: RulesetName = "",
+    search_deals: Annotated[
+        int, typer.Option(help="At most so many of the deals for the search; 0 skips it.")
+    ] = 1000,
 ) -> None:
-    """Train a best response to BOT, and report its gain: a lower bound on BOT's exploitability."""
+    """Report the best gain over BOT, by training or by search: a lower bound on its exploitability."""
     require_extra("train")
-    from skat_env.evaluation import evaluate_response
     from skat_env.evaluation.duels import MAX_DEALS
-    from skat_env.evaluation.text import print_result
+    from skat_env.evaluation.responses import ranked_responses
+    from skat_env.evaluation.text import print_responses
     from skat_env.game.rulesets import DEFAULT_RULESET, find_ruleset
 
     whole_number("--deals", deals, 1, MAX_DEALS)
+    search_deals = min(deals, whole_number("--search-deals", search_deals, 0, MAX_DEALS))
     out = user_path(out or RUNS / "-".join(["exploit", *re.findall("[A-Za-z0-9]+", bot)]))
     settings = _changes_from(changes, ruleset)
     presets: dict[str, Any] = {"league_bots": [bot]} | ({} if minutes is None else {"max_minutes": minutes})
@@ -255,10 +259,8 @@ def exploit(
         presets |= _TOURNAMENT_RESPONSE
     for folder, config in _finished_runs("exploit", presets | settings, out, None, resume, overwrite, device):
         with prints_to_stderr():
-            result = evaluate_response(
-                folder, bot, deals, workers=None, progress=True, ruleset=config.ruleset
-            )
+            best, *others = ranked_responses(folder, bot, deals, search_deals, config.ruleset)
         if as_json:
-            typer.echo(json.dumps(result.to_dict(), indent=2))
+            typer.echo(json.dumps(best.to_dict() | {"others": [each.to_dict() for each in others]}, indent=2))
         else:
-            print_result(result)
+            print_responses(best, others)

@@ -1,6 +1,6 @@
 """Results for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich import box
@@ -37,6 +37,13 @@ def print_result(result: Result[Any]) -> None:
     for role, parts in result.roles.items():
         console.print(f"\n{titles[role]}", soft_wrap=True)
         console.print(_game_table(parts) if result.ruleset.has_auction else _contract_table(parts))
+
+
+def print_responses(best: Result[Any], others: Iterable[Result[Any]]) -> None:
+    print_result(best)
+    for other in others:
+        played, gain, *_ = _headlines(other, _label(other, other.bot), _label(other, other.opponent))
+        _console().print(f"\nAlso tried: {played}\n{gain}", soft_wrap=True)
 
 
 def _headlines(result: Result[Any], bot: str, opponent: str) -> Iterator[str]:

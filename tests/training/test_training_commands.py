@@ -39,6 +39,7 @@ def test_the_command_trains_then_prints_the_edges_and_exports(skat):
         ("train", "--ruleset", "ramsch"),
         ("train", "ppo-match", "--ruleset", "tournament"),
         ("exploit", "ppo", "--ruleset", "tournament"),
+        ("exploit", "ppo", "--search-deals", "-1"),
     ],
 )
 def test_bad_input_ends_with_one_line_and_status_2(skat, tmp_path, arguments):
@@ -87,12 +88,26 @@ def test_tournament_lists_train_resume_and_are_measured_in_points(skat):
 
 def test_exploit_finds_that_random_play_can_be_beaten_in_both_roles(skat):
     flags = set_flags(iterations=3, tables=32, critic_warmup=1, processes=1)
-    exploited = skat("exploit", "random", "--deals", 300, "--json", *flags)
+    exploited = skat("exploit", "random", "--deals", 300, "--search-deals", 0, "--json", *flags)
     assert exploited.status == 0, exploited.errors
     result = json.loads(exploited.output)
     assert min(result["declarer_gain_low"], result["defender_gain_low"]) > 10
     assert result["gain"] == pytest.approx(result["declarer_gain"] + result["defender_gain"])
     assert read_checkpoint(Path("runs/exploit-random")).config.league_bots == ["random"]
+    assert result["others"] == []
+
+
+@pytest.mark.parametrize(("bot", "searched"), [("ppo", "ppo"), ("random", "runs/exploit-random")])
+def test_exploit_also_tries_a_search_and_leads_with_the_surest_gain(skat, bot, searched):
+    flags = ("--deals", 60, "--search-deals", 4, *set_flags(iterations=1, tables=16, processes=1))
+    best = json.loads(skat("exploit", bot, "--json", *flags).output)
+    (other,) = best["others"]
+    assert best["gain_low"] >= other["gain_low"]
+    assert {each["bot"]: each["deals"] for each in (best, other)} == {
+        f"runs/exploit-{bot}": 60,
+        f"{searched}+search": 4,
+    }
+    assert f"Also tried: {other['bot']} as a response" in skat("exploit", bot, "--resume", *flags).output
 
 
 def test_the_transformer_example_trains_and_plays(skat):
