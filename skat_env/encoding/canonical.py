@@ -145,7 +145,7 @@ def mark_places(flags: list[int], offset: int, cards: int, contract: int) -> Non
 
 @inner
 def slot_offset(slot: int) -> int:
-    """The offset for `mark_places` of a slot's cards in a `PerCard` field."""
+    """Where a slot's cards begin in a `PerCard` field."""
     return SUIT_LENGTH * slot
 
 

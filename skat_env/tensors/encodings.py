@@ -47,7 +47,7 @@ def encode_inputs(
     inputs = {"action_mask": masks}
     if any(INPUT_ENCODINGS[name] != "observation" for name in names):
         ends = option_counts(views, ruleset).cumsum(dim=1)
-        room = room or Room(*ends[:, -1].tolist())
+        room = room or Room(*ends[:, -1:].sum(dim=1).tolist())  # With no views, the sums are 0.
         inputs |= _encode_options(views, ruleset, ends, room, masks)
         if any(INPUT_ENCODINGS[name] == "order" for name in names):
             inputs["frame_order"] = views.new_zeros(room.frames, order.FRAME_ORDER.itemsize)

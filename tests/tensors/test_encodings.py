@@ -24,6 +24,13 @@ def tables(request):
     return tables
 
 
+def test_no_views_give_no_rows(tables):
+    found = encodings.encode_inputs(
+        as_tensor(tables.views())[:0], tables.ruleset, policy_file.INPUT_ENCODINGS
+    )
+    assert {name: len(rows) for name, rows in found.items()} == dict.fromkeys(policy_file.INPUT_ENCODINGS, 0)
+
+
 def test_each_encoding_equals_that_of_arrays(tables):
     structs, names, ruleset = as_tensor(tables.structs), policy_file.INPUT_ENCODINGS, tables.ruleset
     found = encodings.encode_inputs(encodings.mover_views(structs), ruleset, names)

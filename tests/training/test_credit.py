@@ -13,6 +13,7 @@ from skat_training.machine.device import CPU
 from skat_training.networks.inputs import critic_values, valued_seats
 from skat_training.ppo import credit
 from skat_training.ppo.advantages import seat_advantages
+from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN
 from skat_training.ppo.rollout import play_episodes
 
 WINS_ONLY = {"win_reward": 1.0, "points_reward": 0.0}
@@ -22,6 +23,13 @@ WINS_ONLY = {"win_reward": 1.0, "points_reward": 0.0}
 def values_by_seat(critic, tables, players):
     values = critic_values(critic, tables, encode_positions(tables, players), CPU).numpy()
     return np.take_along_axis(values, valued_seats(critic, as_tensor(tables)).argsort().numpy(), axis=1)
+
+
+def assert_standardised(found, by_seat, tables):
+    movers = tables["public"]["to_move"]
+    own, is_declarer = by_seat[np.arange(len(movers)), movers], movers == tables["public"]["declarer"]
+    for side in (is_declarer, ~is_declarer):
+        np.testing.assert_allclose(found[side], (own[side] - own[side].mean()) / own[side].std(), atol=1e-3)
 
 
 def value_after(critic, game, action):
@@ -34,16 +42,34 @@ def value_after(critic, game, action):
     return values_by_seat(critic, game.struct, np.zeros((1, 3), np.int8))[0]
 
 
-@pytest.mark.parametrize("mode", ["round", "match"])
-def test_without_action_values_it_is_generalised_advantage_estimation(mode):
-    trainer = trainer_for(tiny(mode=mode, gae_lambda=0.6, **LEAGUE))
+@pytest.mark.parametrize(("mode", "action_values"), [("round", False), ("match", False), ("round", True)])
+def test_for_a_scripts_rollout_it_is_generalised_advantage_estimation(mode, action_values):
+    trainer = trainer_for(tiny(mode=mode, gae_lambda=0.6, action_values=action_values, **LEAGUE))
     playing = (trainer.actor, trainer.league, CPU, np.random.default_rng(0))
     rollout = play_episodes(BatchEnv(16, mode=mode), *playing)
     values = values_by_seat(trainer.critic, rollout.tables, rollout.players)
     expected = values + seat_advantages(rollout.is_choice, rollout.rewards, values, 0.6)
     seats = valued_seats(trainer.critic, as_tensor(rollout.tables)).numpy()
-    found = trainer.learner.targets(rollout).returns
-    np.testing.assert_allclose(found, np.take_along_axis(expected, seats, axis=1), atol=1e-5)
+    found = trainer.learner.targets(rollout)
+    np.testing.assert_allclose(found.returns, np.take_along_axis(expected, seats, axis=1), atol=1e-5)
+    assert_standardised(found.advantages, expected - values, rollout.tables)
+
+
+@pytest.mark.parametrize("mode", ["round", "match"])
+def test_without_action_values_an_opponents_choices_are_part_of_the_game(mode):
+    trainer = trainer_for(tiny(mode=mode, gae_lambda=0.6, **LEAGUE))
+    experience = played_by(trainer)
+    found = credit.assign_credit(experience, trainer.critic, trainer.config, CPU, torch.Generator())
+    choices = experience.choices
+    tables, episodes = as_structs(choices.tables, TABLE), as_structs(choices.episodes, EPISODE)
+    is_own = episodes["turn"] == LEARNERS_TURN
+    assert not is_own.all()
+    values, advantages = values_by_seat(trainer.critic, tables, episodes["players"]), []
+    for row in range(trainer.config.tables):
+        part = choices.rows.numpy() == row
+        rewards = choices.rewards.numpy()[part, None]
+        advantages.append(seat_advantages(is_own[part, None], rewards, values[part & is_own], 0.6))
+    assert_standardised(found.advantages.numpy()[is_own], np.concatenate(advantages), tables[is_own])
 
 
 @pytest.mark.parametrize("networks", [{}, OWN_NETWORKS], ids=["built-in", "own"])

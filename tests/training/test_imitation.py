@@ -55,6 +55,12 @@ def test_the_command_makes_a_bot_and_a_start_for_the_default_config(skat, games)
     assert "already holds a run" in skat("imitate", games, "--out", "clone").errors
 
 
+def test_a_clone_keeps_the_order_features_of_its_start(games, tmp_path):
+    imitate(games, tmp_path / "first", "smoke", changes={"order_features": True}, epochs=1)
+    imitate(games, tmp_path / "second", "smoke", changes={"init_from": str(tmp_path / "first")}, epochs=1)
+    assert load_bot(tmp_path / "second").metadata["encodings"]["order"] == 1
+
+
 def test_no_deal_is_on_both_sides_and_a_filter_keeps_one_players_choices(duels):
     corpus = Corpus([duels], DEFAULT_RULESET, None, None, 0.2)
     sides = joined([*corpus.minibatches(512, np.random.default_rng(0))]), joined(corpus.held_out)

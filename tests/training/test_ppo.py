@@ -10,8 +10,11 @@ from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
 from skat_env.encoding.options import encode_options
 from skat_env.evaluation import evaluate_deals
 from skat_env.game.tables import Tables, declarer_points, match_winners
+from skat_env.tensors import as_structs
+from skat_training.errors import DivergedError
 from skat_training.machine.distributed import Team
 from skat_training.ppo.advantages import seat_advantages
+from skat_training.ppo.episodes import EPISODE, OPPONENTS_TURN
 from skat_training.ppo.league import ActorBot
 from skat_training.ppo.optimizer import Optimizer
 from skat_training.ppo.rollout import play_episodes
@@ -231,6 +234,27 @@ def test_the_critic_learns_from_its_share_and_from_no_fewer_than_the_actor(criti
     metrics = trainer.iterate()
     decisions = metrics["throughput/decisions_per_second"] * trainer.seconds
     assert sum(rows) == pytest.approx(expected * decisions, abs=1)
+
+
+@pytest.mark.parametrize("action_values", [False, True])
+def test_the_critic_learns_an_opponents_positions_only_for_action_values(monkeypatch, action_values):
+    trainer, turns = trainer_for(tiny(action_values=action_values, **LEAGUE)), set()
+    value_loss = trainer.learner._value_loss
+
+    def noting(choices, credit, rows):
+        turns.update(as_structs(choices.episodes[rows], EPISODE)["turn"].tolist())
+        return value_loss(choices, credit, rows)
+
+    monkeypatch.setattr(trainer.learner, "_value_loss", noting)
+    trainer.iterate()
+    assert (OPPONENTS_TURN in turns) == action_values
+
+
+def test_an_actor_that_rules_out_every_legal_action_is_reported():
+    trainer = trainer_for(tiny(actor="user_networks:Linear"))
+    torch.nn.init.constant_(trainer.actor.get_parameter("bias"), -1e12)
+    with pytest.raises(DivergedError, match="policy's output"):
+        trainer.iterate()
 
 
 @pytest.mark.parametrize("changes", [{}, {"update_share": 0.3}, SAVINGS | {"mixed_precision": True}])

@@ -138,7 +138,7 @@ class Config(BaseModel):
     action_values: bool = False
     """Whether the critic values every legal action, and not only the one taken."""
     decided_share: Share = 1.0
-    """Share of single rounds that the actor plays on once they are decided."""
+    """Share of single rounds without an auction that the actor plays on once they are decided."""
     optimizer: Literal["soap", "adam"] = "soap"
     """Either soap or adam."""
     learning_rate: Positive = 7e-3

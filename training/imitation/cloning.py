@@ -90,6 +90,7 @@ def imitate(
         settings = given.config(changes := changes | {"ruleset": recorded.name})
     folder.check_free(overwrite, [*paths, *inputs_of(given, settings)])
     start = fresh_start(settings)
+    settings = start.config
     exporter = checked_exporter(start, ("actor",))
     corpus = Corpus(paths, settings.rules, players, min_rating, held_out)
     epochs = epochs or min(_MOST_EPOCHS, 1 + _ENOUGH_DECISIONS // corpus.decisions)

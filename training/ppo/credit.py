@@ -51,7 +51,7 @@ def assign_credit(
 
     # How much better than the action taken each other one is, and so the policy as a whole.
     gains, regrets = torch.zeros_like(choices.probabilities), torch.zeros_like(values)
-    if config.action_values:
+    if values_actions := config.action_values and experience.has_alternatives:
         rows, actions, weights = _alternatives(choices, generator)
         better = weights[:, None] * (judge.action_values(experience, rows, actions) - taken_values[rows])
         gains[rows, actions] = better.gather(1, mover[rows]).squeeze(1)
@@ -63,7 +63,7 @@ def assign_credit(
     expected, turns = taken_values + regrets, field(choices.episodes, EPISODE, "turn")
     returns, decays = expected.clone(), torch.where(turns == LEARNERS_TURN, config.gae_lambda, 1.0)
     launch(_add_traces, choices.rows, values, decays, returns)
-    surprises = (returns - (expected if config.action_values else values)).gather(1, mover)
+    surprises = (returns - (expected if values_actions else values)).gather(1, mover)
 
     means, scales = _standards(choices, (surprises - own_regrets).squeeze(1))
     gains.scatter_add_(1, choices.actions[:, None], surprises - means).div_(scales)

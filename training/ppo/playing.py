@@ -51,6 +51,8 @@ class Experience(NamedTuple):
     rounds: Tensor
     """Every finished round."""
     skipped_auction: Tensor
+    has_alternatives: bool = True
+    """Whether the actions that were not taken have their probabilities too, and so can be valued."""
 
 
 @torch.no_grad()
@@ -103,9 +105,13 @@ class _Hall:
         self._rounds = self._tables.new_zeros(len(self._tables) * dealt.length.most_rounds, TABLE.itemsize)
         self._skipped_auction = self._tables.new_zeros(len(self._rounds), dtype=torch.bool)
         self._steps: list[Choices] = []
+        self._counted_steps = 0
 
     def count_waiting(self) -> list[int]:
         """For the learner, and for the opponent."""
+        recent, self._counted_steps = self._steps[self._counted_steps :], len(self._steps)
+        if recent and all((step.actions == NO_ACTION).all() for step in recent):
+            raise DivergedError("the policy's output")  # It leaves no probability to any legal action.
         return torch.bincount(self._turns, minlength=OVER)[:OVER].tolist()
 
     def serve(self, turn: int, player: Player, count: int) -> None:

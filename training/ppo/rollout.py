@@ -78,7 +78,7 @@ def play_episodes(
 
 
 def experience_of(rollout: Rollout, device: Device) -> tuple[Experience, Ints]:
-    """Also return each decision's row in it. Other actions have no probability there, so none is valued."""
+    """Also return each decision's row in it."""
     steps, rows = rollout.is_choice.nonzero()
     order = rows.argsort(kind="stable")
     episodes = np.zeros(len(rows), EPISODE)
@@ -94,6 +94,5 @@ def experience_of(rollout: Rollout, device: Device) -> tuple[Experience, Ints]:
     columns = (rows, rollout.tables, episodes, probabilities, rollout.actions, rewards)
     choices = Choices(*(as_tensor(column[order]).to(device.engine) for column in columns))
     rounds = as_tensor(rollout.rounds)
-    return Experience(
-        choices, Terms(0.0, 0.0, 0.0), rounds, torch.zeros(len(rounds), dtype=torch.bool)
-    ), order.argsort()
+    skipped = torch.zeros(len(rounds), dtype=torch.bool)
+    return Experience(choices, Terms(0.0, 0.0, 0.0), rounds, skipped, has_alternatives=False), order.argsort()

@@ -149,11 +149,14 @@ class Learner:
             gains.addcmul(choices.probabilities, gains.sum(dim=1, keepdim=True), value=-1).abs_().sum(dim=1)
         )
         count = max(2 * parts, round(config.update_share * len(own)))  # Batch normalisation needs two rows.
-        critic_count = max(count, round(config.critic_share * len(gains)))
+        # The value of an opponent's position counts only when an action that leads there is valued.
+        valued = torch.arange(len(gains), device=own.device) if config.action_values else own
+        critic_count = max(count, round(config.critic_share * len(valued)))
         for _ in range(config.epochs):
             drawn, weights = draw(sizes[own], count, generator)
             rows = own[drawn]
-            critic_rows = torch.randperm(len(gains), generator=generator, device=rows.device)[:critic_count]
+            shuffled = torch.randperm(len(valued), generator=generator, device=rows.device)
+            critic_rows = valued[shuffled[:critic_count]]
             views = mover_views(choices.tables.index_select(0, rows))
             # One wait for the sizes of all steps.
             counts = option_counts(views, config.rules).tensor_split(parts, dim=1)
