@@ -18,7 +18,18 @@ TUNING_SEED = 5  # The model card's deals have another.
 _QUIET = {"processes": 1, "checkpoint_every": 10**6, "eval_every": 0, "final_eval_deals": 0}
 
 CHANGES: dict[str, dict[str, Any]] = {
-    "none": {},
+    "None": {},
+    "No action values": {"action_values": False, "gae_lambda": 0.75},
+    "`update_share = 1`": {"update_share": 1.0},
+    "`critic_share = 0`": {"critic_share": 0.0},
+    "`decided_share = 1`": {"decided_share": 1.0},
+    "`order_features = true`": {"order_features": True},
+    "Adam": {"optimizer": "adam", "learning_rate": 3e-3},
+    "Layers twice as wide": {
+        "frame_layers": [192, 128],
+        "option_layers": [96, 64],
+        "critic_layers": [256, 128],
+    },
 }
 
 
@@ -34,7 +45,7 @@ def _train(config: Config, folder: Path) -> None:
 
 
 def _with_interval(estimate: Estimate | None) -> str:
-    return "{:+.1f} ({:+.1f} to {:+.1f})".format(*estimate) if estimate else ""
+    return f"{estimate.value:+.1f} ({estimate.interval(1)})" if estimate else ""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -16,7 +16,7 @@ from benchmarks import solver, workloads
 from skat_env import BatchEnv
 from skat_env.encoding.options import encode_options
 from skat_training.checkpoint import Checkpoint
-from skat_training.config import load_config
+from skat_training.config import Config
 from skat_training.critic_features import encode_positions
 from skat_training.distributed import Team
 from skat_training.trainer import Trainer
@@ -43,7 +43,8 @@ def positions():
 
 def training():
     torch.set_num_threads(1)
-    return Trainer(Checkpoint(load_config("default", {"tables": 512})), torch.device("cpu"), Team()).iterate
+    config = Config(tables=512)  # Unlike the shipped configs, the defaults never change.
+    return Trainer(Checkpoint(config), torch.device("cpu"), Team()).iterate
 
 if hasattr(os, "sched_setaffinity"):  # Cores differ in speed from moment to moment.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

@@ -49,7 +49,8 @@ def rollout(
 def round_rewards(finished: Structs, weights: RewardWeights) -> NDArray[np.float32]:
     """[tables, 3]: what finished rounds pay in all, each as a round on its own."""
     rewards = np.zeros((len(finished), NUM_SEATS), np.float32)
-    _write_round_rewards(finished.copy(), (*map(float, weights),), rewards)
+    win, points, score = map(float, weights)
+    _write_round_rewards(finished.copy(), (win, points, score), rewards)
     return rewards
 
 

@@ -147,6 +147,7 @@ def _precise(head: nn.Linear, hidden: Tensor) -> Tensor:
 def _encode(layers: nn.Sequential, features: Tensor) -> Tensor:
     """Scaling the first weights is less work than scaling the features."""
     first, *others = layers
+    assert isinstance(first, nn.Linear)
     hidden = nn.functional.linear(_to_float(features), first.weight / ONE, first.bias)
     for layer in others:
         hidden = layer(hidden)

@@ -61,7 +61,8 @@ def _share_of_the_win(public: Public, seat: int, typical: Ints, future: int, sco
     if winner != NOBODY:
         return 1.0 if winner == seat else 0.0
     best = max(scores[0], scores[1], scores[2])
-    return (scores[seat] == best) / ((scores[0] == best) + (scores[1] == best) + (scores[2] == best))
+    sharers = int(scores[0] == best) + int(scores[1] == best) + int(scores[2] == best)
+    return int(scores[seat] == best) / sharers
 
 
 @inner
