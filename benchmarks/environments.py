@@ -42,14 +42,17 @@ def threads(options: Namespace) -> Iterator[Row]:
     for tables, rounds, target in ((TABLES, 8, None), (32_768, 1, 1.7)):
         for dtype in ("float32", "uint8"):
             two, one = BatchLoop(tables, rounds, dtype, threads=2), BatchLoop(tables, rounds, dtype)
+            apart = workloads.side_by_side(*(BatchLoop(tables // 2, rounds, dtype) for _ in range(2)))
             with two.batch:
-                ours, theirs = race(two, one)
+                ours, theirs, limit = race(two, one, apart)
             # Equal finished rounds mean equal deals and equal play.
             results = ([*loop.step, loop.batch.tables.last_rounds] for loop in (two, one))
             is_equal = all(map(np.array_equal, *results))
             peer = f"1 thread, {'equal' if is_equal else 'DIFFERENT'} results"
             row = rate_row(f"2 threads, {tables:,} tables, {dtype}", ours, peer, theirs, target)
             yield row._replace(is_met=row.is_met and is_equal)
+            if target:
+                yield rate_row(f"2 separate batches of half that size, {dtype}", limit, "1 thread", theirs)
 
 
 def floor(options: Namespace) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """Our side of the races. Every action is uniform among the legal ones, as it is for the peers."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
 import numpy as np
@@ -52,6 +53,17 @@ class BatchLoop:
         for _ in range(self._steps):
             self.step = self.batch.step(self.batch.sample_actions())
         return self._steps * self.batch.num_envs
+
+
+def side_by_side(first: Workload, second: Workload) -> Workload:
+    """Two threads that never wait for each other show what the machine's second core is worth."""
+
+    def work() -> int:
+        with ThreadPoolExecutor(1) as pool:
+            other = pool.submit(second)
+            return first() + other.result()
+
+    return work
 
 
 def writing_alone(loop: BatchLoop, steps: int) -> Workload:

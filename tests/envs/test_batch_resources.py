@@ -3,6 +3,7 @@
 import copy
 import multiprocessing
 import pickle
+import threading
 import tracemalloc
 from pathlib import Path
 
@@ -105,12 +106,26 @@ def test_a_forked_child_starts_threads_of_its_own():
     assert child.exitcode == 0
 
 
-def test_a_crew_covers_every_row_once_and_passes_errors_on():
-    crew, done = ThreadPool(threads=3, rows=10), []
+@pytest.mark.parametrize(("threads", "count"), [(1, 10_000), (3, 10), (2, 5_001), (3, 100_003)])
+def test_a_crew_covers_every_row_once_and_passes_errors_on(threads, count):
+    crew, done = ThreadPool(threads, count), []
     crew.run(lambda rows: done.extend(range(*rows)))
-    assert sorted(done) == list(range(10))
+    assert sorted(done) == list(range(count))
     with pytest.raises(ZeroDivisionError):
-        crew.run(lambda rows: 1 / (10 - rows[1]))
+        crew.run(lambda rows: 1 / (count - rows[1]))
+    crew.close()
+
+
+def test_threads_work_side_by_side_and_a_helpers_error_reaches_the_caller():
+    crew, meeting, caller = ThreadPool(2, 10), threading.Barrier(2), threading.current_thread()
+
+    def work(rows):
+        meeting.wait(60)
+        if threading.current_thread() is not caller:
+            raise KeyError(rows)
+
+    with pytest.raises(KeyError):
+        crew.run(work)
     crew.close()
 
 
