@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -36,10 +36,7 @@ class ThreadPool:
     """
 
     def __init__(self, threads: int, rows: int) -> None:
-        pieces = threads * min(_PIECES_PER_THREAD, max(1, rows // (threads * _LEAST_PIECE)))
-        pieces = pieces if threads > 1 else 1
-        self._pieces = [*pairwise(rows * piece // pieces for piece in range(pieces + 1))]
-        self._helpers = threads - 1
+        self._own, *self._others = pairwise(rows * share // threads for share in range(threads + 1))
         self._pool: ThreadPoolExecutor | None = None
         self._pool_process = 0
 
@@ -48,16 +45,16 @@ class ThreadPool:
 
     def run(self, work: Callable[[Rows], None]) -> None:
         """Return when every piece is done, or raise what one of them raised."""
-        if not self._helpers:
-            work(self._pieces[0])
+        if not self._others:
+            work(self._own)
             return
-        waiting = iter(self._pieces)
+        waiting = iter([piece for share in (self._own, *self._others) for piece in _pieces(*share)])
 
         def take_pieces() -> None:
             for rows in waiting:
                 work(rows)
 
-        started = [self._live_pool().submit(take_pieces) for _ in range(self._helpers)]
+        started = [self._live_pool().submit(take_pieces) for _ in self._others]
         try:
             take_pieces()
         finally:
@@ -72,5 +69,10 @@ class ThreadPool:
 
     def _live_pool(self) -> ThreadPoolExecutor:
         if self._pool is None or self._pool_process != os.getpid():  # A forked child has no threads.
-            self._pool, self._pool_process = ThreadPoolExecutor(self._helpers, "skat-batch"), os.getpid()
+            self._pool, self._pool_process = ThreadPoolExecutor(len(self._others), "skat-batch"), os.getpid()
         return self._pool
+
+
+def _pieces(start: int, stop: int) -> Iterator[Rows]:
+    count = min(_PIECES_PER_THREAD, max(1, (stop - start) // _LEAST_PIECE))
+    return pairwise(start + (stop - start) * piece // count for piece in range(count + 1))
