@@ -88,6 +88,18 @@ def test_a_decided_round_costs_no_work_unless_its_points_count_for_a_match(mode)
     assert torch.equal(*payoffs)
 
 
+@pytest.mark.parametrize("share", [0.0, 0.5])
+def test_a_defender_leads_in_a_share_of_the_rounds(share):
+    public = as_structs(played_by(trainer_for(tiny(tables=512)), defender_leads=share).rounds, TABLE)[
+        "public"
+    ]
+    shares = np.bincount((public["first_leader"] - public["declarer"]) % 3, minlength=3) / len(public)
+    assert shares == pytest.approx([1 - share, share / 2, share / 2], abs=share / 8)
+    assert (
+        public["played"][np.arange(len(public)), public["first_leader"]] >> public["plays"][:, 0] & 1
+    ).all()
+
+
 def test_matches_of_differing_length_leave_no_idle_table_in_a_batch(monkeypatch):
     trainer, served = trainer_for(tiny(mode="match")), []
     trainer.actor.register_forward_hook(lambda module, inputs, logits: served.append(len(logits)))

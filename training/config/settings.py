@@ -89,6 +89,8 @@ class Config(BaseModel):
     """The score that wins a match."""
     max_rounds: Annotated[int, Field(ge=1, le=255)] = 12
     """A match's round limit; for a tournament list the default is 36."""
+    defender_leads: Share = 0.0
+    """Share of single rounds without an auction in which a defender leads first."""
     win_reward: Amount = 0.5
     """Weight of the win reward."""
     points_reward: Amount = 1.0

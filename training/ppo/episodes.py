@@ -13,6 +13,7 @@ from skat_env.engine.many import Ints
 from skat_env.engine.rules import apply_action, legal_actions, start_next_round
 from skat_env.engine.scoring import RewardWeights, add_rewards, is_decided, match_is_over
 from skat_env.engine.state import NO_TARGET, NUM_SEATS, ROUND_OVER, TOURNAMENT_RULES, Table, TableArray
+from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Flag, Int8, Structs, struct_dtype
 from skat_training.ppo.curriculum import add_margins, start_after_auction
 
@@ -46,6 +47,7 @@ class Terms(NamedTuple):
     margin: float = 0.0
     exploring_starts: float = 0.0
     decided_share: float = 1.0
+    defender_leads: float = 0.0
 
     @property
     def plain(self) -> tuple[float, ...]:
@@ -139,6 +141,9 @@ def _begin_round(table: Table, episode: Episode, terms: Terms) -> None:
             start_after_auction(table, episode.streams, DEALS)
     elif table.public.target == NO_TARGET:  # In a match, every card point counts.
         episode.stops_when_decided = _chance(episode, DEALS) >= terms.decided_share
+        if terms.defender_leads and _chance(episode, DEALS) < terms.defender_leads:
+            leader = seat_after(table.public.declarer, 1 + random_below(episode.streams, DEALS, 2))
+            table.public.first_leader = table.public.leader = leader
 
 
 @inner

@@ -164,9 +164,8 @@ class Trainer(Generic[State]):
     def _terms(self) -> Terms:
         config, progress = self.config, self.progress
         starts = float(np.interp(progress, [0, 1], [config.exploring_starts, config.final_exploring_starts]))
-        return Terms(
-            *config.reward_weights, config.margin_reward * (1 - progress), starts, config.decided_share
-        )
+        margin = config.margin_reward * (1 - progress)
+        return Terms(*config.reward_weights, margin, starts, config.decided_share, config.defender_leads)
 
     def _check_engine(self) -> None:
         """Play and value a few deals, with the CPU's kernels beside the GPU's."""
