@@ -160,6 +160,25 @@ def test_it_plays_tournament_deals_through_every_phase(tournament_policy):
         bot.act(mover_view(Game.deal(seed=0)))
 
 
+def test_prospects_are_the_seats_own_and_refuse_an_illegal_move(tournament_policy):
+    view = view_from_history(seat=0, hand="CJ SJ HJ DJ CA CT SA ST HA HT D7 D8", declarer=0)
+    grand = [*map(view.ruleset.parse_action, ("D8", "D7", "grand"))]
+    first, *others = SEARCH.prospects(view, [grand])
+    assert first == (tuple(grand), 1, 120)
+    assert set(grand) not in [set(other.actions) for other in others]
+    with pytest.raises(SkatError, match="discarded first"):
+        SEARCH.prospects(view, [grand[::-1]])
+
+    game = played_by(PPO, Game.deal(seed=1, declarer=1), 29)
+    (last,), seat = SEARCH.prospects(mover_view(game)), game.to_move
+    game.apply(*last.actions)
+    assert (last.win_chance, last.points) == (game.outcome.won_by(seat), game.outcome.gains[seat])
+
+    opening = mover_view(Game.deal(seed=0, ruleset="tournament"))
+    calls = load_bot(f"{tournament_policy}+search:2").prospects(opening)
+    assert sorted(opening.ruleset.action_names[call.actions[0]] for call in calls) == ["bid", "pass"]
+
+
 def finished_with(scores, round_index=3, first_to_target=-1, ruleset="dealer-declares"):
     tables = Match(seed=0, ruleset=ruleset).game.struct.copy()
     public = tables["public"]

@@ -1,5 +1,6 @@
 """`SearchBot`: from a prior, a belief and an evaluator to a move."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ from numpy.typing import NDArray
 from skat_env.bots.base import Bot, check_ruleset, check_views
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.rollouts import play_out
-from skat_env.bots.searching.beliefs import believe
-from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings
+from skat_env.bots.searching.beliefs import Belief, believe
+from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
+from skat_env.bots.searching.prospects import Prospect, prospects
 from skat_env.bots.searching.values import is_single_round, move_values
 from skat_env.engine.cards import card_set
 from skat_env.engine.jit import brief_kernel
@@ -62,6 +64,17 @@ class SearchBot(Bot):
             actions[start : start + size] = self._choose(views[start : start + size])
         return actions
 
+    def prospects(self, view: SeatView, also: Sequence[Sequence[int]] = ()) -> list[Prospect]:
+        """What the moves in `also` promise the seat to move, and then what its other moves do."""
+        check_ruleset(self, self.policy.path.name, view.ruleset)
+        moves: dict[frozenset[int], Sequence[int]] = {}
+        for move in (*also, *whole_moves(self.policy, view)):
+            (trial,) = view.sample_games(1, seed=0)
+            for action in move:
+                trial.apply(action)  # The engine's kernels would not refuse an illegal one.
+            moves.setdefault(frozenset(move), move)
+        return prospects(self.policy, view.seat, self._belief(view), [*moves.values()])
+
     def _choose(self, views: Structs) -> Ints:
         check_ruleset(self, self.policy.path.name, ruleset_of(views))
         actions, trials = np.empty(len(views), np.int64), {}
@@ -89,10 +102,13 @@ class SearchBot(Bot):
         return likeliest_actions(self.policy, view, legal)
 
     def _trial(self, view: SeatView, moves: Ints) -> _Trial:
+        worlds, weights = self._belief(view)
+        return _Trial(view, moves, weights, after_each(worlds, moves).reshape(len(worlds), -1))
+
+    def _belief(self, view: SeatView) -> Belief:
         # The discards count as held, so that all steps of an opening are judged in the same worlds.
         seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
-        worlds, weights = believe(self.policy, view, seed, self.worlds)
-        return _Trial(view, moves, weights, after_each(worlds, moves).reshape(len(worlds), -1))
+        return believe(self.policy, view, seed, self.worlds)
 
 
 @brief_kernel

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from skat_env.bots.policy import PolicyBot
 from skat_env.engine import many
 from skat_env.engine.many import Ints
-from skat_env.engine.state import VIEW
+from skat_env.engine.state import JUMP, VIEW
 from skat_env.engine.types import Structs
 from skat_env.game.seeds import random_streams
 from skat_env.game.tables import action_masks
@@ -15,6 +15,15 @@ from skat_env.search.openings import after_each
 from skat_env.search.worlds import sample_worlds
 
 _LIKELIEST = 3
+
+
+def whole_moves(policy: PolicyBot, view: SeatView) -> list[tuple[int, ...]]:
+    """What a person might weigh: each action but a jump, or the likeliest discards with their contracts."""
+    if view.phase == "discard":
+        return [*map(tuple, likeliest_openings(policy, view).tolist())]
+    probabilities = policy.probabilities(view)
+    actions = sorted(view.legal_actions(), key=lambda action: -probabilities[action])
+    return [(action,) for action in actions if action != JUMP]
 
 
 def likeliest_actions(policy: PolicyBot, view: SeatView, actions: list[int]) -> Ints:
