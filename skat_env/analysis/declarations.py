@@ -62,24 +62,44 @@ class Declaration(NamedTuple):
         return " ".join(word for word in words if word not in (None, "plain"))
 
 
+class Reckoning(NamedTuple):
+    """How a tournament game's value comes about."""
+
+    value: int
+    """Before a lost game's is doubled."""
+    base: int | None
+    """`None` in Null, whose values are fixed."""
+    steps: dict[str, int]
+    """The multiplier after each step beyond the matadors. Null and an overbid game have none."""
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> Self:
+        assert outcome.value is not None
+        assert outcome.matadors is not None
+        value = outcome.value if outcome.declarer_won else outcome.value // -2
+        if outcome.contract == "null":
+            return cls(value, None, {})
+        base, matadors = int(BASE_VALUES[TOURNAMENT.parse_contract(outcome.contract)]), abs(outcome.matadors)
+        if outcome.is_overbid:
+            return cls(value, base, {})
+        announced = ANNOUNCEMENT_NAMES.index(outcome.announcement)
+        steps = ["game", *["Hand"] * bool(outcome.is_hand)]
+        for level, name in enumerate(("schneider", "schwarz"), 1):
+            steps += [name, f"{name} announced"] if announced >= level else [name]
+        # Each step needs those before it, so the engine's value tells how many of them count.
+        multipliers = range(matadors + 1, value // base + 1)
+        return cls(value, base, dict(zip([*steps, "Ouvert"], multipliers, strict=False)))
+
+
 def value_text(outcome: Outcome) -> str:
     """How a tournament game is counted, as in `with 2, game 3, Hand 4, times 11 = 44`."""
-    assert outcome.value is not None
     assert outcome.matadors is not None
-    value = outcome.value if outcome.declarer_won else outcome.value // -2
+    value, base, steps = Reckoning.of(outcome)
     entry = "" if outcome.declarer_won else f", lost and doubled: {outcome.value}"
-    if outcome.contract == "null":
+    if base is None:
         return f"{Declaration('null', bool(outcome.is_hand), outcome.announcement)} is worth {value}{entry}"
-    base, matadors = BASE_VALUES[TOURNAMENT.parse_contract(outcome.contract)], abs(outcome.matadors)
-    run = f"{'with' if outcome.matadors > 0 else 'without'} {matadors}"
+    run = f"{'with' if outcome.matadors > 0 else 'without'} {abs(outcome.matadors)}"
     if outcome.is_overbid:
         return f"{run}, overbid: the bid of {outcome.bid} needs {value // base} times {base} = {value}{entry}"
-
-    announced = ANNOUNCEMENT_NAMES.index(outcome.announcement)
-    steps = ["game", *["Hand"] * bool(outcome.is_hand)]
-    for level, name in enumerate(("schneider", "schwarz"), 1):
-        steps += [name, f"{name} announced"] if announced >= level else [name]
-    # Each step needs those before it, so the engine's value tells how many of them count.
-    counted = [*steps, "Ouvert"][: value // base - matadors]
-    counts = (f"{step} {multiplier}" for multiplier, step in enumerate(counted, matadors + 1))
+    counts = (f"{step} {multiplier}" for step, multiplier in steps.items())
     return f"{run}, {', '.join(counts)}, times {base} = {value}{entry}"

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from skat_env.bots.base import Bot, ask, choose_action
-from skat_env.bots.specs import bot_names, parse_spec
+from skat_env.bots.specs import parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
@@ -23,9 +23,11 @@ class Advice(NamedTuple):
         }
 
 
-def default_bot(ruleset: Ruleset = DEFAULT_RULESET) -> str:
-    """The shipped bot that is best at single rounds, of those that answer at once."""
-    return "ppo" if "ppo" in bot_names() and not ruleset.has_auction else "heuristic"
+def default_bot(ruleset: Ruleset = DEFAULT_RULESET, in_match: bool = False) -> str:
+    """The shipped bot that is best at this game, of those that answer at once."""
+    if ruleset.has_auction:
+        return "heuristic"
+    return "ppo-match" if in_match else "ppo"
 
 
 def bot_label(spec: str) -> str:

@@ -63,7 +63,7 @@ def hint(
     skat: Annotated[str, typer.Option(metavar="CARDS", help="The skat that you picked up; optional.")] = "",
     bot: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Any bot. By default ppo, and heuristic in tournament Skat."),
+        typer.Option(metavar="NAME", help="Any bot. By default the strongest shipped policy for the game."),
     ] = None,
     seed: Annotated[int, typer.Option(help="For bots that sample.")] = 0,
     declarer: Annotated[int, typer.Option(metavar="SEAT", help="The declarer's seat.")] = 0,
@@ -139,7 +139,7 @@ def hint(
             ) from None
         raise
     if bot is None:
-        bot = default_bot(view.ruleset)
+        bot = default_bot(view.ruleset, view.in_match)
     with prints_to_stderr():
         adviser = load_bot(bot, seed)
         check_ruleset(adviser, bot, view.ruleset)

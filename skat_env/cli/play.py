@@ -44,7 +44,7 @@ def play(
     """Play a round or a match in the terminal.
 
     Type cards as CJ, jc, H10, 10♥ or Kreuz Bube, and in tournament Skat calls as 18, y or p. Type help for
-    the other commands. The bots are ppo by default, and heuristic in tournament Skat.
+    the other commands. By default the bots are the strongest shipped policy for the game.
     """
     from skat_env.bots import load_bot
     from skat_env.bots.advice import bot_label, check_adviser, default_bot
@@ -55,13 +55,13 @@ def play(
     from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, MAX_ROUNDS, match_length
 
     rules = find_ruleset(ruleset)
-    default = default_bot(rules)
+    mode = "match" if match or target is not None or deals is not None else "round"
+    default = default_bot(rules, mode == "match")
     specs = bots or [default]
     if len(specs) > 2:
         raise SkatError(f"there are two seats for bots, but {len(specs)} are named")
     if rules.has_auction and target is not None:
         raise SkatError("a tournament list has no target; set its length with --deals")
-    mode = "match" if match or target is not None or deals is not None else "round"
     rounds = DEFAULT_MAX_ROUNDS if deals is None else whole_number("--deals", deals, 1, MAX_ROUNDS)
     length = match_length(mode, DEFAULT_TARGET if target is None else target, rounds, rules)
     roles = _FOREHAND_FOR_ROLE if rules.has_auction else _DECLARER_FOR_ROLE

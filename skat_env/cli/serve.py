@@ -26,7 +26,10 @@ def serve(
             help="A bot to offer; repeat it for more. By default, all shipped bots but oracle.",
         ),
     ] = None,
-    hint_bot: Annotated[str | None, typer.Option(metavar="BOT", help="Gives hints. By default ppo.")] = None,
+    hint_bot: Annotated[
+        str | None,
+        typer.Option(metavar="BOT", help="Gives hints. By default a search on the strongest policy."),
+    ] = None,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets a phone on your network join.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     max_tables: Annotated[int, typer.Option(help="How many tables may be open.")] = Limits.max_tables,

@@ -13,16 +13,20 @@ from fastapi.staticfiles import StaticFiles
 
 from skat_env.bots import Bot
 from skat_env.bots.advice import legal_move
+from skat_env.bots.base import plays
+from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game, Match
+from skat_env.game.rulesets import RULESETS
 from skat_env.game.seeds import Seed
 from skat_env.history import history_of, view_from_history
+from skat_env.records import first_position
 from skat_env.web.api_docs import docs_page
+from skat_env.web.coach import judged_moves, judged_review
 from skat_env.web.guard import Guard
 from skat_env.web.limits import Limits
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError, failure_kept_private, handle_errors
-from skat_env.web.registry import BotRegistry, ask_by_spec
-from skat_env.web.review import review
+from skat_env.web.registry import BotRegistry, Entry, ask_by_spec
 from skat_env.web.routes import bot_routes, table_routes
 from skat_env.web.snapshot import round_result
 from skat_env.web.table import PLAYER
@@ -85,24 +89,42 @@ def _play_round(bot: Bot, game: Game) -> Game:
     return game
 
 
-def _warm_up_instant_bots(lineup: BotRegistry) -> Game:
-    """Load their kernels and those of a match before the first request, and return a finished round."""
+def _games_for(entry: Entry) -> list[Game]:
+    return [Game.deal(seed=0, ruleset=ruleset) for ruleset in RULESETS if plays(entry.bot, ruleset)]
+
+
+def _warm_up_instant_bots(lineup: BotRegistry) -> list[Game]:
+    """Load their kernels and a table's before the first request. Return a finished round of each ruleset."""
     for entry in lineup.all_entries():
-        if entry.is_instant:
-            _play_round(entry.bot, Game.deal(seed=0))
-    match = Match(seed=0, max_rounds=2)
-    view_from_history(**history_of(match.view(match.to_move or 0)))
-    while not match.is_over:
-        match.apply(legal_move(lineup.stand_in, match.game))
-    round_result(match.game)
-    return match.game
+        for game in _games_for(entry) if entry.is_instant else ():
+            _play_round(entry.bot, game)
+    finished = []
+    for ruleset in RULESETS:
+        match = Match(seed=0, max_rounds=2, ruleset=ruleset)
+        view_from_history(**history_of(match.view(match.to_move or 0))).sample_games(1, seed=0)
+        while not match.is_over:
+            match.apply(legal_move(lineup.stand_in, match.game))
+        round_result(match.game)
+        finished.append(match.game)
+    return finished
 
 
-async def _warm_up_searches(lineup: BotRegistry, workers: Workers, finished: Game) -> None:
+def _warm_up_coach(finished: Game) -> None:
+    judged_review(finished, PLAYER)
+    game = first_position(finished)
+    for action in finished.actions:
+        if game.to_move == finished.declarer and game.phase != "discard" and len(game.plays) < 2 * NUM_SEATS:
+            judged_moves(game.view(game.to_move or 0), [action])
+        game.apply(action)
+
+
+async def _warm_up_searches(lineup: BotRegistry, workers: Workers, finished: list[Game]) -> None:
     """After an installation the searches must be compiled, which takes longer than a request may."""
     run = partial(run_in_worker, _WARM_UP_SECONDS, pool=workers.pool)
-    with suppress(ApiError), failure_kept_private("warming up"):
-        await run(review, finished, PLAYER)
-        for entry in lineup.all_entries():
-            if not entry.is_instant:
-                await run(ask_by_spec, entry.spec, _play_round, Game.deal(seed=0))
+    jobs = [partial(run, _warm_up_coach, game) for game in finished]
+    for entry in lineup.all_entries():
+        if not entry.is_instant:
+            jobs += [partial(run, ask_by_spec, entry.spec, _play_round, game) for game in _games_for(entry)]
+    for job in jobs:
+        with suppress(ApiError), failure_kept_private("warming up"):
+            await job()

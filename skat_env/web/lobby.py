@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from itertools import count
 
 from skat_env.game import Match
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 from skat_env.game.seeds import Seed, derive_seed
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS
 from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError
-from skat_env.web.registry import BotRegistry
+from skat_env.web.registry import BotRegistry, check_plays
 from skat_env.web.table import BrowserTable
 
 _ID_BYTES = 16
@@ -25,15 +27,20 @@ class Lobby:
         self._tables: OrderedDict[str, tuple[BrowserTable, float]] = OrderedDict()
         """Each with the time of its last request, the longest idle first."""
 
-    def open(self, opponents: Sequence[str], target: int) -> BrowserTable:
+    def open(
+        self,
+        opponents: Sequence[str],
+        target: int,
+        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        ruleset: Ruleset = DEFAULT_RULESET,
+    ) -> BrowserTable:
         for name in opponents:
-            self._lineup.entry(name)
+            check_plays(name, self._lineup.entry(name), ruleset)
         self._remove_idle()
         if len(self._tables) >= self._limits.max_tables:
             raise ApiError("too_many_tables", f"all {self._limits.max_tables:,} tables are taken; try later")
-        table = BrowserTable(
-            secrets.token_hex(_ID_BYTES), Match(next(self._seeds), target), opponents, self._lineup
-        )
+        match = Match(next(self._seeds), target, max_rounds, ruleset=ruleset)
+        table = BrowserTable(secrets.token_hex(_ID_BYTES), match, opponents, self._lineup)
         self._tables[table.id] = table, self.clock()
         return table
 

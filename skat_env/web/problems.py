@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from skat_env.errors import printable
+from skat_env.errors import SkatError, printable
 
 STATUS_OF = {
     "malformed_request": 422,
@@ -41,6 +41,15 @@ class ApiError(Exception):
 
     def response(self) -> JSONResponse:
         return _response(STATUS_OF[self.code], self.code, str(self))
+
+
+@contextmanager
+def refusing(code: str) -> Iterator[None]:
+    """For errors that speak only of what the client has sent."""
+    try:
+        yield
+    except SkatError as error:
+        raise ApiError(code, str(error)) from None
 
 
 @contextmanager

@@ -4,16 +4,17 @@ import re
 import timeit
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.advice import Advice, advise, bot_label, check_adviser, default_bot, legal_move
-from skat_env.bots.base import check_ruleset, plays
+from skat_env.bots.base import plays
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
-from skat_env.game import Game
-from skat_env.game.rulesets import DEFAULT_RULESET
+from skat_env.game import Game, Tables
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT, Ruleset
 from skat_env.game.seeds import Seed
 from skat_env.game.view import SeatView
 from skat_env.web.problems import ApiError, failure_kept_private
@@ -24,6 +25,10 @@ Answer = TypeVar("Answer")
 
 _INSTANT_SECONDS = 0.002
 _NAMED = re.compile(r"([\w.:-]+)=(.+)")
+_WEAKER_BOTS = {
+    DEFAULT_RULESET: {"medium": "ppo", "easy": "heuristic"},
+    TOURNAMENT: {"medium": "pimc", "easy": "heuristic"},
+}
 
 
 class Entry(NamedTuple):
@@ -40,7 +45,7 @@ class Entry(NamedTuple):
 class BotRegistry:
     def __init__(self, bots: Iterable[str], hint_bot: str | None, workers: Workers, seed: Seed) -> None:
         """Each bot is `SPEC` or `NAME=SPEC`. With none, offer all shipped bots that do not cheat."""
-        self._workers = workers
+        self.workers = workers
         self.entries: dict[str, Entry] = {}
         for text in bots:
             name, spec = _name_and_spec(text)
@@ -50,16 +55,14 @@ class BotRegistry:
                 )
             self.entries[name] = _load(spec, seed)
         if not self.entries:
-            for name in dict.fromkeys([default_bot(), *bot_names()]):
-                if plays(bot := load_bot(name, seed), DEFAULT_RULESET) and not bot.cheats:
-                    self.entries[name] = _entry(name, bot)
-        self.hint_name, hint_spec = _name_and_spec(default_bot() if hint_bot is None else hint_bot)
-        self._hint_entry = self.entries.get(self.hint_name) or _load(hint_spec, seed)
-        if hint_spec not in (self.hint_name, self._hint_entry.spec):
-            raise SkatError(
-                f"two bots are called {self.hint_name!r}; give the hint bot a name, as in NAME=BOT"
-            )
-        check_adviser(self.hint_name, self._hint_entry.bot)
+            for name in dict.fromkeys([*(default_bot(ruleset, True) for ruleset in RULESETS), *bot_names()]):
+                if not (entry := _load(name, seed)).cheats:
+                    self.entries[name] = entry
+        self._advisers: dict[str, Entry] = {}
+        self.named_adviser = None if hint_bot is None else self._add_adviser(hint_bot, seed)
+        for ruleset, in_match in product(RULESETS, (False, True)):
+            self._add_adviser(self.adviser(ruleset, in_match), seed)
+        self.hint_name = self.adviser(DEFAULT_RULESET, in_match=True)
         self.stand_in = load_bot("heuristic")
 
     def entry(self, name: str) -> Entry:
@@ -67,18 +70,46 @@ class BotRegistry:
             raise ApiError("unknown_bot", f"no such bot; this server has {', '.join(self.entries)}")
         return self.entries[name]
 
+    def offered(self, ruleset: Ruleset) -> list[str]:
+        """The first is the default opponent."""
+        return [name for name, entry in self.entries.items() if plays(entry.bot, ruleset)]
+
+    def levels(self, ruleset: Ruleset) -> dict[str, str]:
+        """Only a shipped bot's strength is known."""
+        levels = {"strong": default_bot(ruleset, in_match=True), **_WEAKER_BOTS[ruleset]}
+        return {
+            level: name
+            for level, name in levels.items()
+            if name in self.entries and self.entries[name].spec == name
+        }
+
+    def adviser(self, ruleset: Ruleset, in_match: bool) -> str:
+        """Who gives hints: the bot that the server was started with, if that plays the ruleset."""
+        if self.named_adviser and plays(self._advisers[self.named_adviser].bot, ruleset):
+            return self.named_adviser
+        return default_bot(ruleset, in_match)
+
     async def move(self, name: str, game: Game) -> int:
         """A legal action for the seat to move."""
         return await self._ask(name, self.entry(name), legal_move, game)
 
     async def advice(self, name: str, view: SeatView) -> Advice:
-        entry = self._hint_entry if name == self.hint_name else self.entry(name)
+        entry = self._advisers.get(name) or self.entry(name)
         if entry.cheats:
             raise ApiError("bot_cheats", f"{name} needs all cards, so it cannot act on a seat's view")
+        check_plays(name, entry, view.ruleset)
         return await self._ask(name, entry, advise, view)
 
     def all_entries(self) -> list[Entry]:
-        return list({**self.entries, self.hint_name: self._hint_entry}.values())
+        return list((self.entries | self._advisers).values())
+
+    def _add_adviser(self, text: str, seed: Seed) -> str:
+        name, spec = (text, text) if text in self._advisers else _name_and_spec(text)
+        entry = self._advisers[name] = (self.entries | self._advisers).get(name) or _load(spec, seed)
+        if spec not in (name, entry.spec):
+            raise SkatError(f"two bots are called {name!r}; give the hint bot a name, as in NAME=BOT")
+        check_adviser(name, entry.bot)
+        return name
 
     async def _ask(
         self, name: str, entry: Entry, question: Callable[[Bot, Position], Answer], position: Position
@@ -86,7 +117,7 @@ class BotRegistry:
         with failure_kept_private(name):
             if entry.is_instant:
                 return question(entry.bot, position)
-            answer: Answer = await self._workers.run(name, ask_by_spec, entry.spec, question, position)
+            answer: Answer = await self.workers.run(name, ask_by_spec, entry.spec, question, position)
             return answer
 
 
@@ -98,12 +129,13 @@ def ask_by_spec(spec: str, question: Callable[[Bot, Any], Any], position: Game |
     return question(_kept_bot(spec), position)
 
 
+def check_plays(name: str, entry: Entry, ruleset: Ruleset) -> None:
+    if not plays(entry.bot, ruleset):
+        raise ApiError("unknown_bot", f"{name} does not play the ruleset {ruleset.name}")
+
+
 def _load(spec: str, seed: Seed) -> Entry:
-    return _entry(spec, load_bot(spec, seed))
-
-
-def _entry(spec: str, bot: Bot) -> Entry:
-    check_ruleset(bot, spec, DEFAULT_RULESET)
+    bot = load_bot(spec, seed)
     is_known = parse_spec(spec).is_named and not bot.searches
     return Entry(spec, bot, is_known or _is_quick_policy(bot))
 
@@ -112,7 +144,7 @@ def _is_quick_policy(bot: Bot) -> bool:
     """A network costs about the same in every position, so a trial at the start tells."""
     if type(bot) is not PolicyBot:
         return False
-    view = Game.deal(seed=0, declarer=0).view(0)
+    view = SeatView(Tables(1, seed=0, ruleset=bot.metadata["ruleset"]).views())
     return min(timeit.repeat(lambda: bot.act(view), repeat=5, number=1)) < _INSTANT_SECONDS
 
 

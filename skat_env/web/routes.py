@@ -1,17 +1,19 @@
 """Version 1 of the API. Every route runs on the event loop, so tables need no thread locks."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from fastapi import APIRouter, Response
 
-from skat_env.errors import SkatError
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, find_ruleset
+from skat_env.game.settings import DEFAULT_MAX_ROUNDS
 from skat_env.history import view_from_history
-from skat_env.notation import ACTION_NAMES
 from skat_env.web import schemas
 from skat_env.web.lobby import Lobby
-from skat_env.web.problems import ApiError
+from skat_env.web.problems import ApiError, refusing
 from skat_env.web.registry import BotRegistry
 from skat_env.web.workers import Workers
+
+State: TypeAlias = schemas.ListState | schemas.TableState
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": schemas.Failure, "description": "Refused; nothing has changed."},
@@ -23,26 +25,34 @@ def bot_routes(lineup: BotRegistry) -> APIRouter:
     router = APIRouter(prefix="/api/v1", tags=["Bots"], responses=_FAILURES)
 
     @router.get("/bots")
-    async def list_bots() -> schemas.Bots:
-        """The bots that this server was started with."""
-        bots = [schemas.BotInfo(name=name, cheats=entry.cheats) for name, entry in lineup.entries.items()]
-        return schemas.Bots(bots=bots, hint_bot=lineup.hint_name)
+    async def list_bots(ruleset: str | None = None) -> schemas.Bots:
+        """The bots that this server was started with. For tournament Skat's, add ?ruleset=tournament."""
+        rules = _ruleset(ruleset)
+        return schemas.Bots(
+            bots=[
+                schemas.BotInfo(name=name, cheats=lineup.entry(name).cheats) for name in lineup.offered(rules)
+            ],
+            hint_bot=lineup.adviser(rules, in_match=True),
+            levels=lineup.levels(rules),
+            rulesets=[each.name for each in RULESETS if lineup.offered(each)],
+        )
 
     @router.post("/act")
     async def act(request: schemas.ActRequest) -> schemas.Decision:
         """A bot's action and probabilities for a seat's view. The server keeps nothing."""
-        try:
-            view = view_from_history(**request.view.model_dump())
-        except SkatError as error:
-            raise ApiError("impossible_view", str(error)) from None
+        rules = _ruleset(request.ruleset, request.view.ruleset)
+        if request.view.declarer is None and not rules.has_auction:
+            raise ApiError("malformed_request", "view.declarer: Field required")
+        with refusing("impossible_view"):
+            view = view_from_history(**request.view.model_dump(exclude={"ruleset"}), ruleset=rules)
         if view.to_move != view.seat:
             cause = "the round is over" if view.is_over else f"it is seat {view.to_move}'s turn"
             raise ApiError("out_of_turn", f"seat {view.seat} cannot act: {cause}")
-        name = lineup.hint_name if request.bot is None else request.bot
+        name = lineup.adviser(rules, view.in_match) if request.bot is None else request.bot
         advice = await lineup.advice(name, view)
         return schemas.Decision(
             bot=name,
-            action=ACTION_NAMES[advice.action],
+            action=rules.action_names[advice.action],
             action_id=advice.action,
             probabilities=advice.named_probabilities(),
         )
@@ -54,12 +64,18 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
     router = APIRouter(prefix="/api/v1/tables", tags=["Tables"], responses=_FAILURES)
 
     @router.post("", status_code=201)
-    async def open_table(request: schemas.NewTable) -> schemas.TableState:
-        """Start a match. The id is the only key to the table, so keep it private."""
-        return lobby.open(request.opponents or [next(iter(lineup.entries))] * 2, request.target).state()
+    async def open_table(request: schemas.NewTable) -> State:
+        """Start a match or a list. The id is the only key to the table, so keep it private."""
+        rules = _ruleset(request.ruleset)
+        if not (opponents := request.opponents or lineup.offered(rules)[:1] * 2):
+            raise ApiError("unknown_bot", f"no bot of this server plays the ruleset {rules.name}")
+        with refusing("malformed_request"):
+            return lobby.open(
+                opponents, request.target, request.max_rounds or DEFAULT_MAX_ROUNDS, rules
+            ).state()
 
     @router.get("/{table_id}")
-    async def get_table(table_id: str) -> schemas.TableState:
+    async def get_table(table_id: str) -> State:
         """The table as the player sees it."""
         return lobby.find(table_id).state()
 
@@ -69,7 +85,7 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
         lobby.close(table_id)
 
     @router.post("/{table_id}/move")
-    async def move(table_id: str, request: schemas.Move) -> schemas.TableState:
+    async def move(table_id: str, request: schemas.Move) -> State:
         """Make the player's move."""
         table = lobby.find(table_id)
         async with table.lock:
@@ -77,7 +93,7 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
             return table.state()
 
     @router.post("/{table_id}/bot-move")
-    async def bot_move(table_id: str, request: schemas.Step) -> schemas.TableState:
+    async def bot_move(table_id: str, request: schemas.Step) -> State:
         """Let the bot whose turn it is take one action. So the client sets the pace."""
         table = lobby.find(table_id)
         async with table.lock:
@@ -85,7 +101,7 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
             return table.state()
 
     @router.post("/{table_id}/next-round")
-    async def next_round(table_id: str, request: schemas.Step) -> schemas.TableState:
+    async def next_round(table_id: str, request: schemas.Step) -> State:
         """Go on from a finished round to the next."""
         table = lobby.find(table_id)
         async with table.lock:
@@ -94,14 +110,14 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
 
     @router.get("/{table_id}/hint")
     async def hint(table_id: str) -> schemas.Hint:
-        """What the hint bot would do, knowing only what the player knows."""
+        """What the hint bot would do, and what each move promises, knowing only what the player knows."""
         table = lobby.find(table_id)
         async with table.lock:
             return await table.hint()
 
     @router.get("/{table_id}/rounds/{number}/review")
     async def review_round(table_id: str, number: int) -> schemas.Review:
-        """The moves of a finished round that cost points, judged with all cards open."""
+        """A finished round's turning point and the moves that cost points, judged with all cards open."""
         table = lobby.find(table_id)
         return await table.review(number, workers)
 
@@ -112,3 +128,11 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
         return Response(lobby.find(table_id).record(), media_type="application/jsonl", headers=headers)
 
     return router
+
+
+def _ruleset(*names: str | None) -> Ruleset:
+    with refusing("malformed_request"):
+        named = {find_ruleset(name) for name in names if name is not None}
+    if len(named) > 1:
+        raise ApiError("malformed_request", "the request and its view name different rulesets")
+    return named.pop() if named else DEFAULT_RULESET

@@ -1,11 +1,12 @@
 """The JSON that the API takes and gives. The descriptions become the OpenAPI docs."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic_core import core_schema
 
-from skat_env.game.settings import DEFAULT_TARGET
+from skat_env.game.settings import DEFAULT_TARGET, MAX_ROUNDS
 
 # Without its own message, a wrong type is reported once for each member of the union.
 _NAME_OR_ID = core_schema.union_schema(
@@ -14,6 +15,7 @@ _NAME_OR_ID = core_schema.union_schema(
     custom_error_message="Input should be a name, such as CJ, or an id",
 )
 NameOrId = Annotated[str | int, GetPydanticSchema(lambda *_: _NAME_OR_ID)]
+_RULESETS = "dealer-declares, which is the default, or tournament."
 
 
 class Body(BaseModel):
@@ -25,17 +27,26 @@ class View(Body):
 
     seat: int = Field(description="The seat to move: 0, 1 or 2.")
     hand: list[NameOrId] = Field(description="The cards that it holds now.")
-    declarer: int
-    contract: str | None = Field(None, description="clubs, spades, hearts, diamonds or grand, once named.")
+    declarer: int | None = Field(None, description="In tournament Skat it follows from the auction.")
+    contract: str | None = Field(
+        None, description="clubs, spades, hearts, diamonds, grand or null, once named."
+    )
     plays: list[NameOrId] = Field([], description="The cards played in this round, in order.")
     discards: list[NameOrId] = Field([], description="For the declarer only: the discards so far.")
     skat: list[NameOrId] = Field([], description="For the declarer only: the two cards picked up.")
-    leader: int | None = Field(None, description="Who leads the first trick; by default the declarer.")
+    leader: int | None = Field(
+        None, description="Who leads first; by default the declarer, or forehand in seat 0."
+    )
     scores: list[int] | None = Field(None, description="In a match: the three public scores now.")
     target: int | None = Field(None, description="In a match: the score that wins it.")
     max_rounds: int | None = Field(None, description="In a match: the round limit.")
     round_index: int | None = Field(None, description="In a match: how many rounds came before this one.")
-    phase: str | None = Field(None, description="discard, contract or play. It is only checked.")
+    phase: str | None = Field(None, description="As in a table's state. It is only checked.")
+    ruleset: str | None = Field(None, description="It may stand here or in the request.")
+    auction: list[NameOrId] = Field([], description="In tournament Skat: the calls, each a number, y or p.")
+    is_hand: bool | None = Field(None, description="In tournament Skat, once the declarer has chosen.")
+    announcement: str | None = Field(None, description="plain, schneider, schwarz or ouvert, once made.")
+    open_hand: list[NameOrId] = Field([], description="The declarer's cards in an Ouvert.")
 
 
 _ACT_EXAMPLE: dict[str, Any] = {
@@ -53,16 +64,24 @@ class ActRequest(Body):
     model_config = ConfigDict(json_schema_extra={"examples": [_ACT_EXAMPLE]})
 
     bot: str | None = Field(
-        None, description="One of the server's bots; by default the one that gives hints."
+        None, description="One of the server's bots; by default the one that gives hints in the view's game."
     )
     view: View
+    ruleset: str | None = Field(None, description=_RULESETS)
 
 
 class NewTable(Body):
     opponents: Annotated[list[str], Field(min_length=2, max_length=2)] | None = Field(
-        None, description="The bots for seats 1 and 2; by default the server's first bot."
+        None, description="The bots for seats 1 and 2; by default the server's first bot for the ruleset."
     )
     target: int = Field(DEFAULT_TARGET, ge=1, le=1000, description="The score that wins the match.")
+    ruleset: str | None = Field(None, description=_RULESETS)
+    max_rounds: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_ROUNDS,
+        description="A list's length, by default 36; or a match's limit, by default 12.",
+    )
 
 
 class Step(Body):
@@ -71,7 +90,7 @@ class Step(Body):
 
 class Move(Step):
     actions: list[NameOrId] = Field(
-        min_length=1, max_length=2, description="The two discards together, or a contract, or a card."
+        min_length=1, max_length=2, description="The two discards together, or one other action."
     )
 
 
@@ -90,21 +109,38 @@ class BotInfo(BaseModel):
 
 
 class Bots(BaseModel):
-    bots: list[BotInfo] = Field(description="The first is the default opponent.")
+    bots: list[BotInfo] = Field(description="Those that play the ruleset. The first is the default opponent.")
     hint_bot: str
+    levels: dict[str, str] = Field(default={}, description="Which of them is strong, medium and easy.")
+    rulesets: list[str] = Field(default=[], description="All for which the server has a bot.")
 
 
 class Decision(BaseModel):
     bot: str
-    action: str = Field(description="A card or a contract.")
+    action: str = Field(description="A card, a contract, or a tournament action such as pass.")
     action_id: int
     probabilities: dict[str, float] = Field(description="For each legal action, the likeliest first.")
 
 
+class Prospect(BaseModel):
+    """What a search expects of a whole move, knowing only what its seat knows."""
+
+    actions: list[str] = Field(description="Discards come with their contract.")
+    win_chance: float = Field(description="That the seat's side wins the round.")
+    points: float = Field(description="What the round can be expected to add to the seat's own score.")
+
+
 class Hint(BaseModel):
     bot: str
-    actions: list[str] = Field(description="A whole move: two discards, a contract or a card.")
-    probabilities: dict[str, float] = Field(description="For the move's first action, the likeliest first.")
+    actions: list[str] = Field(description="The bot's move: two discards, or one other action.")
+    probabilities: dict[str, float] = Field(
+        description="How often the bot would choose each first action, the likeliest first."
+    )
+    moves: list[Prospect] = Field(
+        default=[],
+        description="By expected points, but a hint bot that the server was started with has its move first. "
+        "Empty if the search gave no answer.",
+    )
 
 
 class HeldCard(BaseModel):
@@ -126,13 +162,36 @@ class ShownTrick(BaseModel):
 
 
 class RoundResult(BaseModel):
-    declarer: int
-    contract: str
+    declarer: int | None = Field(description="Null only for a tournament deal that was passed in.")
+    contract: str | None
     discards: list[str]
     declarer_points: int
     defender_points: int
-    declarer_won: bool
+    declarer_won: bool | None
     gains: list[int] = Field(description="What each seat added to its score.")
+
+
+class DealResult(RoundResult):
+    """The result of a tournament deal. A Hand game's discards are its skat."""
+
+    bid: int
+    is_hand: bool
+    announcement: str | None
+    declarer_tricks: int
+    matadors: int = Field(description="Positive for with, negative for without, and 0 in Null.")
+    is_overbid: bool
+    value: int = Field(description="As the score sheet has it: a lost game's is doubled and negative.")
+    worth: int = Field(default=0, description="The value before a lost game's is doubled.")
+    base_value: int | None = Field(default=None, description="Null games have none.")
+    steps: dict[str, int] = Field(
+        default={}, description="The multiplier after each step, such as game or Hand."
+    )
+
+
+class Call(BaseModel):
+    seat: int
+    action: str = Field(description="bid, hold or pass.")
+    value: int = Field(description="The highest bid once the call is made, or 0.")
 
 
 class TableState(BaseModel):
@@ -141,10 +200,12 @@ class TableState(BaseModel):
     id: str
     step: int = Field(description="Grows by one with each change.")
     opponents: list[str]
-    target: int
+    target: int | None = Field(description="A tournament list has none.")
     round: int = Field(description="Counts from 1.")
-    phase: str = Field(description="discard, contract, play or over.")
-    declarer: int
+    phase: str = Field(
+        description="discard, contract, play or over; in a list also auction, pickup, announcement."
+    )
+    declarer: int | None = Field(description="Null until an auction is won.")
     contract: str | None
     to_move: int | None
     hand: list[HeldCard] = Field(description="Sorted for the contract.")
@@ -156,9 +217,25 @@ class TableState(BaseModel):
     last_trick: ShownTrick | None
     trick_points: list[int]
     scores: list[int]
-    results: list[RoundResult] = Field(description="The finished rounds.")
+    results: Sequence[RoundResult] = Field(description="The finished rounds.")
     winners: list[int] = Field(description="Empty until the match is over.")
     stand_in: bool = Field(description="The last move's bot failed or ran out of time, so heuristic made it.")
+
+
+class ListState(TableState):
+    """A table that plays tournament Skat."""
+
+    results: Sequence[DealResult] = Field(description="The finished deals.")
+    ruleset: str
+    max_rounds: int = Field(description="How many deals the list has.")
+    positions: list[str] = Field(description="For each seat: forehand, middlehand or rearhand.")
+    auction: list[Call]
+    bid: int = Field(description="The highest so far, or 0.")
+    next_bid: int | None = Field(description="What the action bid would name.")
+    choices: list[str] = Field(description="The player's legal actions, other than cards.")
+    is_hand: bool
+    announcement: str | None
+    open_hand: list[str] = Field(description="The declarer's cards in an Ouvert, or after an early end.")
 
 
 class Mistake(BaseModel):
@@ -168,8 +245,24 @@ class Mistake(BaseModel):
     lying: list[str] = Field(description="The cards that already lay in the trick.")
     action: str
     best: list[str] = Field(description="The actions that would have cost nothing.")
-    cost: int = Field(description="In card points, with best open-card play afterwards.")
+    cost: int = Field(description="In card points, or a tournament game's value, with best play afterwards.")
     decisive: bool = Field(description="It turned a won round into a lost one.")
+
+
+class Moment(Mistake):
+    """A whole move that cost points. The discards, the contract and the announcement are one move."""
+
+    hand: list[str] = Field(description="The seat's cards before the move.")
+    chosen: list[str]
+    better: list[list[str]] = Field(description="Whole moves that would have cost nothing.")
+
+
+class Foresight(BaseModel):
+    """The turning point as a search sees it that knows only what the seat knew."""
+
+    could_have_known: bool = Field(description="The better move's chance was clearly higher.")
+    chosen: Prospect
+    better: Prospect = Field(description="The most promising of the moves that would have won.")
 
 
 class Review(BaseModel):
@@ -177,3 +270,8 @@ class Review(BaseModel):
     won: bool
     could_have_won: bool = Field(description="At some time the player's side could force a win.")
     mistakes: list[Mistake] = Field(description="Of all three seats, in order.")
+    moments: list[Moment] = Field(default=[], description="The same mistakes as whole moves.")
+    turning_point: Moment | None = Field(
+        default=None, description="Where the losers gave away their last chance."
+    )
+    foresight: Foresight | None = None

@@ -1,22 +1,26 @@
 """What the page is told. It is made from the player's views alone, so it cannot hold a hidden card."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from skat_env.engine.cards import GROUP_OF, TRUMP_GROUP
+from skat_env.analysis.declarations import Reckoning
+from skat_env.bots import searching
+from skat_env.engine.cards import GROUP_OF, NUM_CARDS, TRUMP_GROUP
 from skat_env.engine.state import HAND_SIZE, NUM_SEATS
 from skat_env.game import Game
 from skat_env.game.reasons import GROUP_NAMES
 from skat_env.game.view import SeatView, Trick
-from skat_env.notation import ACTION_NAMES, CARD_NAMES, card_names, parse_contract, sort_for_display
-from skat_env.web.schemas import HeldCard, Play, RoundResult, ShownTrick
+from skat_env.notation import CARD_NAMES, TOURNAMENT_ACTION_NAMES, card_names, sort_for_display
+from skat_env.notation.names import POSITION_NAMES
+from skat_env.web.schemas import Call, DealResult, HeldCard, Play, Prospect, RoundResult, ShownTrick
 
 
 def view_fields(view: SeatView) -> dict[str, Any]:
     """The fields of a `TableState` that describe the current round."""
     legal, hand, contract = view.legal_actions(), view.hand, view.contract
     new_cards = view.skat if contract is None else ()
-    group_of = None if contract is None else GROUP_OF[parse_contract(contract)]
+    group_of = None if contract is None else GROUP_OF[view.ruleset.parse_contract(contract)]
     tricks = list(view.tricks)
     unfinished = tricks.pop() if tricks and tricks[-1].winner is None else None
     has_played = unfinished.seats if unfinished else ()
@@ -40,7 +44,7 @@ def view_fields(view: SeatView) -> dict[str, Any]:
             for card in sort_for_display(hand, contract)
         ],
         "hand_sizes": [HAND_SIZE - len(tricks) - (seat in has_played) for seat in range(NUM_SEATS)],
-        "contracts": [ACTION_NAMES[action] for action in legal] if view.phase == "contract" else [],
+        "contracts": action_names(legal) if view.phase == "contract" else [],
         "must_follow": must_follow,
         "discards": card_names(view.discards),
         "trick": _shown(unfinished) if unfinished else None,
@@ -50,11 +54,41 @@ def view_fields(view: SeatView) -> dict[str, Any]:
     }
 
 
+def list_fields(view: SeatView) -> dict[str, Any]:
+    """The fields that a `ListState` adds."""
+    return {
+        "ruleset": view.ruleset.name,
+        "max_rounds": view.max_rounds,
+        "positions": [POSITION_NAMES[(seat - view.leader) % NUM_SEATS] for seat in range(NUM_SEATS)],
+        "auction": [Call(**call._asdict()) for call in view.auction],
+        "bid": view.bid,
+        "next_bid": view.next_bid,
+        "choices": action_names(action for action in view.legal_actions() if action >= NUM_CARDS),
+        "is_hand": view.is_hand,
+        "announcement": view.announcement,
+        "open_hand": card_names(sort_for_display(view.open_hand, view.contract)),
+    }
+
+
 def round_result(game: Game) -> RoundResult:
     """The result of a finished round, all of which is public."""
     outcome = game.outcome
     assert outcome is not None
-    return RoundResult(**asdict(outcome), discards=card_names(game.discards))
+    fields: dict[str, Any] = asdict(outcome) | {"discards": card_names(game.discards)}
+    if not game.ruleset.has_auction:
+        return RoundResult(**fields)
+    if outcome.declarer is not None:
+        fields["worth"], fields["base_value"], fields["steps"] = Reckoning.of(outcome)
+    return DealResult(**fields)
+
+
+def shown_prospect(prospect: searching.Prospect) -> Prospect:
+    actions, win_chance, points = prospect
+    return Prospect(actions=action_names(actions), win_chance=round(win_chance, 3), points=round(points, 1))
+
+
+def action_names(actions: Iterable[int]) -> list[str]:
+    return [TOURNAMENT_ACTION_NAMES[action] for action in actions]
 
 
 def _shown(trick: Trick) -> ShownTrick:

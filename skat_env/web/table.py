@@ -1,6 +1,7 @@
-"""`BrowserTable`: one person's match against two bots."""
+"""`BrowserTable`: one person's match or list against two bots."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import anyio
 
@@ -8,17 +9,15 @@ from skat_env.bots import choose_action
 from skat_env.engine.state import SKAT_SIZE
 from skat_env.errors import MalformedActionError, SkatError
 from skat_env.game import Match
-from skat_env.notation import ACTION_NAMES, parse_action
 from skat_env.records import record_line
-from skat_env.web.problems import ApiError, failure_kept_private
+from skat_env.web.coach import ask_for_hint, ask_for_review
+from skat_env.web.problems import ApiError
 from skat_env.web.registry import BotRegistry
-from skat_env.web.review import review
-from skat_env.web.schemas import Hint, Review, RoundResult, TableState
-from skat_env.web.snapshot import round_result, view_fields
+from skat_env.web.schemas import Hint, ListState, Review, RoundResult, TableState
+from skat_env.web.snapshot import list_fields, round_result, view_fields
 from skat_env.web.workers import Workers
 
 PLAYER = 0
-_REVIEW = "the review"
 
 
 class BrowserTable:
@@ -41,18 +40,19 @@ class BrowserTable:
         self._review_lock = anyio.Lock()
 
     def state(self) -> TableState:
-        return TableState(
-            id=self.id,
-            step=self._step,
-            opponents=list(self._names[1:]),
-            results=self._results,
-            winners=list(self.match.winners),
-            stand_in=self._stand_in,
-            **view_fields(self._game.view(PLAYER)),
-        )
+        view = self._game.view(PLAYER)
+        fields: dict[str, Any] = view_fields(view) | {
+            "id": self.id,
+            "step": self._step,
+            "opponents": self._names[1:],
+            "results": self._results,
+            "winners": self.match.winners,
+            "stand_in": self._stand_in,
+        }
+        return ListState(**fields, **list_fields(view)) if view.ruleset.has_auction else TableState(**fields)
 
     def move(self, step: int, actions: Sequence[str | int]) -> None:
-        """Make the player's move: both discards, the contract or a card."""
+        """Make the player's move: both discards, or one other action."""
         self._check_step(step)
         self._check_turn(of_player=True)
         if len(actions) != self._actions_in_move():
@@ -65,7 +65,7 @@ class BrowserTable:
         except SkatError as error:
             code = "malformed_request" if isinstance(error, MalformedActionError) else "illegal_move"
             raise ApiError(code, str(error)) from None
-        self._apply([parse_action(action) for action in actions])
+        self._apply([trial.ruleset.parse_action(action) for action in actions])
 
     async def bot_move(self, step: int) -> None:
         """Let the bot whose turn it is take one action."""
@@ -87,15 +87,7 @@ class BrowserTable:
     async def hint(self) -> Hint:
         self._check_turn(of_player=True)
         if self._hint is None:
-            name, trial, advices = self._lineup.hint_name, self._game.copy(), []
-            for _ in range(self._actions_in_move()):
-                advices.append(await self._lineup.advice(name, trial.view(PLAYER)))
-                trial.apply(advices[-1].action)
-            self._hint = Hint(
-                bot=name,
-                actions=[ACTION_NAMES[advice.action] for advice in advices],
-                probabilities=advices[0].named_probabilities(),
-            )
+            self._hint = await ask_for_hint(self._lineup, self._game.view(PLAYER))
         return self._hint
 
     async def review(self, number: int, workers: Workers) -> Review:
@@ -104,9 +96,7 @@ class BrowserTable:
             raise ApiError("round_not_over", f"round {number} is not among the finished rounds")
         async with self._review_lock:
             if number not in self._reviews:
-                with failure_kept_private(_REVIEW):
-                    game = self.match.rounds[number - 1]
-                    self._reviews[number] = await workers.run(_REVIEW, review, game, PLAYER)
+                self._reviews[number] = await ask_for_review(workers, self.match.rounds[number - 1], PLAYER)
             return self._reviews[number]
 
     def record(self) -> str:

@@ -168,11 +168,10 @@ def test_hint_in_each_phase(skat, arguments, expected):
     assert expected in skat("hint", "--bot", "heuristic", *shlex.split(arguments)).out
 
 
-@pytest.mark.parametrize(("names", "default"), [(["heuristic"], "heuristic"), (["heuristic", "ppo"], "ppo")])
-def test_hint_prefers_the_trained_bot(skat, monkeypatch, names, default):
-    monkeypatch.setattr("skat_env.bots.advice.bot_names", lambda: names)
+@pytest.mark.parametrize(("options", "default"), [([], "ppo"), (["--target", "301"], "ppo-match")])
+def test_hint_asks_the_policy_for_its_game(skat, monkeypatch, options, default):
     monkeypatch.setattr(loading, "load_bot", lambda name, seed: RandomBot(seed))
-    found = json.loads(skat("hint", DEFENDER, "-c", "grand", "-p", "CJ", "--json").out)
+    found = json.loads(skat("hint", DEFENDER, "-c", "grand", "-p", "CJ", "--json", *options).out)
     assert (found["bot"], found["action"], found["action_id"], found["seat"]) == (default, "HJ", 23, 1)
 
 

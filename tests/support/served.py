@@ -40,7 +40,8 @@ class Seat:
         return response
 
     def options(self):
-        return self.state["contracts"] or [held["card"] for held in self.state["hand"] if held["legal"]]
+        cards = [held["card"] for held in self.state["hand"] if held["legal"]]
+        return self.state.get("choices") or self.state["contracts"] or cards
 
     def step(self):
         """Whatever comes next. The player takes the first options."""
@@ -72,6 +73,18 @@ class Waiter:
         while not (folder / "go").exists():
             time.sleep(0.02)
         return view.legal_actions()[0]
+
+
+def stuck_search(view, advised):
+    Waiter().act(view)
+    raise RuntimeError("no answer")
+
+
+def wait_for_worker(signals, request):
+    while not (began := list(signals.glob("began-*"))):
+        assert not request.done(), "the request ended before the bot began"
+        time.sleep(0.02)
+    return int(began[0].name.removeprefix("began-"))
 
 
 class Blabber:

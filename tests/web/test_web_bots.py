@@ -7,17 +7,17 @@ import re
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-from served import Seat, client_for, refusal
+from served import Seat, client_for, refusal, wait_for_worker
 
 from skat_env import Bot, Game, Match, SkatError, load_bot
 from skat_env.bots.advice import advise, bot_label, default_bot
 from skat_env.encoding.observation import encode_observations
+from skat_env.game.rulesets import RULESETS, TOURNAMENT
 from skat_env.history import history_of, view_from_history
 from skat_env.notation import ACTION_NAMES
 from skat_env.web.app import STATIC
@@ -119,7 +119,7 @@ def test_a_cheat_cannot_give_hints(hint_bot):
 
 def test_the_default_bots_do_not_cheat():
     lineup = Lineup((), None, None, 0)
-    assert next(iter(lineup.entries)) == lineup.hint_name == default_bot()
+    assert next(iter(lineup.entries)) == lineup.hint_name == default_bot(in_match=True)
     assert {"heuristic", "pimc", "random"} <= set(lineup.entries)
     assert "oracle" not in lineup.entries
 
@@ -128,10 +128,36 @@ class Bidder(Bot):
     rulesets = ("tournament",)
 
 
-def test_a_bot_for_another_ruleset_is_refused_by_name(monkeypatch):
+def test_a_bot_is_offered_for_its_own_ruleset_alone(monkeypatch):
     monkeypatch.setattr("served.Bidder", Bidder, raising=False)
-    with pytest.raises(SkatError, match="served:Bidder plays the ruleset tournament"):
-        client_for("served:Bidder")
+    client = client_for("bidder=served:Bidder", "ppo", hint_bot="ppo")
+    listed = [client.get("/api/v1/bots", params=query).json() for query in ({}, {"ruleset": "tournament"})]
+    assert [[bot["name"] for bot in each["bots"]] for each in listed] == [["ppo"], ["bidder"]]
+    assert [each["hint_bot"] for each in listed] == ["ppo", default_bot(TOURNAMENT)]
+    for response in (
+        act(client, bot="bidder"),
+        client.post("/api/v1/tables", json={"opponents": ["ppo", "bidder"]}),
+    ):
+        assert refusal(response) == (422, "unknown_bot")
+        assert "bidder does not play the ruleset dealer-declares" in response.text
+    assert refusal(client_for("ppo").post("/api/v1/tables", json={"ruleset": "tournament"})) == (
+        422,
+        "unknown_bot",
+    )
+
+
+def test_each_game_has_its_own_default_and_levels():
+    client = client_for(hint_bot=None)
+    for ruleset in RULESETS:
+        match = Match(seed=0, ruleset=ruleset)
+        for game in (Game.deal(seed=0, ruleset=ruleset), match.game):
+            answer = act(client, history_of(game.view(game.to_move))).json()
+            assert answer["bot"] == default_bot(ruleset, game.in_match)
+        assert (
+            client.get("/api/v1/bots", params={"ruleset": ruleset.name}).json()["levels"]["easy"]
+            == "heuristic"
+        )
+    assert client_for("heuristic=random", hint_bot="ppo").get("/api/v1/bots").json()["levels"] == {}
 
 
 def test_names_are_distinct_and_hide_folders(tmp_path):
@@ -150,19 +176,6 @@ def test_a_broken_bot_is_stood_in_for_and_its_error_stays_on_the_server(client, 
     assert refusal(response) == (502, "bot_failed")
     assert not re.search(r"\b[CSHD][789TJQKA]\b", response.text)
     assert f"{bot} failed" in caplog.text
-
-
-@pytest.fixture
-def signals(tmp_path, monkeypatch):
-    monkeypatch.setenv("SKAT_TEST_SIGNALS", str(tmp_path))
-    return tmp_path
-
-
-def wait_for_worker(signals, request):
-    while not (began := list(signals.glob("began-*"))):
-        assert not request.done(), "the request ended before the bot began"
-        time.sleep(0.02)
-    return int(began[0].name.removeprefix("began-"))
 
 
 def test_a_slow_bot_stalls_no_other_table(signals):

@@ -1,141 +1,41 @@
-"""The page in headless Chromium, against a real `skat serve`."""
+"""The page in headless Chromium: a match to 301."""
 
 import re
-import subprocess
-import sys
 
 import pytest
-from ensure_browser import find_browser, why_missing
+from browsing import (
+    DESKTOP,
+    LANGUAGES,
+    LONG_NAME,
+    check_layout,
+    move,
+    my_turn,
+    plain_text,
+    play_round,
+    scores,
+    start,
+    tap,
+)
 
+from skat_env.bots.advice import default_bot
 from skat_env.records import read_records
 
-sync_api = pytest.importorskip("playwright.sync_api", reason="the browser tests need playwright")
-expect = sync_api.expect
-
-PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
-DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-PATIENCE_MS = 120_000
-expect.set_options(timeout=PATIENCE_MS)
-
-# Faults on a phone: sideways scrolling, and controls that are small, cut off or covered.
-LAYOUT_FAULTS = """() => {
-  const faults = document.documentElement.scrollWidth > 360 ? ["the page is too wide"] : [];
-  for (const control of document.querySelectorAll("main:not([hidden]) button, .bar button")) {
-    const { x, y, width, height } = control.getBoundingClientRect();
-    const isOnTop = control.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-    const fits = x >= 0 && x + width <= 360 && y + height <= 640 && control.scrollWidth <= width + 2;
-    if (width && !(isOnTop && fits && Math.min(width, height) >= 43.9)) faults.push(control.id);
-  }
-  return faults;
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (path := find_browser()) is None:
-        pytest.skip(why_missing())
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture(scope="module")
-def address(browser, tmp_path_factory):
-    options = [
-        "--port",
-        "0",
-        "--seed",
-        "1",
-        "--bot",
-        "heuristic",
-        "--bot",
-        "random",
-        "--search-seconds",
-        "100",
-    ]
-    command = [sys.executable, "-m", "skat_env", "serve", *options]
-    folder = tmp_path_factory.mktemp("elsewhere")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.terminate()
-
-
-@pytest.fixture
-def visit(browser, address):
-    """Opens the page. Afterwards there may be no console error, and no request to another server."""
-    contexts, errors, requests = [], [], []
-
-    def open_page(query="", device=PHONE, expected_error="(?!)", **options):
-        def note(message):
-            if message.type in ("error", "warning") and not re.search(expected_error, message.text):
-                errors.append(message.text)
-
-        contexts.append(browser.new_context(**device, **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("console", note)
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(f"{address}?{query}" + ("" if "pace" in query else "&pace=instant"))
-        expect(page.locator("#start")).to_be_visible()
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert errors == []
-    assert [url for url in requests if not url.startswith(address)] == []
-
-
-def my_turn(page):
-    """Wait until the page waits for the player, and return the phase."""
-    script = """() => {
-      const table = document.querySelector("#table[data-waiting=player]:not([hidden])");
-      return table?.dataset.phase;
-    }"""
-    return page.wait_for_function(script, polling=10).json_value()
-
-
-def tap(page, selector, place=0):
-    """A touch at the element's middle, without Playwright's wait for animations."""
-    box = page.locator(selector).nth(place).bounding_box()
-    page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-
-
-def play_round(page):
-    phases = []
-    while (phase := my_turn(page)) != "over":
-        if phase not in phases:
-            assert page.evaluate(LAYOUT_FAULTS) == [], phase
-        phases.append(phase)
-        step = page.get_attribute("#table", "data-step")
-        if phase == "discard":
-            assert page.is_disabled("#discard")
-            for place in (0, 10, 11):
-                tap(page, "#hand .card", place)
-            expect(page.locator("#hand [aria-pressed=true]")).to_have_count(2)
-        tap(page, {"discard": "#discard", "contract": ".bid", "play": "#hand .playable"}[phase])
-        page.wait_for_selector(f"#table:not([data-step='{step}'])")
-    assert phases.count("play") == 10
-    assert page.evaluate(LAYOUT_FAULTS) == []
-    expect(page.locator(".result .card")).to_have_count(2)
-    return phases
-
-
-def scores(page):
-    return [int(re.search(r"\d+", page.text_content(f"#seat-{seat} .score"))[0]) for seat in range(3)]
+expect = pytest.importorskip("playwright.sync_api", reason="the browser tests need playwright").expect
 
 
 def test_a_whole_match_on_a_phone(visit, tmp_path):
     page = visit()
+    expect(page.locator("#opponent-1")).to_have_value(default_bot(in_match=True))
+    levels = [text.split(" · ")[0] for text in page.locator("#opponent-1 option").all_inner_texts()]
+    assert levels[:3] == ["Strong", "Medium", "Easy"]
+    page.select_option("#opponent-1", "heuristic")
     page.select_option("#opponent-2", "random")
     page.tap("#start")
     phases = play_round(page)
     while page.is_visible("#next-round"):
-        page.tap("#next-round")
-        page.wait_for_selector("#table:not([data-phase=over])")
+        move(page)
         phases += play_round(page)
+    assert phases.count("play") % 10 == 0
     assert {"discard", "contract"} < set(phases)
     expect(page.locator(".result h2")).to_contain_text("the match")
     assert max(scores(page)) >= 301
@@ -157,7 +57,7 @@ def test_a_whole_match_on_a_phone(visit, tmp_path):
 def test_a_round_in_arabic(visit):
     page = visit(locale="ar-EG")
     assert page.evaluate("[document.documentElement.lang, document.dir]") == ["ar", "rtl"]
-    page.tap("#start")
+    start(page)
     play_round(page)
     page.tap("#review")
     expect(page.locator("#review-outcome")).to_contain_text("الجولة")
@@ -191,8 +91,7 @@ def test_hints_refusals_and_a_reload(visit):
         if phase != "over":
             page.click("#ask-hint")
             my_turn(page)
-            expect(page.locator("#prompt")).to_contain_text("suggests")
-            expect(page.locator(".advised .share").first).to_contain_text("%")
+            expect(page.locator("#prompt")).to_contain_text("Hint:")
         page.click({"discard": "#discard", "over": "#next-round"}.get(phase, ".advised"))
     before = page.inner_text("#hand"), page.inner_text("#felt")
     tap(page, ".barred")
@@ -206,7 +105,7 @@ def test_a_finished_trick_lies_on_the_table_before_it_is_taken(visit):
     page = visit("pace=normal", DESKTOP)
     page.clock.install()
     page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1000"))
-    page.click("#start")
+    start(page)
     while not page.locator(".trick .winning").count():
         page.evaluate("""() => {
           const find = (selector) => document.querySelector(selector);
@@ -220,7 +119,7 @@ def test_a_finished_trick_lies_on_the_table_before_it_is_taken(visit):
     expect(page.locator(".trick .winning")).to_have_count(0)
 
 
-def test_the_page_recovers_from_a_lost_answer_and_an_expired_table(visit, address):
+def test_the_page_recovers_from_a_lost_answer_and_an_expired_table(visit, server):
     page = visit(expected_error="ERR_FAILED|404")
 
     def lose_the_answer(route):
@@ -237,7 +136,7 @@ def test_the_page_recovers_from_a_lost_answer_and_an_expired_table(visit, addres
     assert my_turn(page) in ("contract", "play")
 
     table_id = page.evaluate("localStorage['skat.table']")
-    assert page.request.delete(f"{address}api/v1/tables/{table_id}").ok
+    assert page.request.delete(f"{server[0]}api/v1/tables/{table_id}").ok
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("expired")
     expect(page.locator("#start")).to_be_enabled()
@@ -253,3 +152,100 @@ def test_all_languages_have_the_same_texts_and_blanks(visit):
     }""")
     assert len(shapes) == 3
     assert shapes[0] == shapes[1] == shapes[2]
+
+
+def middle(page, selector):
+    box = page.locator(selector).bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def nearest_seat(page, selector):
+    """Seen from the trick's middle, the seat that lies most nearly in the element's direction."""
+    centre = complex(*middle(page, "#centre"))
+    way = complex(*middle(page, selector)) - centre
+    seats = [complex(*middle(page, f"#seat-{seat}")) - centre for seat in range(3)]
+    return max(range(3), key=lambda seat: (way / seats[seat]).real * abs(seats[seat]))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_card_lies_before_its_player_and_a_trick_slides_to_its_winner(visit, deal, language):
+    deal(0, declarer=1)
+    page = visit(f"lang={language}")
+    start(page)
+    my_turn(page)
+    assert (middle(page, "#seat-1") > middle(page, "#seat-2")) == (language == "ar")
+    assert [nearest_seat(page, f".trick .from-{seat}") for seat in (1, 2)] == [1, 2]
+    for seat in range(3):
+        page.evaluate(
+            """(seat) => {
+              const trick = document.querySelector(".trick");
+              trick.className = `trick leaving to-${seat}`;
+              trick.getAnimations().forEach((animation) => animation.finish());
+            }""",
+            seat,
+        )
+        assert nearest_seat(page, ".trick") == seat
+
+
+def test_the_arabic_for_discarding_is_never_the_bare_word_for_pressing(visit):
+    texts = visit().evaluate('import("./static/lang/ar.js").then((ar) => JSON.stringify(ar.default))')
+    pressing = [text for text in texts.split('"') if "ضغط" in text]
+    assert len(pressing) >= 5
+    assert [text for text in pressing if "جانبًا" not in text] == []
+
+
+@pytest.mark.parametrize("pace", ["fast", "instant"])
+@pytest.mark.parametrize("twice", ["tap", "Enter"])
+def test_a_double_tap_or_a_double_enter_makes_one_move(visit, deal, twice, pace):
+    deal(0, declarer=0)
+    page = visit(f"pace={pace}")
+    start(page)
+    my_turn(page)
+    for place in (0, 1):
+        tap(page, "#hand .card", place)
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1000"))
+    for first, second, step in (("#discard", ".bid", 1), (".bid", "#hand .card", 2)):
+        for selector in (first, second):
+            tap(page, selector) if twice == "tap" else page.locator(selector).first.press("Enter")
+            page.wait_for_selector(f"#table[data-step='{step}']")
+            page.clock.run_for(300)
+        assert page.get_attribute("#table", "data-waiting") == "player"
+        assert page.get_attribute("#table", "data-step") == str(step)
+
+
+def test_touching_an_old_tab_keeps_the_new_match(visit, deal):
+    deal(0, declarer=0)
+    old = visit(expected_error="404")
+    start(old)
+    my_turn(old)
+    new = old.context.new_page()
+    new.goto(old.url)
+    my_turn(new)
+    deal(1, declarer=1)
+    new.click("#open-menu")
+    new.click("#menu-new-match")
+    with new.expect_response(lambda response: response.request.method == "DELETE"):
+        start(new)
+    my_turn(new)
+    hand = new.inner_text("#hand")
+
+    move(old)
+    my_turn(old)
+    expect(old.locator("#prompt")).to_contain_text("Another tab")
+    new.reload()
+    my_turn(new)
+    assert new.inner_text("#hand") == old.inner_text("#hand") == hand
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_winner_with_the_lower_score_got_there_first(visit, deal, server, language):
+    deal(8, declarer=0, target=20)
+    page = visit(f"lang={language}")
+    start(page, LONG_NAME)
+    play_round(page)
+    (winner,) = server[1].find(page.evaluate("localStorage['skat.table']")).match.winners
+    assert scores(page)[winner] < max(scores(page))
+    assert re.search(f"{LONG_NAME} {winner}.* 20", plain_text(page, "#got-there-first"))
+    page.tap("#scores")
+    check_layout(page)

@@ -21,9 +21,11 @@ export const cardPicture = (card, label = actionName(card)) =>
 export const emblem = (contract) =>
   h(`span.emblem.${contract}`, { role: "img", "aria-label": actionName(contract) }, icon(contract));
 
+function picture(action) {
+  if (isCard(action)) return cardPicture(action);
+  return t(`groups.${action}`) ? emblem(action) : h("span.word", {}, actionName(action));
+}
+
+/** The actions of a move. That nothing is announced goes without saying, unless that is the whole move. */
 export const pictures = (actions) =>
-  h(
-    "div.cards",
-    {},
-    actions.map((action) => (isCard(action) ? cardPicture(action) : emblem(action))),
-  );
+  h("div.cards", {}, actions.filter((action) => action !== "plain" || actions.length === 1).map(picture));

@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 
-const MOVES = '#hand [aria-disabled="false"], .bid';
+const MOVES = '#hand [aria-disabled="false"], .option';
 const SHORTCUTS = { KeyH: "ask-hint", KeyL: "open-last-trick", KeyR: "open-rules" };
 let usesKeyboard = false;
 

@@ -1,35 +1,34 @@
 // The flow of a match: send the player's move, then ask for each bot's move at a pace that people can follow.
 
 import { request } from "./api.js";
-import { cardPicture } from "./cards.js";
-import { byId, fill, h, keepingFocus } from "./dom.js";
-import { drawTable, matchVerdict, verdict } from "./felt.js";
+import { byId, h } from "./dom.js";
+import { drawTable } from "./felt.js";
 import { focusNextMove, listenToKeys } from "./keyboard.js";
-import { PACES, pace, pause, recall, remember } from "./settings.js";
-import {
-  closeSheet,
-  languageChoices,
-  showLastTrick,
-  showMenu,
-  showReview,
-  showRules,
-  showScores,
-} from "./sheets.js";
-import { ME, about, actionName, isolated, t, translatePage } from "./words.js";
+import { chosenRuleset, chosenTable, drawLobby, fetchOffers } from "./lobby.js";
+import { matchVerdict, verdict } from "./results.js";
+import { PACES, pace, pause, recall, remember, stored, wait } from "./settings.js";
+import { closeSheet, showLastTrick, showMenu, showReview, showRules, showScores } from "./sheets.js";
+import { advised } from "./stages.js";
+import { ME, about, actionName, callName, gameName, isCard, seatName, t, translatePage } from "./words.js";
 
 const THINKING_MS = 750;
 const LOOKING_MS = 1300;
 const SWEEPING_MS = 280;
+const DOUBLE_TAP_MS = 500;
 const COMMENTS_KEPT = 6;
 
 const scene = { table: null, chosen: [], hint: null, notice: null, lying: null, busy: false, inLobby: false };
-let bots = [];
 
 const on = {
-  move: (actions) => run(async () => present(await send("move", { actions }))),
-  nextRound: () => run(async () => present(await send("next-round"))),
+  move: (actions) => runOnce(() => move(actions)),
+  nextRound: () => runOnce(async () => present(await send("next-round"))),
   review: (round) => showReview(scene.table, round),
   scores: () => showScores(scene.table),
+
+  choose(cards) {
+    scene.chosen = cards;
+    draw();
+  },
 
   card(card, event) {
     const { table, chosen } = scene;
@@ -57,7 +56,7 @@ const on = {
       } finally {
         scene.notice = null;
       }
-      if (scene.table.phase === "discard") scene.chosen = scene.hint.actions;
+      if (scene.table.phase === "discard") scene.chosen = advised(scene.hint).filter(isCard);
     }),
 
   newMatch() {
@@ -76,31 +75,40 @@ const on = {
 const send = (route, body = {}) =>
   request("POST", `tables/${scene.table.id}/${route}`, { step: scene.table.step, ...body });
 
-/** Do one thing at a time, and then let the bots move until it is the player's turn. */
-async function run(task) {
+const move = async (actions) => present(await send("move", { actions }));
+
+/** The second half of a double tap or a double Enter finds the page still busy, whatever the pace. */
+const runOnce = (task) => run(task, DOUBLE_TAP_MS);
+
+/** Do one thing at a time, and then go on until the player has a choice. */
+async function run(task, leastMilliseconds = 0) {
   if (scene.busy) return;
   scene.busy = true;
+  const longEnough = wait(leastMilliseconds);
   byId("trouble").hidden = true;
   draw();
   try {
     await withResync(task);
-    while (!scene.inLobby && ![ME, null].includes(scene.table.to_move)) await withResync(botMove);
+    while (!scene.inLobby && needsNoChoice(scene.table)) await withResync(moveOn);
   } catch (error) {
     report(error);
   } finally {
+    await longEnough;
     scene.busy = false;
     draw();
     focusNextMove();
   }
 }
 
-/** Another tab, or a request whose answer was lost, may have moved the table on. */
+/** Another tab, or a request whose answer was lost, may have moved the table on or replaced it. */
 async function withResync(task) {
   try {
     await task();
   } catch (error) {
-    if (!["stale_step", "out_of_turn"].includes(error.code)) throw error;
-    await load(scene.table.id);
+    if (["stale_step", "out_of_turn"].includes(error.code)) return load(scene.table.id);
+    const newest = stored("table");
+    if (error.code !== "unknown_table" || !newest || newest === scene.table?.id) throw error;
+    await load(newest, "replaced");
   }
 }
 
@@ -115,7 +123,11 @@ function report(error) {
   byId("trouble").hidden = false;
 }
 
-async function botMove() {
+const needsNoChoice = ({ to_move: mover, phase, choices }) =>
+  mover === ME ? phase === "announcement" && choices.length === 1 : mover !== null;
+
+async function moveOn() {
+  if (scene.table.to_move === ME) return move(scene.table.choices);
   const [table] = await Promise.all([send("bot-move"), pause(THINKING_MS)]);
   await present(table);
 }
@@ -130,8 +142,9 @@ function sitAt(table) {
   });
 }
 
-async function load(id) {
+async function load(id, notice = null) {
   sitAt(await request("GET", `tables/${id}`));
+  scene.notice ??= notice;
   draw();
 }
 
@@ -142,10 +155,11 @@ async function present(table) {
   sitAt(table);
   scene.lying = shown?.winner == null ? null : shown;
   draw();
-  if (table.contract && !before.contract)
-    comment(about(table, table.declarer, "declares", { contract: actionName(table.contract) }));
-  // The contracts appear where the discard button was, so a double tap must not reach them.
-  if (table.contracts.length > 0) await pause(SWEEPING_MS);
+  const call = table.auction?.length > before.auction?.length && table.auction.at(-1);
+  if (call) comment(`${seatName(table, call.seat)}: ${callName(call)}`);
+  if (table.phase === "play" && before.phase !== "play")
+    comment(about(table, table.declarer, "declares", { contract: gameName(table) }));
+  if (call && table.phase === "over") comment(verdict(table));
   if (!shown) return;
   const { seat, card } = shown.plays.at(-1);
   document.querySelector(`.trick .from-${seat}`).classList.add("arriving");
@@ -176,40 +190,17 @@ function draw() {
   if (scene.inLobby) byId("progress").textContent = "";
 }
 
-function drawLobby() {
-  fill(
-    byId("fan"),
-    ["CJ", "HJ", "SJ", "DJ"].map((card) => cardPicture(card)),
-  );
-  keepingFocus(() => fill(byId("lobby-languages"), languageChoices("lobby-lang", on.setting)));
-  for (const select of document.querySelectorAll("#lobby select")) {
-    const chosen = select.value || recall(select.id);
-    const options = bots.map(({ name, cheats }) => {
-      const note = cheats ? t("cheats") : t("bots").find(([bot]) => bot === name.split(":")[0])?.[1];
-      return h(
-        "option",
-        { value: name, selected: name === chosen ? "" : null },
-        isolated(name),
-        note ? ` · ${note}` : null,
-      );
-    });
-    fill(select, options);
-  }
-}
-
 function applySettings() {
   document.documentElement.style.setProperty("--pace", PACES[pace()]);
   translatePage();
-  drawLobby();
+  drawLobby(on.setting);
   draw();
 }
 
 async function startMatch() {
-  const selects = [...document.querySelectorAll("#lobby select")];
   const old = scene.table;
-  sitAt(await request("POST", "tables", { opponents: selects.map((select) => select.value) }));
+  sitAt(await request("POST", "tables", chosenTable()));
   remember("table", scene.table.id);
-  for (const select of selects) remember(select.id, select.value);
   scene.inLobby = false;
   draw();
   // If this fails, the old table expires by itself.
@@ -218,20 +209,20 @@ async function startMatch() {
 
 /** Fetch the bots, and the match that this browser was playing. */
 async function connect() {
-  ({ bots } = await request("GET", "bots"));
-  drawLobby();
+  await fetchOffers();
+  drawLobby(on.setting);
   const id = scene.table?.id ?? recall("table");
   if (id) await load(id);
   else scene.inLobby = true;
 }
 
 const CLICKS = {
-  start: () => run(startMatch),
-  resume: () => run(() => (scene.inLobby = false)),
+  start: () => runOnce(startMatch),
+  resume: () => runOnce(() => (scene.inLobby = false)),
   retry: () => run(connect),
   "ask-hint": on.hint,
   "open-last-trick": () => showLastTrick(scene.table),
-  "open-rules": showRules,
+  "open-rules": () => showRules(scene.inLobby ? chosenRuleset() : scene.table?.ruleset),
   "open-menu": () => showMenu(scene.inLobby ? null : scene.table, on),
   "close-sheet": closeSheet,
   sheet: (event) => event.target === event.currentTarget && closeSheet(),

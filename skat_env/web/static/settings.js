@@ -1,10 +1,13 @@
-// What the browser remembers: the table's id, the language and the pace.
+// What the browser remembers: the table's id, the language, the pace and the lobby's choices.
 
 const remembered = new Map();
 
-export function recall(name) {
+export const recall = (name) => remembered.get(name) ?? stored(name);
+
+/** As all tabs of this browser see it. */
+export function stored(name) {
   try {
-    return remembered.get(name) ?? localStorage.getItem(`skat.${name}`);
+    return localStorage.getItem(`skat.${name}`);
   } catch {
     return null;
   }
@@ -29,8 +32,8 @@ export const PACES = { slow: 1.6, normal: 1, fast: 0.5, instant: 0 };
 
 export const pace = () => setting("pace", Object.keys(PACES), "normal");
 
+export const wait = (milliseconds) =>
+  milliseconds ? new Promise((resolve) => setTimeout(resolve, milliseconds)) : Promise.resolve();
+
 /** Wait for this long at the normal pace. */
-export function pause(milliseconds) {
-  const scaled = milliseconds * PACES[pace()];
-  return scaled ? new Promise((resolve) => setTimeout(resolve, scaled)) : Promise.resolve();
-}
+export const pause = (milliseconds) => wait(milliseconds * PACES[pace()]);

@@ -1,10 +1,12 @@
-// The sheets that open over the table: the menu, the rules, the scores, the last trick and the review.
+// The sheets that open over the table: the menu, the rules, the score sheet, the last trick and the review.
 
 import { recordAddress, request } from "./api.js";
-import { cardPicture, emblem, pictures } from "./cards.js";
+import { cardPicture, emblem } from "./cards.js";
 import { byId, choices, fill, h, keepingFocus } from "./dom.js";
+import { reviewContent } from "./review.js";
 import { PACES, pace } from "./settings.js";
-import { LANGUAGES, ME, about, isolated, language, seatName, t } from "./words.js";
+import { calls } from "./stages.js";
+import { LANGUAGES, TOURNAMENT, about, gameName, language, rounded, seatName, t } from "./words.js";
 
 function show(title, ...content) {
   keepingFocus(() => {
@@ -45,6 +47,7 @@ export function showMenu(table, on) {
       choices("pace", paces, pace(), (name) => change("pace", name)),
     ),
     table && [
+      table.auction?.length > 0 && [h("h3", {}, t("auction")), calls(table)],
       h("h3", {}, t("match")),
       h("button", { id: "menu-scores", onclick: on.scores }, t("scores")),
       recordLink(table),
@@ -53,10 +56,13 @@ export function showMenu(table, on) {
   );
 }
 
-export function showRules() {
+export function showRules(ruleset) {
   show(
     t("rules"),
-    t("rules_page").map(([heading, text]) => [h("h3", {}, heading), h("p", {}, text)]),
+    [...t(ruleset === TOURNAMENT ? "tournament_rules" : "rules_page"), t("keyboard")].map(([heading, text]) => [
+      h("h3", {}, heading),
+      h("p", {}, text),
+    ]),
   );
 }
 
@@ -78,21 +84,27 @@ const recordLink = (table) =>
   table.results.length > 0 &&
   h("a.button", { id: "record", href: recordAddress(table), download: "" }, t("download"));
 
-export function showScores(table) {
-  const rows = table.results.map((round, index) => {
-    const label = t("review_of", { round: index + 1 });
-    const gains = round.gains.map((gain, seat) => {
-      if (seat !== round.declarer) return h("td", {}, gain);
-      return h(round.declarer_won ? "td.won" : "td.lost", {}, gain, round.declarer_won ? " ✓" : " ✗");
-    });
-    const open = h(
-      "button",
-      { "aria-label": label, onclick: () => showReview(table, index + 1) },
-      `${index + 1} `,
-      emblem(round.contract),
-    );
-    return h("tr", {}, h("th", { scope: "row" }, open), gains);
+function scoreRow(table, round, number) {
+  const gains = round.gains.map((gain, seat) => {
+    if (seat !== round.declarer) return h("td", {}, rounded(gain));
+    return h(round.declarer_won ? "td.won" : "td.lost", {}, rounded(gain), round.declarer_won ? " ✓" : " ✗");
   });
+  if (round.declarer === null) return h("tr", {}, h("th", { scope: "row" }, `${number} –`), gains);
+  const open = h(
+    "button",
+    {
+      "aria-label": `${t("review_of", { round: number })}: ${gameName(round)}`,
+      onclick: () => showReview(table, number),
+    },
+    `${number} `,
+    emblem(round.contract),
+    table.auction ? [" ", rounded(round.value)] : null,
+  );
+  return h("tr", {}, h("th", { scope: "row" }, open), gains);
+}
+
+export function showScores(table) {
+  const rows = table.results.map((round, index) => scoreRow(table, round, index + 1));
   const heads = [t("round"), ...table.scores.map((_, seat) => seatName(table, seat))];
   show(
     t("scores"),
@@ -116,11 +128,11 @@ export function showScores(table) {
           "tr",
           {},
           h("th", { scope: "row" }, t("score")),
-          table.scores.map((score) => h("td", {}, score)),
+          table.scores.map((score) => h("td", {}, rounded(score))),
         ),
       ),
     ),
-    rows.length > 0 && h("p.soft", {}, t("scores_key")),
+    rows.length > 0 && h("p.soft", {}, t("scores_key"), table.auction ? [" ", t("list_key")] : null),
     recordLink(table),
   );
 }
@@ -134,41 +146,4 @@ export async function showReview(table, round) {
     (error) => h("p", {}, t(`errors.${error.code}`) ?? t("errors.other")),
   );
   if (waiting.isConnected && byId("sheet").open) show(title, content);
-}
-
-function reviewContent(table, review) {
-  const entries = (isMine) =>
-    review.mistakes.filter(({ seat }) => (seat === ME) === isMine).map((found) => mistake(table, found));
-  const [mine, others] = [entries(true), entries(false)];
-  const outcome = review.won ? "review_won" : review.could_have_won ? "review_missed" : "review_hopeless";
-  return [
-    h("p", { id: "review-outcome", role: "status" }, h("strong", {}, t(outcome))),
-    h("p.soft", {}, t("review_note")),
-    mine.length > 0 ? mine : h("p", {}, t("no_mistakes")),
-    others.length > 0 &&
-      h("details", {}, h("summary", {}, t("others_mistakes", { count: others.length })), others),
-  ];
-}
-
-function mistake(table, found) {
-  const part = (label, actions) =>
-    actions.length > 0 && h("div", {}, h("span.soft", {}, t(label)), pictures(actions));
-  return h(
-    found.decisive ? "div.mistake.decisive" : "div.mistake",
-    {},
-    h(
-      "div.line",
-      {},
-      h("strong", {}, t(`moments.${found.phase}`, found), " · ", seatName(table, found.seat)),
-      h("span.cost", {}, t("cost", { points: isolated(`−${found.cost}`) })),
-    ),
-    h(
-      "div.moves",
-      {},
-      part("on_table", found.lying),
-      part("chosen", [found.action]),
-      part("better", found.best),
-    ),
-    found.decisive && h("p.soft", {}, t("decisive")),
-  );
 }

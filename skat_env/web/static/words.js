@@ -7,6 +7,7 @@ import { setting } from "./settings.js";
 
 export const LANGUAGES = { en, ar, de };
 export const ME = 0;
+export const TOURNAMENT = "tournament";
 const SUITS = { C: "clubs", S: "spades", H: "hearts", D: "diamonds" };
 
 export function language() {
@@ -50,6 +51,21 @@ export const isCard = (action) => action.length === 2;
 export const actionName = (action) =>
   isCard(action)
     ? t("card", { rank: t(`ranks.${action[1]}`), suit: t(`groups.${suitOf(action)}`) })
-    : t(`groups.${action}`);
+    : (t(`groups.${action}`) ?? t(`choices.${action}`));
 
-export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+export const moveName = (actions) => actions.map(actionName).join(t("comma"));
+
+/** A declared game, such as "Grand Hand Schneider", from a table or a result. */
+export const gameName = ({ contract, is_hand: isHand, announcement }) =>
+  [contract, isHand && "hand", announcement !== "plain" && announcement]
+    .filter(Boolean)
+    .map((word) => t(`groups.${word}`) ?? t(`modifiers.${word}`))
+    .join(" ");
+
+export const callName = ({ action, value }) => (action === "bid" ? value : t(`calls.${action}`));
+
+// A sign stays on the number's left in any language.
+const number = (text) => `\u2066${text.replace("-", "−")}\u2069`;
+export const rounded = (value) => number(`${Math.round(value)}`);
+export const signed = (value) => number(`${value < 0 ? "" : "+"}${value}`);
+export const percent = (share) => number(`${Math.round(share * 100)}%`);

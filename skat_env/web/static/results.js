@@ -1,0 +1,77 @@
+// How a round and a match have ended.
+
+import { pictures } from "./cards.js";
+import { h } from "./dom.js";
+import { ME, about, gameName, isolated, rounded, seatName, t } from "./words.js";
+
+export function verdict(table) {
+  const { declarer, declarer_won: declarerWon } = table.results.at(-1);
+  if (declarer === null) return t("passed_in");
+  if (declarer === ME) return t(declarerWon ? "round_won" : "round_lost");
+  return declarerWon ? t("declarer_won", { name: seatName(table, declarer) }) : t("defence_won");
+}
+
+export function matchVerdict(table) {
+  const names = table.winners.map((seat) => seatName(table, seat)).join(t("comma"));
+  return table.winners.length > 1
+    ? t("match_shared", { names })
+    : about(table, table.winners[0], table.target ? "match_won" : "list_won");
+}
+
+/** The winner may then have the lower score. */
+const wasCloseRace = ({ target, scores }) => target && scores.filter((score) => score >= target).length > 1;
+
+/** As players say it: "with 2, game 3, Hand 4, times 11 = 44". */
+function reckoning(deal) {
+  const { worth, base_value: base, matadors } = deal;
+  if (base === null) return t("value.fixed", { worth });
+  const run = t(matadors > 0 ? "value.with" : "value.without", { count: Math.abs(matadors) });
+  const product = t("value.times", { base, worth });
+  if (deal.is_overbid) return t("value.overbid", { run, bid: deal.bid, worth });
+  const steps = Object.entries(deal.steps).map(([step, count]) => `${t(`value.steps.${step}`)} ${count}`);
+  return [run, ...steps, product].join(t("comma"));
+}
+
+function value(deal) {
+  const entry = deal.declarer_won ? null : t("value.lost", { value: rounded(deal.value) });
+  return h("p.value", {}, h("strong", {}, gameName(deal)), ": ", reckoning(deal), entry && [". ", entry]);
+}
+
+function tally(round) {
+  const side = (points, label) => h("div", {}, h("strong", {}, points), h("span.soft", {}, t(label)));
+  const isNull = round.contract === "null";
+  return h(
+    isNull ? "div.tally.tricks" : "div.tally",
+    {},
+    isNull ? side(round.declarer_tricks, "declarers_tricks") : side(round.declarer_points, "declarer"),
+    h("div", {}, pictures(round.discards), h("span.soft", {}, t(round.is_hand ? "skat" : "discards"))),
+    !isNull && side(round.defender_points, "defenders"),
+  );
+}
+
+export function result(table, on) {
+  const round = table.results.at(-1);
+  const [isLast, wasPlayed] = [table.winners.length > 0, round.declarer !== null];
+  return h(
+    "div.stage.result",
+    {},
+    h("h2", {}, isLast ? matchVerdict(table) : verdict(table)),
+    wasCloseRace(table) &&
+      h("p", { id: "got-there-first" }, about(table, table.winners[0], "first", { target: isolated(table.target) })),
+    isLast && h("p", {}, verdict(table)),
+    wasPlayed && [tally(round), table.auction ? value(round) : null],
+    h(
+      "div.choices",
+      {},
+      wasPlayed && h("button", { id: "review", onclick: () => on.review(table.round) }, t("review")),
+      h("button", { id: "scores", onclick: on.scores }, t("scores")),
+    ),
+    h(
+      "div.choices",
+      {},
+      isLast
+        ? h("button.primary", { id: "again", onclick: on.newMatch }, t("new_match"))
+        : h("button.primary", { id: "next-round", onclick: on.nextRound }, t("next_round")),
+    ),
+  );
+}

@@ -1,0 +1,95 @@
+"""What hints and reviews say."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from served import Seat, client_for, stuck_search, wait_for_worker
+
+from skat_env import Game, load_bot
+from skat_env.analysis import analyze
+from skat_env.bots.advice import legal_move
+from skat_env.records import first_position
+from skat_env.search import makes
+from skat_env.web.review import review
+
+
+def declaring(client):
+    return Seat(client).until(lambda state: state["to_move"] == 0 and state["phase"] == "discard")
+
+
+@pytest.mark.parametrize("hint_bot", [None, "random"])
+def test_a_hint_weighs_whole_moves_and_keeps_a_named_bots_move_first(hint_bot):
+    with client_for(hint_bot=hint_bot, search_seconds=300) as client:
+        seat = declaring(client)
+        for size in (3, 1, 1):
+            hint = seat.get("hint").json()
+            moves = [move["actions"] for move in hint["moves"]]
+            points = [move["points"] for move in hint["moves"][bool(hint_bot) :]]
+            assert {len(move) for move in moves} == {size}
+            assert points == sorted(points, reverse=True)
+            assert hint["actions"] in [move[:2] for move in (moves[:1] if hint_bot else moves)]
+            assert size == 3 or sorted(move for (move,) in moves) == sorted(seat.options())
+            assert seat.post("move", actions=moves[0][:2]).is_success
+
+
+def test_a_hint_that_searches_stalls_no_other_table_and_outlives_its_search(signals, monkeypatch):
+    monkeypatch.setattr("skat_env.web.coach.judged_moves", stuck_search)
+    with client_for(workers=1, search_seconds=300) as client, ThreadPoolExecutor() as pool:
+        request = pool.submit(declaring(client).get, "hint")
+        try:
+            wait_for_worker(signals, request)
+            assert (
+                Seat(client).until(lambda state: state["phase"] == "over").get("rounds/1/review").is_success
+            )
+            assert not request.done()
+        finally:
+            (signals / "go").touch()
+        hint = request.result().json()
+    assert (len(hint["actions"]), hint["moves"]) == (2, [])
+
+
+def played(game, at_random=None):
+    """By `heuristic`, but for one phase. After a random declaration, nobody gives a won game back."""
+    bots = {at_random: "random"} | ({"play": "oracle"} if at_random in ("discard", "contract") else {})
+    while not game.is_over:
+        game.apply(legal_move(load_bot(bots.get(game.phase, "heuristic"), seed=len(game.actions)), game))
+    return game
+
+
+def after(game, actions):
+    position = first_position(game)
+    for action in actions:
+        position.apply(action)
+    return position
+
+
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_the_turning_point_is_that_of_the_analysis_and_its_better_moves_win(ruleset):
+    phases = set()
+    for seed in range(12):
+        game = played(Game.deal(seed, ruleset=ruleset), at_random=("play", "contract", "discard")[seed % 3])
+        shown, point = review(game, 0), analyze(game).turning_point
+        assert sum(moment.cost for moment in shown.moments) == sum(each.cost for each in shown.mistakes)
+        assert (shown.turning_point is None) == (point is None)
+        if moment := shown.turning_point:
+            names = [game.ruleset.action_names[action] for action in game.actions]
+            assert (moment.seat, moment.action) == (point.seat, names[point.index])
+            before = names[: names.index(moment.chosen[0], max(0, point.index - len(moment.chosen) + 1))]
+            assert {len(move) for move in moment.better} == {len(moment.chosen)}
+            wins = [makes(after(game, before + move)) for move in (moment.chosen, *moment.better)]
+            assert wins == [point.seat != game.declarer] + [point.seat == game.declarer] * len(moment.better)
+            phases.add(moment.phase)
+    assert {"play"} < phases
+
+
+def test_a_blunder_could_have_been_known_and_bad_luck_could_not():
+    judge = load_bot("ppo+search:256", seed=0)
+    blunder = review(played(Game.deal(10), at_random="contract"), 0, judge).foresight
+    assert (blunder.could_have_known, len(blunder.better.actions)) == (True, 3)
+    assert blunder.better.win_chance > blunder.chosen.win_chance + 0.1
+    bad_luck = review(played(Game.deal(5)), 0, judge).foresight
+    assert (bad_luck.could_have_known, bad_luck.chosen.actions, bad_luck.better.actions) == (
+        False,
+        ["DT"],
+        ["D8"],
+    )
