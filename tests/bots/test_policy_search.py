@@ -19,6 +19,7 @@ from skat_env.bots.loading import source_files
 from skat_env.bots.searching import beliefs
 from skat_env.bots.searching.candidates import likeliest_openings
 from skat_env.bots.searching.matches import match_chances
+from skat_env.bots.searching.thrift import ThriftyPolicy, are_decided, distinct_views
 from skat_env.bots.specs import parse_spec, shipped_policies
 from skat_env.engine.state import NUM_PLAYS, VIEW
 from skat_env.evaluation.players import Player
@@ -130,6 +131,20 @@ def test_the_others_cards_tell_the_declarer_where_the_rest_lie(monkeypatch):
     informed = np.mean([*cards_placed()])
     monkeypatch.setattr(beliefs, "_TEMPERATURE", np.inf)
     assert informed > np.mean([*cards_placed()]) + 0.3
+
+
+def test_rollouts_ask_the_policy_once_for_a_view_and_not_in_decided_rounds():
+    games = [random_game(seed, seed % 33) for seed in range(200)]
+    once = np.concatenate([mover_view(game).struct for game in games])
+    views = once.take(np.random.default_rng(0).integers(len(once), size=1000))
+    distinct, twins = distinct_views(views)
+    assert len(distinct) <= len(once)
+    assert (distinct[twins] == views).all()
+
+    decided = are_decided(views)
+    assert 0 < decided.mean() < 0.5
+    expected = np.where(decided, load_bot("heuristic").act_batch(views), PPO.act_batch(views))
+    assert (ThriftyPolicy(PPO).act_batch(views) == expected).all()
 
 
 def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():

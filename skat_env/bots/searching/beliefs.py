@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from skat_env.bots.inference import draw_by_weight, resample_by_contract
 from skat_env.bots.pimc_beliefs import likely_worlds
 from skat_env.bots.policy import PolicyBot
+from skat_env.bots.searching.thrift import distinct_views
 from skat_env.engine.bits import count
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
@@ -59,7 +60,8 @@ def _log_likelihoods(policy: PolicyBot, view: SeatView, worlds: Structs) -> NDAr
     found = _write_choices(worlds, worlds.copy(), views, rows, cards) if most else 0
     if not found:
         return np.zeros(len(worlds))
-    chances = policy.probabilities_batch(views[:found])[np.arange(found), cards[:found]]
+    distinct, twins = distinct_views(views[:found])
+    chances = policy.probabilities_batch(distinct)[twins, cards[:found]]
     return np.asarray(np.bincount(rows[:found], np.log(chances + _SLIP), len(worlds)))
 
 

@@ -12,12 +12,10 @@ from skat_env.bots.rollouts import play_out
 from skat_env.bots.searching.beliefs import Belief, believe
 from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
 from skat_env.bots.searching.prospects import Prospect, prospects
+from skat_env.bots.searching.thrift import ThriftyPolicy, are_decided
 from skat_env.bots.searching.values import is_single_round, move_values
 from skat_env.engine.cards import card_set
-from skat_env.engine.jit import brief_kernel
 from skat_env.engine.many import Ints
-from skat_env.engine.scoring import is_decided
-from skat_env.engine.state import NO_TARGET, TOURNAMENT_RULES
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game.rulesets import ruleset_of
@@ -85,15 +83,14 @@ class SearchBot(Bot):
                 trials[row] = self._trial(view, moves)
         if trials:
             starts = [trial.after.ravel() for trial in trials.values()]
-            ends = np.split(
-                play_out(np.concatenate(starts), self.policy), np.cumsum([*map(len, starts)])[:-1]
-            )
+            finished = play_out(np.concatenate(starts), ThriftyPolicy(self.policy))
+            ends = np.split(finished, np.cumsum([*map(len, starts)])[:-1])
             actions[[*trials]] = [*map(_best_action, trials.values(), ends)]
         return actions
 
     def _candidates(self, view: SeatView) -> Ints:
         legal = view.legal_actions()
-        if len(legal) == 1 or view.phase == "auction" or _is_decided(view.struct):
+        if len(legal) == 1 or view.phase == "auction" or are_decided(view.struct)[0]:
             return np.array([[self.policy.act(view)]])
         if view.phase in ("discard", "contract"):
             return likeliest_openings(self.policy, view)
@@ -109,14 +106,6 @@ class SearchBot(Bot):
         # The discards count as held, so that all steps of an opening are judged in the same worlds.
         seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
         return believe(self.policy, view, seed, self.worlds)
-
-
-@brief_kernel
-def _is_decided(views: Structs) -> bool:
-    """Without an auction, a single round is only won or lost."""
-    public = views[0].public
-    is_plain_round = public.ruleset != TOURNAMENT_RULES and public.target == NO_TARGET
-    return bool(is_plain_round and is_decided(public, views[0].discards))
 
 
 def _best_action(trial: _Trial, finished: Structs) -> int:
