@@ -2,6 +2,7 @@
 
     python benchmarks/serve.py                  # 200 tables against ppo, each request 0.75 s after the last
     python benchmarks/serve.py --pause 0        # the same tables, as fast as the server answers
+    python benchmarks/serve.py --hinting 20     # 20 of them ask for a hint, which searches, before each move
 
 It starts its own server and stops it. Each table has one connection, and plays random legal moves.
 """
@@ -56,11 +57,12 @@ def next_request(table: dict[str, Any], chance: random.Random) -> tuple[str, dic
     step = {"step": table["step"]}
     if table["to_move"] != 0:
         return "next-round" if table["to_move"] is None else "bot-move", step
-    options = table["contracts"] or [held["card"] for held in table["hand"] if held["legal"]]
+    cards = [held["card"] for held in table["hand"] if held["legal"]]
+    options = table.get("choices") or table["contracts"] or cards
     return "move", step | {"actions": chance.sample(options, 2 if table["phase"] == "discard" else 1)}
 
 
-def play(port: int, seed: int, pause: float, end: float) -> Tally:
+def play(port: int, seed: int, pause: float, end: float, ruleset: str, is_hinting: bool) -> Tally:
     """Keep one table going until `end`, or until its first error."""
     chance, tally = random.Random(seed), Tally()
     connection = HTTPConnection(HOST, port, timeout=TIMEOUT_SECONDS)
@@ -77,13 +79,17 @@ def play(port: int, seed: int, pause: float, end: float) -> Tally:
 
     time.sleep(chance.uniform(0, pause))
     try:
-        table = send("open", "POST", "", {})
+        table = send("open", "POST", "", {"ruleset": ruleset})
         while time.perf_counter() < end:
             time.sleep(pause)
             if table["winners"]:
                 send("close", "DELETE", f"/{table['id']}", {})
-                table = send("open", "POST", "", {})
+                table = send("open", "POST", "", {"ruleset": ruleset})
             route, body = next_request(table, chance)
+            if is_hinting and route == "move":
+                hint = send("hint", "GET", f"/{table['id']}/hint", {})
+                if not hint["moves"]:
+                    raise HTTPException("the hint's search did not answer")
             table = send(route, "POST", f"/{table['id']}/{route}", body)
             tally.rounds += table["phase"] == "over"
             if table["stand_in"]:
@@ -95,14 +101,19 @@ def play(port: int, seed: int, pause: float, end: float) -> Tally:
     return tally
 
 
-def measure(port: int, tables: int, seconds: float, pause: float) -> dict[str, Any]:
+def measure(
+    port: int, tables: int, seconds: float, pause: float, ruleset: str = "dealer-declares", hinting: int = 0
+) -> dict[str, Any]:
     with closing(HTTPConnection(HOST, port, timeout=START_SECONDS)) as probe:
         probe.request("GET", "/api/v1/bots")
         probe.getresponse().read()  # Answered once the server has loaded its kernels.
     time.sleep(min(seconds, SETTLING_SECONDS))
     start = time.perf_counter()
     with ThreadPoolExecutor(tables) as pool:
-        tallies = list(pool.map(lambda seed: play(port, seed, pause, start + seconds), range(tables)))
+        end = start + seconds
+        tallies = [
+            *pool.map(lambda seed: play(port, seed, pause, end, ruleset, seed < hinting), range(tables))
+        ]
     elapsed = time.perf_counter() - start
     by_kind = defaultdict(list)
     for tally in tallies:
@@ -136,10 +147,14 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--pause", type=float, default=0.75, help="seconds between a table's requests")
+    parser.add_argument("--ruleset", default="dealer-declares")
+    parser.add_argument("--hinting", type=int, default=0, help="how many of the tables ask for hints")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     with running_server(options.bot, options.tables) as port:
-        result = measure(port, options.tables, options.seconds, options.pause)
+        result = measure(
+            port, options.tables, options.seconds, options.pause, options.ruleset, options.hinting
+        )
     if options.json:
         print(json.dumps(result))
     else:

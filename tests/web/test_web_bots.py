@@ -239,8 +239,9 @@ def test_serve_reports_a_taken_port_in_one_line():
     assert re.fullmatch(r"error: cannot listen on 127.0.0.1 port \d+: .*--port.*\n", result.stderr)
 
 
-def test_the_benchmark_runs():
-    options = ["--bot", "heuristic", "--tables", "5", "--seconds", "1", "--pause", "0", "--json"]
+@pytest.mark.parametrize("more", [["--hinting", "1"], ["--ruleset", "tournament"]])
+def test_the_benchmark_runs(more):
+    options = ["--bot", "heuristic", "--tables", "5", "--seconds", "1", "--pause", "0", "--json", *more]
     result = json.loads(subprocess.check_output([sys.executable, ROOT / "benchmarks/serve.py", *options]))
     assert result["errors"] == {}
     assert result["milliseconds"]["open"]["count"] >= 5
