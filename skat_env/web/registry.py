@@ -62,6 +62,7 @@ class BotRegistry:
         self.named_adviser = None if hint_bot is None else self._add_adviser(hint_bot, seed)
         for ruleset, in_match in product(RULESETS, (False, True)):
             self._add_adviser(self.adviser(ruleset, in_match), seed)
+        self._add_adviser("ppo", seed)  # Clients of version 1 may name it, whatever the server's bots.
         self.hint_name = self.adviser(DEFAULT_RULESET, in_match=True)
         self.stand_in = load_bot("heuristic")
 

@@ -141,6 +141,7 @@ class Hint(BaseModel):
         description="By expected points, but a hint bot that the server was started with has its move first. "
         "Empty if the search gave no answer.",
     )
+    step: int = Field(default=0, description="The table's step, for which the hint holds.")
 
 
 class HeldCard(BaseModel):
@@ -233,6 +234,7 @@ class ListState(TableState):
     bid: int = Field(description="The highest so far, or 0.")
     next_bid: int | None = Field(description="What the action bid would name.")
     choices: list[str] = Field(description="The player's legal actions, other than cards.")
+    null_is_ouvert: bool = Field(description="The player may name Null now, but at this bid only open.")
     is_hand: bool
     announcement: str | None
     open_hand: list[str] = Field(description="The declarer's cards in an Ouvert, or after an early end.")

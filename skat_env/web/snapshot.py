@@ -64,10 +64,19 @@ def list_fields(view: SeatView) -> dict[str, Any]:
         "bid": view.bid,
         "next_bid": view.next_bid,
         "choices": action_names(action for action in view.legal_actions() if action >= NUM_CARDS),
+        "null_is_ouvert": _null_is_ouvert(view),
         "is_hand": view.is_hand,
         "announcement": view.announcement,
         "open_hand": card_names(sort_for_display(view.open_hand, view.contract)),
     }
+
+
+def _null_is_ouvert(view: SeatView) -> bool:
+    if "null" not in action_names(view.legal_actions()):
+        return False
+    (trial,) = view.sample_games(1, seed=0)
+    trial.apply("null")
+    return action_names(trial.legal_actions()) == ["ouvert"]
 
 
 def round_result(game: Game) -> RoundResult:

@@ -86,8 +86,9 @@ class BrowserTable:
 
     async def hint(self) -> Hint:
         self._check_turn(of_player=True)
-        if self._hint is None:
+        if self._hint is None or not self._hint.moves:  # A search that ran out of time gets another try.
             self._hint = await ask_for_hint(self._lineup, self._game.view(PLAYER))
+            self._hint.step = self._step
         return self._hint
 
     async def review(self, number: int, workers: Workers) -> Review:

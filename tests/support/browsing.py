@@ -39,11 +39,11 @@ LAYOUT_FAULTS = """() => {
 class Obliging(Bot):
     """Passes in a list, but seat 1 plays Null Ouvert in deal 5, and bids to 100 in deal 6."""
 
-    heuristic = load_bot("heuristic")
+    heuristic, limits = load_bot("heuristic"), ((4, 18), (5, 100))
 
     def act(self, view):
         legal = {view.ruleset.action_names[action] for action in view.legal_actions()}
-        limit = {4: 18, 5: 100}.get(view.round_index, 0) if view.seat == 1 else 0
+        limit = dict(self.limits).get(view.round_index, 0) if view.seat == 1 else 0
         wishes = ["pass", "pickup", "null", "ouvert"] if view.ruleset.has_auction else []
         if view.phase == "auction" and (view.bid if "hold" in legal else view.next_bid) <= limit:
             wishes = ["bid", "hold"]

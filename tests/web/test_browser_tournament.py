@@ -1,7 +1,18 @@
 """The page in headless Chromium: a tournament list."""
 
 import pytest
-from browsing import LANGUAGES, LONG_NAME, check_layout, move, my_turn, plain_text, play_round, scores, start
+from browsing import (
+    LANGUAGES,
+    LONG_NAME,
+    Obliging,
+    check_layout,
+    move,
+    my_turn,
+    plain_text,
+    play_round,
+    scores,
+    start,
+)
 
 from skat_env.analysis.declarations import value_text
 from skat_env.bots.advice import default_bot
@@ -35,6 +46,8 @@ def test_a_list_on_a_phone(visit, deal, tmp_path, language):
     def look(page, phase):
         check_layout(page, phase)
         options[number, phase] = offered(page)
+        if (language, number) == ("en", 0):
+            assert ("Forehand" in plain_text(page, "#seat-0")) == (phase not in ("play", "over"))
         assert page.locator("#open-hand .card").count() in (
             (9, 10) if (number, phase) == (4, "play") else (0,)
         )
@@ -69,11 +82,12 @@ def test_a_list_on_a_phone(visit, deal, tmp_path, language):
     assert list(games[-1].scores) == scores(page)
     assert page.locator(".scores tbody tr").count() == 6
     if language == "en":
-        for number in (0, 1):
+        for number in (0, 1, 5):
             assert value_text(games[number].outcome).partition(", lost")[0] in results[number]
+        assert games[5].outcome.is_overbid
+        assert ("Less than announced" in results[1]) != games[1].outcome.declarer_won
         assert "fixed value of 23" in results[2]
         assert "All three pass" in results[3]
-        assert "overbid. It fell short of the bid of" in results[5]
 
     page.locator(".scores tbody button").nth(1).tap()
     page.wait_for_selector("#turning-point")
@@ -92,3 +106,16 @@ def test_the_rules_a_hint_and_a_reload_belong_to_the_list(visit, deal):
     page.wait_for_selector(".option.advised")
     page.tap("#open-rules")
     assert "The auction" in plain_text(page, "#sheet-body")
+
+
+def test_null_says_so_when_the_bid_allows_only_ouvert(visit, deal, monkeypatch):
+    deal(0, leader=0)
+    monkeypatch.setattr(Obliging, "limits", [(0, 24)])
+    page = visit("ruleset=tournament&lang=de")
+    start(page, LONG_NAME)
+    while my_turn(page) != "contract":
+        move(page, ("hold", "pickup"))
+    assert plain_text(page, "#bid-null") == "NullOuvert"
+    check_layout(page)
+    move(page, ("null",))
+    assert (my_turn(page), plain_text(page, "#contract .game")) == ("play", "Null Ouvert")

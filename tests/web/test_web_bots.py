@@ -160,6 +160,10 @@ def test_each_game_has_its_own_default_and_levels():
     assert client_for("heuristic=random", hint_bot="ppo").get("/api/v1/bots").json()["levels"] == {}
 
 
+def test_act_answers_for_ppo_on_a_server_with_other_bots():
+    assert act(client_for("random", hint_bot=None), bot="ppo").json()["bot"] == "ppo"
+
+
 def test_names_are_distinct_and_hide_folders(tmp_path):
     (tmp_path / "mine.onnx").touch()
     assert [bot_label(str(spec)) for spec in (tmp_path / "mine.onnx", tmp_path)] == ["mine", tmp_path.name]

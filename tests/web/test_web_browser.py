@@ -73,6 +73,7 @@ def test_a_round_by_keyboard_in_german(visit):
         if phase == "discard":
             for key in ("Enter", "ArrowRight", "Enter"):
                 page.keyboard.press(key)
+            expect(page.locator("#discard")).to_be_focused()
         else:
             page.keyboard.press("ArrowLeft")
         page.keyboard.press("Enter")
@@ -212,6 +213,46 @@ def test_a_double_tap_or_a_double_enter_makes_one_move(visit, deal, twice, pace)
             page.clock.run_for(300)
         assert page.get_attribute("#table", "data-waiting") == "player"
         assert page.get_attribute("#table", "data-step") == str(step)
+
+
+def test_a_double_enter_confirms_nothing_that_the_first_has_only_offered(visit, deal):
+    deal(0, declarer=0)
+    page = visit("pace=instant", DESKTOP)
+    start(page)
+    my_turn(page)
+    page.click("#hand .card >> nth=0")
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1000"))
+
+    def twice(selector, then_focused):
+        page.press(selector, "Enter")
+        page.clock.run_for(200)
+        page.keyboard.press("Enter")
+        page.clock.run_for(400)
+        expect(page.locator(then_focused)).to_be_focused()
+
+    twice("#hand .card >> nth=1", "#discard")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#table[data-step='1']")
+    page.clock.run_for(600)
+    twice("#ask-hint", ".advised")
+    assert page.get_attribute("#table", "data-step") == "1"
+    page.press("#open-menu", "Enter")
+    twice("#menu-new-match", "#start")
+    assert page.is_visible("#resume")
+
+
+def test_a_hint_in_a_tab_that_has_fallen_behind_shows_the_table_as_it_is(visit, deal):
+    deal(0, declarer=0)
+    old = visit()
+    start(old)
+    my_turn(old)
+    new = old.context.new_page()
+    new.goto(old.url)
+    move(new)
+    old.tap("#ask-hint")
+    old.wait_for_selector("#table[data-phase=contract]")
+    assert old.locator(".advised").count() == 0
 
 
 def test_touching_an_old_tab_keeps_the_new_match(visit, deal):

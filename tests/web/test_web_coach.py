@@ -48,6 +48,16 @@ def test_a_hint_that_searches_stalls_no_other_table_and_outlives_its_search(sign
     assert (len(hint["actions"]), hint["moves"]) == (2, [])
 
 
+def test_a_search_that_failed_is_tried_again(monkeypatch):
+    with client_for(search_seconds=300) as client:
+        seat = declaring(client)
+        with monkeypatch.context() as patch:
+            patch.setattr("skat_env.web.coach.judged_moves", divmod)
+            assert seat.get("hint").json()["moves"] == []
+        hint = seat.get("hint").json()
+    assert (len(hint["moves"]) > 0, hint["step"]) == (True, seat.state["step"])
+
+
 def played(game, at_random=None):
     """By `heuristic`, but for one phase. After a random declaration, nobody gives a won game back."""
     bots = {at_random: "random"} | ({"play": "oracle"} if at_random in ("discard", "contract") else {})

@@ -4,7 +4,20 @@ import { cardFace, cardPicture, emblem } from "./cards.js";
 import { byId, fill, h, icon, keepingFocus } from "./dom.js";
 import { result } from "./results.js";
 import { advised, expectation, stage } from "./stages.js";
-import { ME, about, actionName, gameName, isCard, percent, rounded, seatName, signed, suitOf, t } from "./words.js";
+import {
+  ME,
+  actionName,
+  gameName,
+  isCard,
+  isolated,
+  percent,
+  rounded,
+  seatName,
+  signed,
+  suitOf,
+  t,
+  takenText,
+} from "./words.js";
 
 /**
  * `scene` holds the server's `table` and what only the page knows: the `chosen` discards, the `hint`, a
@@ -40,13 +53,20 @@ function drawContract(table) {
   );
 }
 
+/** Card points add to the score only in a race, and count for nothing in Null. */
+function gainText(table, seat) {
+  if (table.phase === "over") return signed(table.results.at(-1).gains[seat]);
+  if (table.phase !== "play" || table.contract === "null") return null;
+  return table.target ? signed(table.trick_points[seat]) : isolated(`${table.trick_points[seat]}/120`);
+}
+
 function drawSeat({ table, lying }, seat) {
   const [score, declares] = [table.scores[seat], seat === table.declarer];
   const race = h("i");
   race.style.width = `${Math.min(100, (100 * score) / table.target)}%`;
-  const isOver = table.phase === "over";
-  const gain = signed((isOver ? table.results.at(-1).gains : table.trick_points)[seat]);
-  const role = table.declarer === null ? `positions.${table.positions[seat]}` : declares ? "declarer" : "defender";
+  const showsPosition = table.positions && (table.declarer === null || !["play", "over"].includes(table.phase));
+  const role = showsPosition ? `positions.${table.positions[seat]}` : declares ? "declarer" : "defender";
+  const gain = gainText(table, seat);
   const backs = Array.from({ length: table.hand_sizes[seat] }, () => h("i"));
   const element = fill(
     byId(`seat-${seat}`),
@@ -61,7 +81,7 @@ function drawSeat({ table, lying }, seat) {
       "div.line.detail",
       {},
       h(declares ? "span.declarer" : "span", {}, t(role)),
-      (isOver || table.phase === "play") && h("span", {}, h("span.unseen", {}, t("this_round")), gain),
+      gain && h("span", {}, h("span.unseen", {}, t("this_round")), gain),
     ),
     seat !== ME && !showsOpenHand(table) && h("div.backs", {}, backs),
   );
@@ -134,7 +154,7 @@ function hintText(table, hint) {
 }
 
 function promptText({ table, lying, notice, hint }, myTurn) {
-  if (lying) return about(table, lying.winner, "takes", lying);
+  if (lying) return takenText(table, lying);
   if (notice) return notice === "must_follow" ? withSuit(notice, table.must_follow) : t(notice);
   if (table.phase === "over") return "";
   if (hint) return hintText(table, hint);

@@ -44,26 +44,16 @@ const on = {
     }
     draw();
     // A click without a pointer came from the keyboard.
-    if (event.detail === 0 && scene.chosen.length > 1) byId("discard").focus();
+    if (event.detail === 0 && scene.chosen.length > 1) focusSoon("discard");
   },
 
-  hint: () =>
-    run(async () => {
-      scene.notice = "asking";
-      draw();
-      try {
-        scene.hint = await request("GET", `tables/${scene.table.id}/hint`);
-      } finally {
-        scene.notice = null;
-      }
-      if (scene.table.phase === "discard") scene.chosen = advised(scene.hint).filter(isCard);
-    }),
+  hint: () => runOnce(askForHint),
 
   newMatch() {
     closeSheet();
     scene.inLobby = true;
     draw();
-    byId("start").focus();
+    focusSoon("start");
   },
 
   setting(name, value) {
@@ -79,6 +69,22 @@ const move = async (actions) => present(await send("move", { actions }));
 
 /** The second half of a double tap or a double Enter finds the page still busy, whatever the pace. */
 const runOnce = (task) => run(task, DOUBLE_TAP_MS);
+
+/** The second half of a double Enter finds nothing to press. */
+async function focusSoon(id) {
+  document.activeElement.blur();
+  await runOnce(() => {});
+  byId(id)?.focus();
+}
+
+async function askForHint() {
+  scene.notice = "asking";
+  draw();
+  const hint = await request("GET", `tables/${scene.table.id}/hint`).finally(() => (scene.notice = null));
+  if (hint.step !== scene.table.step) return load(scene.table.id); // Another tab has moved on.
+  scene.hint = hint;
+  if (scene.table.phase === "discard") scene.chosen = advised(hint).filter(isCard);
+}
 
 /** Do one thing at a time, and then go on until the player has a choice. */
 async function run(task, leastMilliseconds = 0) {

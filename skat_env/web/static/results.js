@@ -27,13 +27,14 @@ function reckoning(deal) {
   if (base === null) return t("value.fixed", { worth });
   const run = t(matadors > 0 ? "value.with" : "value.without", { count: Math.abs(matadors) });
   const product = t("value.times", { base, worth });
-  if (deal.is_overbid) return t("value.overbid", { run, bid: deal.bid, worth });
+  if (deal.is_overbid) return t("value.overbid", { run, bid: deal.bid, count: worth / base, product });
   const steps = Object.entries(deal.steps).map(([step, count]) => `${t(`value.steps.${step}`)} ${count}`);
   return [run, ...steps, product].join(t("comma"));
 }
 
 function value(deal) {
-  const entry = deal.declarer_won ? null : t("value.lost", { value: rounded(deal.value) });
+  const fellShort = deal.announcement !== "plain" && deal.contract !== "null" && !deal.is_overbid;
+  const entry = deal.declarer_won ? null : t(fellShort ? "value.missed" : "value.lost", { value: rounded(deal.value) });
   return h("p.value", {}, h("strong", {}, gameName(deal)), ": ", reckoning(deal), entry && [". ", entry]);
 }
 

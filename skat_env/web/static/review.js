@@ -14,7 +14,7 @@ export function reviewContent(table, review) {
   return [
     turning(table, review),
     h("p", { id: "review-outcome" }, h("strong", {}, t(outcome))),
-    h("p.soft", {}, t("review_note")),
+    h("p.soft", {}, t("review_note"), " ", t(table.auction ? "review_scope_list" : "review_scope")),
     mine.length > 0 && [h("h3", {}, t("your_mistakes")), mine],
     review.moments.every(({ seat }) => seat !== ME) && h("p", {}, t("no_mistakes")),
     others.length > 0 &&

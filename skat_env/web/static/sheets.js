@@ -6,7 +6,7 @@ import { byId, choices, fill, h, keepingFocus } from "./dom.js";
 import { reviewContent } from "./review.js";
 import { PACES, pace } from "./settings.js";
 import { calls } from "./stages.js";
-import { LANGUAGES, TOURNAMENT, about, gameName, language, rounded, seatName, t } from "./words.js";
+import { LANGUAGES, TOURNAMENT, gameName, language, rounded, seatName, t, takenText } from "./words.js";
 
 function show(title, ...content) {
   keepingFocus(() => {
@@ -76,7 +76,7 @@ export function showLastTrick(table) {
   show(
     t("last_trick"),
     h("div.plays", {}, plays),
-    h("p.centred", {}, about(table, trick.winner, "takes", trick)),
+    h("p.centred", {}, takenText(table, trick)),
   );
 }
 

@@ -88,6 +88,7 @@ function choiceButtons({ table, hint, busy }, on) {
       isContract ? `button.option.bid.${name}` : "button.option",
       { id: `${isContract ? "bid" : "choose"}-${name}`, "aria-disabled": busy, onclick: () => on.move([name]) },
       isContract ? [icon(name), actionName(name)] : t(`choices.${name}`, table),
+      name === "null" && table.null_is_ouvert && h("span", {}, t("modifiers.ouvert")),
       expectation(hint, name),
     );
     button.classList.toggle("advised", advised(hint).includes(name));

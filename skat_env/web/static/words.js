@@ -45,6 +45,9 @@ export function seatName(table, seat) {
 export const about = (table, seat, key, values = {}) =>
   t(seat === ME ? `${key}_you` : key, { name: seatName(table, seat), ...values });
 
+export const takenText = (table, trick) =>
+  about(table, trick.winner, table.contract === "null" ? "takes_null" : "takes", trick);
+
 export const suitOf = (card) => SUITS[card[0]];
 export const isCard = (action) => action.length === 2;
 
