@@ -1,4 +1,4 @@
-"""The CPU time of one unforced decision through `act(view)`, for `ppo` and `pimc:32` on the same deals."""
+"""The CPU time of one unforced decision by `act(view)`, for `ppo-v2` and `pimc:32` on the same deals."""
 
 import statistics
 import time
@@ -27,5 +27,5 @@ def mean_milliseconds(name: str) -> float:
 
 
 if __name__ == "__main__":
-    policy, search = mean_milliseconds("ppo"), mean_milliseconds("pimc:32")
-    print(f"ppo {policy:.2f} ms, pimc:32 {search:.1f} ms: {search / policy:.0f} times as long")
+    policy, search = mean_milliseconds("ppo-v2"), mean_milliseconds("pimc:32")
+    print(f"ppo-v2 {policy:.2f} ms, pimc:32 {search:.1f} ms: {search / policy:.0f} times as long")

@@ -33,6 +33,7 @@ from skat_training.export import policy_bytes
 
 PPO = load_bot("ppo")
 SEARCH = load_bot("ppo+search:16", seed=0)
+SEARCH_V2 = load_bot("ppo-v2+search", seed=0)
 
 
 @pytest.fixture(scope="module")
@@ -88,12 +89,12 @@ def test_it_keeps_the_win_that_ppo_gives_up():
             continue
         views += [view] * (view.to_move == seat)
     (view,) = views
-    assert [ask(bot, view).to_dict()["say"] for bot in (PPO, SEARCH)] == ["SK", "D7"]
+    assert [ask(bot, view).to_dict()["say"] for bot in (PPO, SEARCH, SEARCH_V2)] == ["SK", "D7", "D7"]
 
 
 def test_it_names_the_grand_that_ppo_misses():
     view = view_from_history(seat=0, hand="CJ SJ HJ DJ CA CT SA ST HA HT D7 D8", declarer=0)
-    assert [ask(bot, view).words for bot in (PPO, SEARCH)] == ["diamonds", "grand"]
+    assert [ask(bot, view).words for bot in (PPO, SEARCH, SEARCH_V2)] == ["diamonds", "grand", "grand"]
 
 
 @pytest.mark.parametrize("actions", range(3))

@@ -9,13 +9,21 @@ from skat_training.run.starting import fresh_start
 
 
 def test_the_policies_that_are_tested_here_are_all_that_ship():
-    assert set(shipped_policies()) == {"ppo", "ppo-match"}
+    assert set(shipped_policies()) == {"ppo", "ppo-match", "ppo-v2"}
 
 
-def test_ppo_beats_the_heuristic_with_all_five_contracts():
-    result = evaluate_deals("ppo", "heuristic", deals=2000, seed=0)
+@pytest.mark.parametrize("name", ["ppo", "ppo-v2"])
+def test_a_round_policy_beats_the_heuristic_with_all_five_contracts(name):
+    result = evaluate_deals(name, "heuristic", deals=2000, seed=0)
     assert result.edge_low > 20
     assert min(result.contract_shares.values()) > 0
+
+
+def test_ppo_v2_beats_ppo_and_met_no_baseline_in_training():
+    assert evaluate_deals("ppo-v2", "ppo", deals=10_000, seed=0).edge_low > 0
+    first, second = load_config("ppo-v2-base"), load_config("ppo-v2")
+    assert (first.init_from, first.league_share) == ("", 0)
+    assert all(spec.startswith("runs/ppo-v2-base") for spec in (second.init_from, *second.league_bots))
 
 
 def test_ppo_is_a_better_partner_to_the_heuristic_than_another_heuristic():
