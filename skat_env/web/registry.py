@@ -25,9 +25,9 @@ Answer = TypeVar("Answer")
 
 _INSTANT_SECONDS = 0.002
 _NAMED = re.compile(r"([\w.:-]+)=(.+)")
-_WEAKER_BOTS = {
-    DEFAULT_RULESET: {"medium": "ppo", "easy": "heuristic"},
-    TOURNAMENT: {"medium": "pimc", "easy": "heuristic"},
+_LEVELS = {
+    DEFAULT_RULESET: {"strong": "ppo-match", "medium": "ppo", "easy": "heuristic"},
+    TOURNAMENT: {"strong": "pimc", "easy": "heuristic"},
 }
 
 
@@ -77,10 +77,9 @@ class BotRegistry:
 
     def levels(self, ruleset: Ruleset) -> dict[str, str]:
         """Only a shipped bot's strength is known."""
-        levels = {"strong": default_bot(ruleset, in_match=True), **_WEAKER_BOTS[ruleset]}
         return {
             level: name
-            for level, name in levels.items()
+            for level, name in _LEVELS[ruleset].items()
             if name in self.entries and self.entries[name].spec == name
         }
 

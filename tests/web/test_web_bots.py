@@ -153,10 +153,8 @@ def test_each_game_has_its_own_default_and_levels():
         for game in (Game.deal(seed=0, ruleset=ruleset), match.game):
             answer = act(client, history_of(game.view(game.to_move))).json()
             assert answer["bot"] == default_bot(ruleset, game.in_match)
-        assert (
-            client.get("/api/v1/bots", params={"ruleset": ruleset.name}).json()["levels"]["easy"]
-            == "heuristic"
-        )
+        levels = client.get("/api/v1/bots", params={"ruleset": ruleset.name}).json()["levels"]
+        assert [level for level, name in levels.items() if name == "heuristic"] == ["easy"]
     assert client_for("heuristic=random", hint_bot="ppo").get("/api/v1/bots").json()["levels"] == {}
 
 
