@@ -17,6 +17,7 @@ from skat_env import Game, Match, SkatError, load_bot
 from skat_env.analysis.hints import ask
 from skat_env.bots.loading import source_files
 from skat_env.bots.searching import beliefs
+from skat_env.bots.searching import bot as searching
 from skat_env.bots.searching.candidates import likeliest_openings
 from skat_env.bots.searching.matches import match_chances
 from skat_env.bots.searching.thrift import ThriftyPolicy, are_decided, distinct_views
@@ -155,6 +156,29 @@ def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():
     assert together.tolist() == pickle.loads(pickle.dumps(SEARCH)).act_batch(views).tolist()
     assert together.tolist() != load_bot("ppo+search:16", seed=1).act_batch(views).tolist()
     assert SEARCH.act_batch(views[:0]).shape == (0,)
+
+
+def test_a_glance_spares_most_beliefs_and_keeps_most_of_the_gain(monkeypatch):
+    views = [mover_view(played_by(PPO, Game.deal(seed), 12 + seed % 9)) for seed in range(200)]
+    believed = []
+    monkeypatch.setattr(searching, "believe", lambda *given: believed.append(1) or beliefs.believe(*given))
+
+    def gain(view, card):
+        if card == (own := PPO.act(view)):
+            return 0
+        searched, plain, *_ = SEARCH.prospects(view, [[card], [own]])
+        return searched.win_chance - plain.win_chance
+
+    def beliefs_and_gain():
+        believed.clear()
+        cards = SEARCH.act_batch(np.concatenate([view.struct for view in views])).tolist()
+        return len(believed), sum(map(gain, views, cards))
+
+    few, kept = beliefs_and_gain()
+    monkeypatch.setattr(searching, "_CLEAR_GAIN", -np.inf)
+    many, whole = beliefs_and_gain()
+    assert few < many / 2
+    assert kept > 0.6 * whole > 0
 
 
 def test_it_plays_tournament_deals_through_every_phase(tournament_policy):

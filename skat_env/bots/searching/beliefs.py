@@ -41,6 +41,12 @@ def believe(policy: PolicyBot, view: SeatView, seed: Seed, number: int) -> Belie
     return Belief(worlds[rows], draws / number)
 
 
+def glance(view: SeatView, seed: Seed, number: int) -> Belief:
+    """A far cheaper belief, which does not ask why the others chose their cards."""
+    worlds = _fitting_the_declaration(view, seed, number, np.random.default_rng(derive_seed(seed, "belief")))
+    return Belief(worlds, np.full(number, 1 / number))
+
+
 def _fitting_the_declaration(
     view: SeatView, seed: Seed, number: int, generator: np.random.Generator
 ) -> Structs:

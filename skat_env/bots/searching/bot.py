@@ -1,6 +1,7 @@
 """`SearchBot`: from a prior, a belief and an evaluator to a move."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,11 @@ from numpy.typing import NDArray
 from skat_env.bots.base import Bot, check_ruleset, check_views
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.rollouts import play_out
-from skat_env.bots.searching.beliefs import Belief, believe
+from skat_env.bots.searching.beliefs import Belief, believe, glance
 from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
 from skat_env.bots.searching.prospects import Prospect, prospects
 from skat_env.bots.searching.thrift import ThriftyPolicy, are_decided
-from skat_env.bots.searching.values import is_single_round, move_values
+from skat_env.bots.searching.values import SOLVED_TRICKS, is_single_round, move_values
 from skat_env.engine.cards import card_set
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
@@ -27,16 +28,23 @@ from skat_env.search.openings import after_each
 DEFAULT_WORLDS = 48
 MAX_WORLDS = 1024
 _WORLDS_PER_BATCH = 2048
+_GLANCED_WORLDS = 16
+_CLEAR_GAIN = 0.5
+"""More than card points are worth, and less than a round or a tournament point."""
+
+
+@dataclass
+class _Choice:
+    view: SeatView
+    moves: Ints
+    """Those that are still in the running. The policy's own is first."""
 
 
 class _Trial(NamedTuple):
-    """One view's moves, ready to be played out."""
-
-    view: SeatView
-    moves: Ints
+    choice: _Choice
+    gains: NDArray[np.float64]
+    """[worlds, moves], over the policy's own move."""
     weights: NDArray[np.float64]
-    after: Structs
-    """[worlds, moves]"""
 
 
 class SearchBot(Bot):
@@ -58,7 +66,7 @@ class SearchBot(Bot):
     def act_batch(self, views: Structs) -> Ints:
         views = check_views(views)
         actions = np.empty(len(views), np.int64)
-        for start in range(0, len(views), size := _WORLDS_PER_BATCH // self.worlds):
+        for start in range(0, len(views), size := _WORLDS_PER_BATCH // max(self.worlds, _GLANCED_WORLDS)):
             actions[start : start + size] = self._choose(views[start : start + size])
         return actions
 
@@ -75,22 +83,19 @@ class SearchBot(Bot):
 
     def _choose(self, views: Structs) -> Ints:
         check_ruleset(self, self.policy.path.name, ruleset_of(views))
-        actions, trials = np.empty(len(views), np.int64), {}
-        for row, view in enumerate(map(SeatView, views.reshape(-1, 1))):
-            moves = self._candidates(view)
-            actions[row] = moves[0, 0]
-            if len(moves) > 1:
-                trials[row] = self._trial(view, moves)
-        if trials:
-            starts = [trial.after.ravel() for trial in trials.values()]
-            finished = play_out(np.concatenate(starts), ThriftyPolicy(self.policy))
-            ends = np.split(finished, np.cumsum([*map(len, starts)])[:-1])
-            actions[[*trials]] = [*map(_best_action, trials.values(), ends)]
-        return actions
+        seats = [*map(SeatView, views.reshape(-1, 1))]
+        choices = [_Choice(view, self._candidates(view)) for view in seats]
+        # At most turns no other card ever does better, and a few cheap worlds show that.
+        sifted = [each for each in choices if each.view.phase == "play" and is_single_round(each.view)]
+        for choice, gains, _ in self._trials(sifted, self._glance):
+            choice.moves = choice.moves[np.union1d(0, np.flatnonzero(gains.max(axis=0) > _CLEAR_GAIN))]
+        for choice, gains, weights in self._trials(choices, self._belief):
+            choice.moves = choice.moves[[_best_move(gains, weights)]]
+        return np.array([choice.moves[0, 0] for choice in choices])
 
     def _candidates(self, view: SeatView) -> Ints:
         legal = view.legal_actions()
-        if len(legal) == 1 or view.phase == "auction" or are_decided(view.struct)[0]:
+        if len(legal) == 1 or _is_left_to_the_policy(view):
             return np.array([[self.policy.act(view)]])
         if view.phase in ("discard", "contract"):
             return likeliest_openings(self.policy, view)
@@ -98,20 +103,40 @@ class SearchBot(Bot):
             legal = sure_wins(view) or legal
         return likeliest_actions(self.policy, view, legal)
 
-    def _trial(self, view: SeatView, moves: Ints) -> _Trial:
-        worlds, weights = self._belief(view)
-        return _Trial(view, moves, weights, after_each(worlds, moves).reshape(len(worlds), -1))
+    def _trials(self, choices: list[_Choice], belief_of: Callable[[SeatView], Belief]) -> Iterator[_Trial]:
+        """Play out the moves of all choices that are still open, as one batch."""
+        if not (choices := [choice for choice in choices if len(choice.moves) > 1]):
+            return
+        beliefs = [belief_of(choice.view) for choice in choices]
+        starts = [
+            after_each(each.worlds, choice.moves) for choice, each in zip(choices, beliefs, strict=True)
+        ]
+        finished = play_out(np.concatenate(starts), ThriftyPolicy(self.policy))
+        ends = np.split(finished, np.cumsum([*map(len, starts)])[:-1])
+        for choice, belief, start, end in zip(choices, beliefs, starts, ends, strict=True):
+            values = move_values(choice.view, *(each.reshape(-1, len(choice.moves)) for each in (start, end)))
+            yield _Trial(choice, values - values[:, :1], belief.weights)
+
+    def _glance(self, view: SeatView) -> Belief:
+        return glance(view, derive_seed(self._seed_for(view), "glance"), _GLANCED_WORLDS)
 
     def _belief(self, view: SeatView) -> Belief:
+        return believe(self.policy, view, self._seed_for(view), self.worlds)
+
+    def _seed_for(self, view: SeatView) -> Seed:
         # The discards count as held, so that all steps of an opening are judged in the same worlds.
-        seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
-        return believe(self.policy, view, seed, self.worlds)
+        return derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
 
 
-def _best_action(trial: _Trial, finished: Structs) -> int:
-    """The first action of the move whose gain over the policy's, less one standard error, is greatest."""
-    values = move_values(trial.view, trial.after, finished.reshape(trial.after.shape))
-    gains = values - values[:, :1]
-    means = trial.weights @ gains
-    errors = np.sqrt(trial.weights**2 @ (gains - means) ** 2)
-    return int(trial.moves[np.argmax(means - errors), 0])
+def _is_left_to_the_policy(view: SeatView) -> bool:
+    """Before the solver is quick enough to join in, playing out finds no better cards."""
+    if view.phase == "play" and is_single_round(view) and not view.ruleset.has_auction:
+        return len(view.hand) > SOLVED_TRICKS or are_decided(view.struct)[0]
+    return view.phase == "auction"
+
+
+def _best_move(gains: NDArray[np.float64], weights: NDArray[np.float64]) -> int:
+    """The one whose mean gain, less one standard error, is greatest."""
+    means = weights @ gains
+    errors = np.sqrt(weights**2 @ (gains - means) ** 2)
+    return int(np.argmax(means - errors))

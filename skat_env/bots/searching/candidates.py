@@ -14,7 +14,7 @@ from skat_env.game.view import SeatView
 from skat_env.search.openings import after_each
 from skat_env.search.worlds import sample_worlds
 
-_LIKELIEST = 3
+_ACTIONS, _OPENINGS = 5, 3
 
 
 def whole_moves(policy: PolicyBot, view: SeatView) -> list[tuple[int, ...]]:
@@ -28,7 +28,7 @@ def whole_moves(policy: PolicyBot, view: SeatView) -> list[tuple[int, ...]]:
 
 def likeliest_actions(policy: PolicyBot, view: SeatView, actions: list[int]) -> Ints:
     probabilities = policy.probabilities(view)
-    return np.reshape(sorted(actions, key=lambda action: -probabilities[action])[:_LIKELIEST], (-1, 1))
+    return np.reshape(sorted(actions, key=lambda action: -probabilities[action])[:_ACTIONS], (-1, 1))
 
 
 def likeliest_openings(policy: PolicyBot, view: SeatView) -> Ints:
@@ -39,7 +39,7 @@ def likeliest_openings(policy: PolicyBot, view: SeatView) -> Ints:
     _, firsts, twins = np.unique((1 << lines[order]).sum(axis=1), return_index=True, return_inverse=True)
     lines = lines[order[firsts[np.argsort(-np.bincount(twins, chances[order]), kind="stable")]]]
     best_of_contracts = np.unique(lines[:, -1], return_index=True)[1]
-    return np.asarray(lines[np.union1d(np.arange(_LIKELIEST), best_of_contracts)])
+    return np.asarray(lines[np.union1d(np.arange(_OPENINGS), best_of_contracts)])
 
 
 def _all_openings(policy: PolicyBot, view: SeatView) -> tuple[Ints, NDArray[np.float64]]:

@@ -13,7 +13,7 @@ from skat_env.search.solver import thread_solver
 
 _ROUND = RewardWeights(win=1, points=0.1)  # Card points only break ties.
 _TOURNAMENT = RewardWeights(points=1)
-_SOLVED_TRICKS = 7
+SOLVED_TRICKS = 8
 
 
 def move_values(view: SeatView, after: Structs, finished: Structs) -> NDArray[np.float64]:
@@ -22,7 +22,7 @@ def move_values(view: SeatView, after: Structs, finished: Structs) -> NDArray[np
         return match_chances(finished, view.seat)
     weights = _TOURNAMENT if view.ruleset.has_auction else _ROUND
     values = round_rewards(finished.ravel(), weights)[:, view.seat].astype(np.float64)
-    if not view.ruleset.has_auction and len(view.hand) <= _SOLVED_TRICKS:
+    if not view.ruleset.has_auction and len(view.hand) <= SOLVED_TRICKS:
         # A rollout counts on opponents who play like the policy, and the solver on ones who see all cards.
         stake = 1 if view.seat == view.declarer else -0.5
         values += np.where(thread_solver().are_made(after.ravel()), stake, -stake)
