@@ -5,6 +5,7 @@
     python benchmarks/serve.py --hinting 20     # 20 of them ask for a hint, which searches, before each move
 
 It starts its own server and stops it. Each table has one connection, and plays random legal moves.
+Options that are not listed here go to `skat serve`.
 """
 
 import argparse
@@ -27,7 +28,7 @@ HOST = "127.0.0.1"
 JSON_HEADERS = {"content-type": "application/json"}
 START_SECONDS = 300
 SETTLING_SECONDS = 3  # The server loads the solver in the background when it starts.
-TIMEOUT_SECONDS = 30
+TIMEOUT_SECONDS = 120
 PERCENTILES = (50, 95, 99)
 
 
@@ -40,9 +41,9 @@ class Tally:
 
 
 @contextmanager
-def running_server(bot: str, tables: int) -> Iterator[int]:
+def running_server(bot: str, tables: int, *more: str) -> Iterator[int]:
     options = ["--port", "0", "--bot", f"bot={bot}", "--hint-bot", "heuristic", "--max-tables", str(tables)]
-    command = [sys.executable, "-m", "skat_env", "serve", *options]
+    command = [sys.executable, "-m", "skat_env", "serve", *options, *more]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None
@@ -150,8 +151,8 @@ def main() -> None:
     parser.add_argument("--ruleset", default="dealer-declares")
     parser.add_argument("--hinting", type=int, default=0, help="how many of the tables ask for hints")
     parser.add_argument("--json", action="store_true")
-    options = parser.parse_args()
-    with running_server(options.bot, options.tables) as port:
+    options, for_server = parser.parse_known_args()
+    with running_server(options.bot, options.tables, *for_server) as port:
         result = measure(
             port, options.tables, options.seconds, options.pause, options.ruleset, options.hinting
         )
