@@ -26,7 +26,7 @@ class Advice(NamedTuple):
 def default_bot(ruleset: Ruleset = DEFAULT_RULESET, in_match: bool = False) -> str:
     """The shipped bot that is best at this game, of those that answer at once."""
     if ruleset.has_auction:
-        return "heuristic"
+        return "ppo-tournament-v1"
     return "ppo-match" if in_match else "ppo-v2"
 
 

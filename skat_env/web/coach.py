@@ -5,7 +5,6 @@ from functools import cache
 
 from skat_env.bots import load_bot
 from skat_env.bots.advice import default_bot
-from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching import SearchBot
 from skat_env.engine.state import BID, JUMP, SKAT_SIZE
 from skat_env.game import Game
@@ -47,8 +46,6 @@ async def ask_for_review(workers: Workers, game: Game, seat: int) -> Review:
 def judged_moves(view: SeatView, advised: list[int]) -> list[Prospect]:
     """The advised move comes first. A jump is weighed as the lowest bid."""
     judge = _judge(default_bot(view.ruleset, view.in_match), _HINT_WORLDS)
-    if judge is None:
-        raise ApiError("bot_failed", "there is no policy for this ruleset")
     return [*map(shown_prospect, judge.prospects(view, [[BID] if advised == [JUMP] else advised]))]
 
 
@@ -58,6 +55,5 @@ def judged_review(game: Game, seat: int) -> Review:
 
 
 @cache
-def _judge(name: str, worlds: int) -> SearchBot | None:
-    policy = load_bot(name)
-    return SearchBot(policy, 0, worlds) if isinstance(policy, PolicyBot) else None
+def _judge(name: str, worlds: int) -> SearchBot:
+    return SearchBot(load_bot(name), 0, worlds)

@@ -25,10 +25,7 @@ Answer = TypeVar("Answer")
 
 _INSTANT_SECONDS = 0.002
 _NAMED = re.compile(r"([\w.:-]+)=(.+)")
-_LEVELS = {
-    DEFAULT_RULESET: {"strong": "ppo-match", "medium": "ppo", "easy": "heuristic"},
-    TOURNAMENT: {"strong": "pimc", "easy": "heuristic"},
-}
+_MEDIUM = {DEFAULT_RULESET: "ppo", TOURNAMENT: "pimc"}
 
 
 class Entry(NamedTuple):
@@ -77,9 +74,10 @@ class BotRegistry:
 
     def levels(self, ruleset: Ruleset) -> dict[str, str]:
         """Only a shipped bot's strength is known."""
+        names = {"strong": default_bot(ruleset, True), "medium": _MEDIUM[ruleset], "easy": "heuristic"}
         return {
             level: name
-            for level, name in _LEVELS[ruleset].items()
+            for level, name in names.items()
             if name in self.entries and self.entries[name].spec == name
         }
 

@@ -40,7 +40,7 @@ def own_module(tmp_path, monkeypatch):
 
 
 def self_play(bot):
-    game = Game.deal(seed=7)
+    game = Game.deal(seed=7, ruleset=(bot.rulesets or ["dealer-declares"])[0])
     while not game.is_over:
         game.apply(choose_action(bot, game))
     return game.actions

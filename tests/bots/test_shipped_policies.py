@@ -9,7 +9,7 @@ from skat_training.run.starting import fresh_start
 
 
 def test_the_policies_that_are_tested_here_are_all_that_ship():
-    assert set(shipped_policies()) == {"ppo", "ppo-match", "ppo-v2"}
+    assert set(shipped_policies()) == {"ppo", "ppo-match", "ppo-v2", "ppo-tournament-v1"}
 
 
 @pytest.mark.parametrize("name", ["ppo", "ppo-v2"])
@@ -19,11 +19,21 @@ def test_a_round_policy_beats_the_heuristic_with_all_five_contracts(name):
     assert min(result.contract_shares.values()) > 0
 
 
-def test_ppo_v2_beats_ppo_and_met_no_baseline_in_training():
+def test_ppo_v2_beats_ppo():
     assert evaluate_deals("ppo-v2", "ppo", deals=10_000, seed=0).edge_low > 0
-    first, second = load_config("ppo-v2-base"), load_config("ppo-v2")
+
+
+@pytest.mark.parametrize("name", ["ppo-v2", "ppo-tournament-v1"])
+def test_a_policy_met_no_baseline_in_training(name):
+    first, second = load_config(f"{name}-base"), load_config(name)
     assert (first.init_from, first.league_share) == ("", 0)
-    assert all(spec.startswith("runs/ppo-v2-base") for spec in (second.init_from, *second.league_bots))
+    assert all(spec.startswith(f"runs/{name}-base") for spec in (second.init_from, *second.league_bots))
+
+
+def test_the_tournament_policy_beats_the_heuristic_with_every_kind_of_game():
+    result = evaluate_deals("ppo-tournament-v1", "heuristic", deals=3000, seed=0, ruleset="tournament")
+    assert result.edge_low > 8
+    assert min(games.share for games in result.roles["declarer"].values()) > 0.01
 
 
 def test_ppo_is_a_better_partner_to_the_heuristic_than_another_heuristic():

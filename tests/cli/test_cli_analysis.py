@@ -218,7 +218,9 @@ def test_hint_names_what_is_wrong(skat, arguments, cause):
     ],
 )
 def test_hint_in_tournament_skat(skat, arguments, expected):
-    assert expected in skat("hint", "--ruleset", "tournament", *shlex.split(arguments)).out
+    command = ("hint", "--ruleset", "tournament", *shlex.split(arguments))
+    assert expected in skat(*command, "--bot", "heuristic").out
+    assert json.loads(skat(*command, "--json").out)["bot"] == "ppo-tournament-v1"
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,8 @@ def test_the_rules_a_hint_and_a_reload_belong_to_the_list(visit, deal):
     my_turn(page)
     assert plain_text(page, "#progress") == "Deal 1 of 12"
     page.tap("#ask-hint")
-    page.wait_for_selector(".option.advised")
+    page.wait_for_selector(".option.advised .expected")
+    check_layout(page)
     page.tap("#open-rules")
     assert "The auction" in plain_text(page, "#sheet-body")
 

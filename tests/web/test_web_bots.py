@@ -16,6 +16,7 @@ from served import Seat, client_for, refusal, wait_for_worker
 
 from skat_env import Bot, Game, Match, SkatError, load_bot
 from skat_env.bots.advice import advise, bot_label, default_bot
+from skat_env.bots.specs import bot_names
 from skat_env.encoding.observation import encode_observations
 from skat_env.game.rulesets import RULESETS, TOURNAMENT
 from skat_env.history import history_of, view_from_history
@@ -147,14 +148,16 @@ def test_a_bot_is_offered_for_its_own_ruleset_alone(monkeypatch):
 
 
 def test_each_game_has_its_own_default_and_levels():
-    client = client_for(hint_bot=None)
+    client = client_for(*bot_names(), hint_bot=None)
     for ruleset in RULESETS:
         match = Match(seed=0, ruleset=ruleset)
         for game in (Game.deal(seed=0, ruleset=ruleset), match.game):
             answer = act(client, history_of(game.view(game.to_move))).json()
             assert answer["bot"] == default_bot(ruleset, game.in_match)
         levels = client.get("/api/v1/bots", params={"ruleset": ruleset.name}).json()["levels"]
-        assert [level for level, name in levels.items() if name == "heuristic"] == ["easy"]
+        assert [*levels] == ["strong", "medium", "easy"]
+        assert len({*levels.values()}) == 3
+        assert (levels["strong"], levels["easy"]) == (default_bot(ruleset, in_match=True), "heuristic")
     assert client_for("heuristic=random", hint_bot="ppo").get("/api/v1/bots").json()["levels"] == {}
 
 
@@ -241,7 +244,7 @@ def test_serve_reports_a_taken_port_in_one_line():
     assert re.fullmatch(r"error: cannot listen on 127.0.0.1 port \d+: .*--port.*\n", result.stderr)
 
 
-@pytest.mark.parametrize("more", [["--hinting", "1"], ["--ruleset", "tournament"]])
+@pytest.mark.parametrize("more", [["--hinting", "1", "--search-seconds", "100"], ["--ruleset", "tournament"]])
 def test_the_benchmark_runs(more):
     options = ["--bot", "heuristic", "--tables", "5", "--seconds", "1", "--pause", "0", "--json", *more]
     result = json.loads(subprocess.check_output([sys.executable, ROOT / "benchmarks/serve.py", *options]))

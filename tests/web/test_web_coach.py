@@ -7,7 +7,8 @@ from served import Seat, client_for, stuck_search, wait_for_worker
 
 from skat_env import Game, load_bot
 from skat_env.analysis import analyze
-from skat_env.bots.advice import legal_move
+from skat_env.bots.advice import default_bot, legal_move
+from skat_env.game.rulesets import find_ruleset
 from skat_env.records import first_position
 from skat_env.search import makes
 from skat_env.web.review import review
@@ -30,6 +31,22 @@ def test_a_hint_weighs_whole_moves_and_keeps_a_named_bots_move_first(hint_bot):
             assert hint["actions"] in [move[:2] for move in (moves[:1] if hint_bot else moves)]
             assert size == 3 or sorted(move for (move,) in moves) == sorted(seat.options())
             assert seat.post("move", actions=moves[0][:2]).is_success
+
+
+def test_a_tournament_hint_weighs_every_choice_in_each_phase():
+    wishes, phases = {"bid", "hold", "pickup", "null"}, set()
+    with client_for(hint_bot=None, search_seconds=300) as client:
+        seat = Seat(client, ruleset="tournament", opponents=["heuristic"] * 2)
+        while len(phases) < 6:
+            phase = seat.until(lambda state: state["to_move"] == 0).state["phase"]
+            options = [name for name in seat.options() if name != "jump"]
+            if phase not in phases:
+                moves = seat.get("hint").json()["moves"]
+                assert phase == "play" or len({move["points"] for move in moves}) > 1
+                assert phase == "discard" or sorted(move["actions"][0] for move in moves) == sorted(options)
+                phases.add(phase)
+            options.sort(key=lambda name: name not in wishes)
+            assert seat.post("move", actions=options[: 1 + (phase == "discard")]).is_success
 
 
 def test_a_hint_that_searches_stalls_no_other_table_and_outlives_its_search(signals, monkeypatch):
@@ -75,10 +92,10 @@ def after(game, actions):
 
 @pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
 def test_the_turning_point_is_that_of_the_analysis_and_its_better_moves_win(ruleset):
-    phases = set()
+    phases, judge = set(), load_bot(f"{default_bot(find_ruleset(ruleset))}+search:4", seed=0)
     for seed in range(12):
         game = played(Game.deal(seed, ruleset=ruleset), at_random=("play", "contract", "discard")[seed % 3])
-        shown, point = review(game, 0), analyze(game).turning_point
+        shown, point = review(game, 0, judge), analyze(game).turning_point
         assert sum(moment.cost for moment in shown.moments) == sum(each.cost for each in shown.mistakes)
         assert (shown.turning_point is None) == (point is None)
         if moment := shown.turning_point:
@@ -88,6 +105,7 @@ def test_the_turning_point_is_that_of_the_analysis_and_its_better_moves_win(rule
             assert {len(move) for move in moment.better} == {len(moment.chosen)}
             wins = [makes(after(game, before + move)) for move in (moment.chosen, *moment.better)]
             assert wins == [point.seat != game.declarer] + [point.seat == game.declarer] * len(moment.better)
+            assert makes(after(game, before + shown.foresight.better.actions)) == wins[-1]
             phases.add(moment.phase)
     assert {"play"} < phases
 
