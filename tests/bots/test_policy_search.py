@@ -181,6 +181,28 @@ def test_a_glance_spares_most_beliefs_and_keeps_most_of_the_gain(monkeypatch):
     assert kept > 0.6 * whole > 0
 
 
+def test_a_glance_keeps_cards_that_only_change_the_value_of_a_tournament_game(monkeypatch):
+    policy, search = load_bot("ppo-tournament-v1"), load_bot("ppo-tournament-v1+search:16", seed=0)
+    games = [Game.deal(seed, ruleset="tournament") for seed in range(150)]
+    for seed, game in enumerate(games):
+        while not game.is_over and len(game.plays) < 15 + seed % 9:
+            game.apply(policy.act(mover_view(game)))
+    views = [mover_view(game) for game in games if not game.is_over]
+
+    def changes_of_value():
+        cards = search.act_batch(np.concatenate([view.struct for view in views])).tolist()
+        pairs = [
+            search.prospects(view, [[card], [own]])[:2]
+            for view, card in zip(views, cards, strict=True)
+            if card != (own := policy.act(view))
+        ]
+        return sum(searched.win_chance == plain.win_chance for searched, plain in pairs)
+
+    kept = changes_of_value()
+    monkeypatch.setattr(searching, "_CLEAR_GAIN", -np.inf)
+    assert kept > 0.6 * changes_of_value() > 0
+
+
 def test_it_plays_tournament_deals_through_every_phase(tournament_policy):
     bot, heuristic, phases = load_bot(f"{tournament_policy}+search:2", seed=0), load_bot("heuristic"), set()
     chance = random.Random(0)

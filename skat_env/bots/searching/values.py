@@ -12,7 +12,7 @@ from skat_env.game.view import SeatView
 from skat_env.search.solver import thread_solver
 
 _ROUND = RewardWeights(win=1, points=0.1)  # Card points only break ties.
-_TOURNAMENT = RewardWeights(points=1)
+_TOURNAMENT = RewardWeights(points=100)  # A reward counts hundreds of tournament points.
 SOLVED_TRICKS = 8
 
 
