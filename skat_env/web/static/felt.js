@@ -138,7 +138,7 @@ function withSuit(key, group) {
 function briefName(action, table) {
   if (action === "jump") return briefName("bid", table);
   if (action in t("choices")) return t(`choices.${action}`, table);
-  if (!isCard(action)) return [actionName(action), icon(action)];
+  if (!isCard(action)) return [actionName(action), action !== "null" && icon(action)];
   const seen = h("span", { "aria-hidden": true }, t(`ranks.${action[1]}`), icon(suitOf(action)));
   return [seen, h("span.unseen", {}, actionName(action))];
 }
