@@ -1,4 +1,4 @@
-"""The CPU time of one unforced decision by `act(view)`, for `ppo-v2` and `pimc:32` on the same deals."""
+"""The CPU time of one unforced decision by `act(view)`, for policies and searches on the same deals."""
 
 import statistics
 import time
@@ -6,6 +6,7 @@ import time
 from skat_env import Bot, Game, load_bot
 
 ROUNDS = 30
+BOTS = ("ppo-v2", "ppo-v2+search")
 
 
 def decision_seconds(bot: Bot, seed: int) -> list[float]:
@@ -27,5 +28,8 @@ def mean_milliseconds(name: str) -> float:
 
 
 if __name__ == "__main__":
-    policy, search = mean_milliseconds("ppo-v2"), mean_milliseconds("pimc:32")
-    print(f"ppo-v2 {policy:.2f} ms, pimc:32 {search:.1f} ms: {search / policy:.0f} times as long")
+    pimc = mean_milliseconds("pimc:32")
+    print(f"pimc:32 {pimc:.1f} ms")
+    for name in BOTS:
+        own = mean_milliseconds(name)
+        print(f"{name} {own:.2f} ms, which is {own / pimc:.1%} of that")
