@@ -34,9 +34,7 @@ def fresh_start(config: Config) -> Checkpoint:
         return Checkpoint(config)
     source = shipped_policy(config.init_from) or user_path(config.init_from)
     if not source.exists():
-        hint = suggestion(config.init_from, shipped_policies())
-        if source.parent.name == "runs" and source.name in shipped_configs():
-            hint = f"; make it first, with: skat train {source.name}"
+        hint = _how_to_make(config.init_from) or suggestion(config.init_from, shipped_policies())
         raise SkatError(f"init_from: there is no run, checkpoint or policy {config.init_from!r}{hint}")
     is_policy = source.suffix.lower() == ".onnx"
     earlier = Checkpoint(_policys_config(source)) if is_policy else read_checkpoint(source)
@@ -130,8 +128,21 @@ def _check_bots(config: Config, hint: str = "") -> None:
         try:
             bot = load_bot(spec)
         except SkatError as error:
-            raise SkatError(f"league_bots: {error}{hint}") from error
+            raise SkatError(f"league_bots: {error}{hint or _how_to_make(spec)}") from error
         check_ruleset(bot, spec, config.rules)
+
+
+def _how_to_make(spec: str) -> str:
+    """Shipped configs name their earlier stages `runs/CONFIG`, and other seeds `runs/CONFIG-SEED`."""
+    run = Path(spec)
+    if run.parent.name != "runs" or run.exists():
+        return ""
+    if run.name in shipped_configs():
+        return f"; make it first, with: skat train {run.name}"
+    name, _, seed = run.name.rpartition("-")
+    if name in shipped_configs() and seed.isdecimal():
+        return f"; make it first, with: skat train {name} --out {spec} --set seed={seed}"
+    return ""
 
 
 def _policys_config(path: Path) -> Config:
