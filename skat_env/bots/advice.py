@@ -27,7 +27,7 @@ def default_bot(ruleset: Ruleset = DEFAULT_RULESET, in_match: bool = False) -> s
     """The shipped bot that is best at this game, of those that answer at once."""
     if ruleset.has_auction:
         return "ppo-tournament-v1"
-    return "ppo-match" if in_match else "ppo-v2"
+    return "ppo-match-v2" if in_match else "ppo-v2"
 
 
 def bot_label(spec: str) -> str:

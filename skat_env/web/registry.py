@@ -25,7 +25,7 @@ Answer = TypeVar("Answer")
 
 _INSTANT_SECONDS = 0.002
 _NAMED = re.compile(r"([\w.:-]+)=(.+)")
-_MEDIUM = {DEFAULT_RULESET: "ppo", TOURNAMENT: "pimc"}
+_MEDIUM = {DEFAULT_RULESET: "ppo-match", TOURNAMENT: "pimc"}
 
 
 class Entry(NamedTuple):

@@ -9,7 +9,7 @@ from skat_training.run.starting import fresh_start
 
 
 def test_the_policies_that_are_tested_here_are_all_that_ship():
-    assert set(shipped_policies()) == {"ppo", "ppo-match", "ppo-v2", "ppo-tournament-v1"}
+    assert set(shipped_policies()) == {"ppo", "ppo-match", "ppo-v2", "ppo-match-v2", "ppo-tournament-v1"}
 
 
 @pytest.mark.parametrize("name", ["ppo", "ppo-v2"])
@@ -30,6 +30,13 @@ def test_a_policy_met_no_baseline_in_training(name):
     assert all(spec.startswith(f"runs/{name}-base") for spec in (second.init_from, *second.league_bots))
 
 
+def test_ppo_match_v2_learned_only_from_ppo_v2_and_its_own_stages():
+    for stage in ("ppo-match-v2-base", "ppo-match-v2-middle", "ppo-match-v2-late", "ppo-match-v2"):
+        config = load_config(stage)
+        others = {config.init_from, *config.league_bots} - {"ppo-v2"}
+        assert all(spec.startswith("runs/ppo-match-v2-") for spec in others)
+
+
 def test_the_tournament_policy_beats_the_heuristic_with_every_kind_of_game():
     result = evaluate_deals("ppo-tournament-v1", "heuristic", deals=3000, seed=0, ruleset="tournament")
     assert result.edge_low > 8
@@ -43,6 +50,11 @@ def test_ppo_is_a_better_partner_to_the_heuristic_than_another_heuristic():
 @pytest.mark.parametrize(("opponent", "floor"), [("heuristic", 0.5), ("ppo", 1 / 3)])
 def test_ppo_match_wins_matches(opponent, floor):
     assert evaluate_matches("ppo-match", opponent, matches=200, seed=0).match_win_low > floor
+
+
+@pytest.mark.parametrize(("opponent", "floor"), [("ppo-match", 0.36), ("ppo", 0.44)])
+def test_ppo_match_v2_wins_matches_against_the_earlier_policies(opponent, floor):
+    assert evaluate_matches("ppo-match-v2", opponent, matches=500, seed=0).match_win_low > floor
 
 
 @pytest.mark.parametrize("name", shipped_policies())
@@ -68,3 +80,10 @@ def test_the_second_stage_of_ppo_starts_from_the_folder_of_the_first(tmp_path, m
     short = {"iterations": 1, "tables": 16, "processes": 1}
     train(load_config("ppo-base", short), "runs/ppo-base")
     assert fresh_start(load_config("ppo")).critic
+
+
+@pytest.mark.parametrize("name", ["ppo-v2", "ppo-match-v2", "ppo-tournament-v1"])
+def test_a_missing_league_seed_comes_with_the_command_that_makes_it(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SkatError, match=f"skat train {name}-base --out runs/{name}-base-1 --set seed=1$"):
+        fresh_start(load_config(name))

@@ -168,7 +168,7 @@ def test_hint_in_each_phase(skat, arguments, expected):
     assert expected in skat("hint", "--bot", "heuristic", *shlex.split(arguments)).out
 
 
-@pytest.mark.parametrize(("options", "default"), [([], "ppo-v2"), (["--target", "301"], "ppo-match")])
+@pytest.mark.parametrize(("options", "default"), [([], "ppo-v2"), (["--target", "301"], "ppo-match-v2")])
 def test_hint_asks_the_policy_for_its_game(skat, monkeypatch, options, default):
     monkeypatch.setattr(loading, "load_bot", lambda name, seed: RandomBot(seed))
     found = json.loads(skat("hint", DEFENDER, "-c", "grand", "-p", "CJ", "--json", *options).out)

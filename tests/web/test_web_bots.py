@@ -156,7 +156,7 @@ def test_each_game_has_its_own_default_and_levels():
             assert answer["bot"] == default_bot(ruleset, game.in_match)
         levels = client.get("/api/v1/bots", params={"ruleset": ruleset.name}).json()["levels"]
         assert [*levels] == ["strong", "medium", "easy"]
-        assert len({*levels.values()}) == 3
+        assert levels["medium"] == ("pimc" if ruleset.has_auction else "ppo-match")
         assert (levels["strong"], levels["easy"]) == (default_bot(ruleset, in_match=True), "heuristic")
     assert client_for("heuristic=random", hint_bot="ppo").get("/api/v1/bots").json()["levels"] == {}
 
