@@ -82,8 +82,15 @@ def test_the_second_stage_of_ppo_starts_from_the_folder_of_the_first(tmp_path, m
     assert fresh_start(load_config("ppo")).critic
 
 
-@pytest.mark.parametrize("name", ["ppo-v2", "ppo-match-v2", "ppo-tournament-v1"])
-def test_a_missing_league_seed_comes_with_the_command_that_makes_it(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("ppo-v2", "ppo-v2-base --out runs/ppo-v2-base-1 --set seed=1"),
+        ("ppo-match-v2-middle", "ppo-match-v2-base --out runs/ppo-match-v2-base-1 --set seed=1"),
+        ("ppo-match-v2", "ppo-match-v2-late"),
+    ],
+)
+def test_a_missing_run_comes_with_the_command_that_makes_it(name, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(SkatError, match=f"skat train {name}-base --out runs/{name}-base-1 --set seed=1$"):
+    with pytest.raises(SkatError, match=f"make it first, with: skat train {command}$"):
         fresh_start(load_config(name))
