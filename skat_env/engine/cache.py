@@ -15,7 +15,6 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-from skat_env._moved import MOVED_MODULES
 from skat_env.files import write_atomically
 
 _OWN_PACKAGES = ("skat_env", "skat_training")
@@ -90,7 +89,7 @@ def _sources_digest(path: Path) -> str:
 def _read_source(path: Path) -> tuple[bytes, list[Path]]:
     """A module's text, and the files of this project that its top-level imports name."""
     text = path.read_bytes()
-    modules = (MOVED_MODULES.get(name, name).split(".") for name in _imported_names(ast.parse(text)))
+    modules = (name.split(".") for name in _imported_names(ast.parse(text)))
     stems = [
         _folder(package).joinpath(*parts) for package, *parts in modules if package in _OWN_PACKAGES and parts
     ]

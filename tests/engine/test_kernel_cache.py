@@ -41,7 +41,7 @@ class Install:
         for name, text in SOURCES.items():
             (self.package / name).parent.mkdir(parents=True, exist_ok=True)
             (self.package / name).write_text(text)
-        for name in ("_moved.py", "files.py", "engine/cache.py", "engine/jit.py"):
+        for name in ("files.py", "engine/cache.py", "engine/jit.py"):
             shutil.copy(Path(skat_env.__file__).parent / name, self.package / name)
         self.environment = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
         self.environment |= {"HOME": str(root / "home"), "XDG_CACHE_HOME": str(root / "home" / "cache")}
@@ -82,12 +82,11 @@ def test_an_edit_in_any_file_behind_a_kernel_is_noticed(install):
     "line",
     [
         "import skat_env.engine.types as home",
-        "from skat_env.engine.record import STEP",
+        "from skat_env.engine.types import STEP",
         "from skat_env.engine import types as home",
     ],
 )
 def test_an_edit_is_noticed_however_its_file_is_imported(install, line):
-    (install.package / "__init__.py").write_text("from skat_env import _moved\n_moved.keep_old_names()\n")
     step = "STEP" if "STEP" in line else "home.STEP"
     helper = (
         SOURCES["helper.py"]
@@ -96,7 +95,7 @@ def test_an_edit_is_noticed_however_its_file_is_imported(install, line):
     )
     (install.package / "helper.py").write_text(helper)
     for number in (1, 2):
-        (install.package / "engine/types.py").write_text(f"STEP = Structs = struct_dtype = {number}\n")
+        (install.package / "engine/types.py").write_text(f"STEP = {number}\n")
         assert install.run() == (str(10 + number), "compiled")
 
 
