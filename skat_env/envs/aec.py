@@ -1,7 +1,6 @@
 """The PettingZoo environment: three seats that take turns."""
 
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
@@ -17,22 +16,16 @@ from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
 from skat_env.engine.jit import without_dispatch
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
+from skat_env.envs.forfeit import ForfeitRule
 from skat_env.envs.order import RESET_FIRST, SetByReset
 from skat_env.envs.parallel import ParallelSkatEnv
-from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame
-from skat_env.envs.reset_options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, start_episode
+from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame, seat_to_render
+from skat_env.envs.reset_options import start_episode
 from skat_env.errors import IllegalActionError, SkatError, one_of
 from skat_env.game import Match
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, random_streams
-from skat_env.game.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_REWARD,
-    DEFAULT_TARGET,
-    Reward,
-    match_length,
-    reward_weights,
-)
+from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
 from skat_env.registration import PETTINGZOO_ID, PETTINGZOO_IDS
@@ -53,7 +46,6 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     """
 
     metadata: dict[str, Any] = RENDER_METADATA | {"name": PETTINGZOO_ID, "is_parallelizable": False}
-    ruleset = DEFAULT_RULESET
 
     agents, agent_selection, infos = SetByReset(), SetByReset(), SetByReset()
     rewards, terminations, truncations = SetByReset(), SetByReset(), SetByReset()
@@ -61,12 +53,12 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     def __init__(
         self,
         mode: str = "round",
-        reward: Reward = DEFAULT_REWARD,
+        reward: Reward | None = None,
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         *,
-        target: int = DEFAULT_TARGET,
-        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        target: int | None = None,
+        max_rounds: int | None = None,
         render_seat: int | None = None,
         record: str | os.PathLike[str] | None = None,
         ruleset: RulesetLike = DEFAULT_RULESET.name,
@@ -78,10 +70,10 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if self.metadata.get("name") == PETTINGZOO_ID:  # A subclass keeps a name of its own.
             self.metadata = self.metadata | {"name": PETTINGZOO_IDS[self.ruleset.name]}
         self._is_flat = flat
-        self._length = match_length(mode, target, max_rounds, self.ruleset)
+        self._length = episode_length(mode, target, max_rounds, self.ruleset)
         self._weights = reward_weights(reward, self.ruleset)
-        self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
-        self._renderer = Renderer(render_mode, render_seat)
+        self._forfeit_rule = ForfeitRule(illegal_action, self._weights, self._length, self.ruleset)
+        self._renderer = Renderer(render_mode, seat_to_render(render_mode, render_seat, None))
         self.render_mode = render_mode
         self._prints = render_mode == "human"
         self._writer = None if record is None else RecordWriter(record)
@@ -96,14 +88,11 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._stream: Streams | None = None  # The first reset seeds it, so copies made until then differ.
         self._match: Match | None = None
         self._prepare_kernels()
-        self._has_warned = False
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_step": None, "_observe": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # An earlier release had no such setting, and its table has been widened into a new array.
-        self._is_flat = False
         self.__dict__.update(state)
         self._prepare_kernels()
         if self._match is not None:
@@ -265,17 +254,14 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self._writer.write(match.rounds[-1])
 
     def _forfeit(self, action: int) -> None:
+        offender, game = self.agent_selection, self.match.game
         try:
-            self.match.game.refuse(action)
+            game.refuse(action)
         except IllegalActionError as error:
-            if not self._forfeits:
-                raise
-            if not self._has_warned:
-                warnings.warn(f"{self.agent_selection} forfeits: {error}. Use the action mask.", stacklevel=3)
-                self._has_warned = True
-        offender = self.agent_selection
+            self._forfeit_rule.announce(error, f"{offender} forfeits: {error}")
+        reward = float(self._forfeit_rule.reward(game.round_index))
         self._cumulative_rewards[offender] = 0.0
-        self._pay([FORFEIT_REWARD if agent == offender else 0.0 for agent in AGENTS])
+        self._pay([reward if agent == offender else 0.0 for agent in AGENTS])
         self._write_infos(offender)
         self._end_episode()
         if self._is_flat:

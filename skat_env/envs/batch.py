@@ -25,17 +25,9 @@ from skat_env.envs.order import RESET_FIRST
 from skat_env.envs.threads import CopyableLock, ThreadPool
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
-from skat_env.game.pickling import Restorable
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
-from skat_env.game.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_REWARD,
-    DEFAULT_TARGET,
-    Reward,
-    match_length,
-    reward_weights,
-)
+from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.tables import MAX_TABLES, Tables, action_array
 from skat_env.records import RecordWriter, record_line
 
@@ -62,7 +54,7 @@ class BatchStep(NamedTuple):
     """[N]: such a row already shows the first position of its next episode."""
 
 
-class BatchEnv(Restorable):
+class BatchEnv:
     """Many tables, with the caller acting for whichever seat is to move at each.
 
     >>> batch = BatchEnv(num_envs=8, seed=0)
@@ -77,20 +69,17 @@ class BatchEnv(Restorable):
     With `device="cuda"`, the tables live on a GPU, and torch tensors take the place of arrays.
     """
 
-    ruleset = DEFAULT_RULESET
-    _lock = CopyableLock()  # For batches that an earlier release has pickled.
-
     def __init__(
         self,
         num_envs: int,
         seed: Seed = None,
         mode: str = "round",
-        reward: Reward = DEFAULT_REWARD,
+        reward: Reward | None = None,
         threads: int = 1,
         dtype: DTypeLike = "float32",
         *,
-        target: int = DEFAULT_TARGET,
-        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        target: int | None = None,
+        max_rounds: int | None = None,
         reuse_buffers: bool = False,
         record: str | os.PathLike[str] | None = None,
         ruleset: RulesetLike = DEFAULT_RULESET.name,
@@ -102,7 +91,7 @@ class BatchEnv(Restorable):
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
         self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.num_envs)
         self.dtype = observation_dtype(dtype)
-        self._length = match_length(mode, target, max_rounds, self.ruleset)
+        self._length = episode_length(mode, target, max_rounds, self.ruleset)
         self._weights = (*reward_weights(reward, self.ruleset),)
         # Without a seed, the first reset draws one, so that copies made until then differ.
         self._seed = None if seed is None else seed_sequence(seed)
@@ -228,7 +217,7 @@ class BatchEnv(Restorable):
         state = (tables.structs, tables.streams, tables.last_rounds, self._legal)
         arguments = (*state, actions, self._weights, *step, tables.round_ended)
         kernel = step_tournament_rows if self.ruleset.has_auction else step_rows
-        self._threads.run(lambda rows: kernel(rows, None, *arguments))
+        self._threads.run(lambda rows: kernel(rows, *arguments))
         return step
 
     def _record_finished_rounds(self, writer: RecordWriter) -> None:

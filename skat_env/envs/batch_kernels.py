@@ -66,7 +66,6 @@ def write_hidden_cards(tables: Structs, scratch: Structs, places: NDArray[np.int
 @kernel
 def step_rows(
     rows: Rows,
-    scratch: object,
     tables: Structs,
     streams: Streams,
     last_rounds: Structs,
@@ -78,12 +77,9 @@ def step_rows(
     seats: Ints,
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
-    round_ended: NDArray[np.bool_] | None = None,
+    round_ended: NDArray[np.bool_],
 ) -> None:
-    """Act, replace finished episodes and observe. With no actions, only observe.
-
-    `scratch` is not used, and stays for the callers of release 0.1.0.
-    """
+    """Act, replace finished episodes and observe. With no actions, only observe."""
     for row in _unsigned_range(rows):
         prefetch_third(observations, row, _SIZE, 0)
         _act(row, tables, streams, last_rounds, actions, weights, rewards, terminated, round_ended)
@@ -97,7 +93,6 @@ def step_rows(
 @kernel
 def step_tournament_rows(
     rows: Rows,
-    scratch: object,
     tables: Structs,
     streams: Streams,
     last_rounds: Structs,
@@ -138,15 +133,14 @@ def _act(
     weights: tuple[float, float, float],
     rewards: NDArray[np.float32],
     terminated: NDArray[np.bool_],
-    round_ended: NDArray[np.bool_] | None,
+    round_ended: NDArray[np.bool_],
 ) -> None:
     table = tables[row]
     if len(actions):
         apply_action(table, actions[row])
     write_rewards(table, RewardWeights(*weights), rewards[row])
     is_over = table.public.phase == ROUND_OVER
-    if round_ended is not None:
-        round_ended[row] = is_over
+    round_ended[row] = is_over
     terminated[row] = is_over and _deal_again(table, streams, int(np.int64(row)), last_rounds)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots import BotSpec, load_bot
-from skat_env.bots.base import check_ruleset
+from skat_env.bots.base import check_ruleset, plays
 from skat_env.bots.seeding import reseeded
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, one_of
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, derive_seed
 
 LEARNER = 0
@@ -27,6 +27,8 @@ Pool: TypeAlias = BotSpec | Mapping[Any, float]
 """One bot, or bots with weights to draw from."""
 Opponents: TypeAlias = Pool | Sequence[Pool]
 """One pool for both seats, or one for each."""
+_Pools: TypeAlias = list[list[tuple[BotSpec, float]]]
+"""The bots and weights of each opponent's seat."""
 
 
 class Opponent:
@@ -51,19 +53,19 @@ class _Draw(NamedTuple):
 class OpponentSampler:
     """The opponents at each table. A table keeps its two until its episode ends."""
 
-    ruleset = DEFAULT_RULESET
-
-    def __init__(
-        self, opponents: Opponents, role: str, count: int, ruleset: Ruleset = DEFAULT_RULESET
-    ) -> None:
-        self.role, self.ruleset = one_of("role", role, DECLARERS_BY_ROLE), ruleset
-        if ruleset.has_auction and role != "any":
+    def __init__(self, opponents: Opponents, role: str, count: int, ruleset: RulesetLike | None) -> None:
+        """Without a `ruleset`, the opponents settle it."""
+        self.role = one_of("role", role, DECLARERS_BY_ROLE)
+        pools = _pools(opponents)
+        loaded = _load(pools)
+        self.ruleset = _ruleset_played_by(loaded.values()) if ruleset is None else find_ruleset(ruleset)
+        if self.ruleset.has_auction and role != "any":
             raise SkatError(f"in tournament Skat the auction finds the declarer, so role cannot be {role!r}")
         self._opponents: dict[int, Opponent] = {}
         self._seated = np.full((count, NUM_SEATS), NOBODY)  # Keys of `_opponents`.
         self._draws: list[_Draw] = []
         self.seed(None)
-        self.set_opponents(opponents)
+        self._draw_from(pools, loaded)
 
     def seed(self, seed: Seed) -> None:
         """Restart the draws and the bots' own generators."""
@@ -74,14 +76,15 @@ class OpponentSampler:
     def set_opponents(self, opponents: Opponents) -> None:
         """Choose whom the next episodes draw from. After an error nothing has changed."""
         pools = _pools(opponents)
-        specs = {_identity(spec): spec for pool in pools for spec, _ in pool}
-        first_key = max(self._opponents, default=NOBODY) + 1
-        keys = {identity: key for key, identity in enumerate(specs, first_key)}
-        loaded = {keys[identity]: Opponent(spec) for identity, spec in specs.items()}
+        self._draw_from(pools, _load(pools))
+
+    def _draw_from(self, pools: _Pools, loaded: dict[str | int, Opponent]) -> None:
         for opponent in loaded.values():
             check_ruleset(opponent.bot, opponent.name, self.ruleset)
+        first_key = max(self._opponents, default=NOBODY) + 1
+        keys = {identity: key for key, identity in enumerate(loaded, first_key)}
         still_seated = {key: opponent for key, opponent in self._opponents.items() if key in self._seated}
-        self._opponents = still_seated | loaded
+        self._opponents = still_seated | {keys[identity]: opponent for identity, opponent in loaded.items()}
         self._draws = [
             _Draw(np.array([keys[_identity(spec)] for spec, _ in pool]), _chances(pool)) for pool in pools
         ]
@@ -119,8 +122,18 @@ class OpponentSampler:
             self._opponents[key].seed(int(self._bot_generator.integers(2**32)))
 
 
-def _pools(opponents: Any) -> list[list[tuple[BotSpec, float]]]:
-    """The bots and weights of each opponent's seat."""
+def _load(pools: _Pools) -> dict[str | int, Opponent]:
+    specs = {_identity(spec): spec for pool in pools for spec, _ in pool}
+    return {identity: Opponent(spec) for identity, spec in specs.items()}
+
+
+def _ruleset_played_by(opponents: Iterable[Opponent]) -> Ruleset:
+    """That of the first opponent who does not play the default, if there is one."""
+    bots = (opponent.bot for opponent in opponents if not plays(opponent.bot, DEFAULT_RULESET))
+    return next((ruleset for bot in bots for ruleset in RULESETS if plays(bot, ruleset)), DEFAULT_RULESET)
+
+
+def _pools(opponents: Any) -> _Pools:
     if isinstance(opponents, str) or not isinstance(opponents, Sequence):
         return [_pool(opponents)] * len(OPPONENT_SEATS)
     if len(opponents) != len(OPPONENT_SEATS):

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.errors import one_of
+from skat_env.errors import SkatError, one_of
 from skat_env.game import Game
 from skat_env.game.settings import check_seat
 from skat_env.render.image import render_image
@@ -15,6 +15,13 @@ from skat_env.render.text import print_table, render_text
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
 
 RenderFrame: TypeAlias = str | NDArray[np.uint8] | None
+
+
+def seat_to_render(mode: str | None, seat: int | None, default: int | None) -> int | None:
+    """Refuse a seat that was chosen, though nothing is rendered."""
+    if mode is None and seat != default:
+        raise SkatError("render_seat has no effect without a render_mode; add one, or leave it out")
+    return None if mode is None else seat
 
 
 class Renderer:

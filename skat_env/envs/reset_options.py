@@ -1,6 +1,5 @@
-"""The options of `reset`, and what to do about an illegal action. The environments share them."""
+"""The options of `reset`, which the environments share."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,27 +7,27 @@ import numpy as np
 
 from skat_env.engine.chance import Streams
 from skat_env.engine.many import Ints
-from skat_env.errors import SkatError, suggestion
+from skat_env.errors import SkatError, one_of
 from skat_env.game import Match
 from skat_env.game.deal import Deal
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 from skat_env.game.settings import MatchLength
 
 RESET_OPTIONS = ("hands", "skat", "declarer", "deals", "leader")
-ILLEGAL_ACTION_CHOICES = ("forfeit", "raise")
-FORFEIT_REWARD = -1.0
+_CHECKERS_OPTION = "options"
+"""PettingZoo's API tests pass this one, and expect no error."""
 
 
 def known_options(options: Mapping[str, Any] | None, also: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The options that are set and mean something. Any other gets a warning."""
+    """The options that are set. An unknown one is an error."""
     if options is None:
         return {}
     if not isinstance(options, Mapping):
         raise SkatError(f"options must be a dict, not {options!r}")
     known = RESET_OPTIONS + also
-    for key in options.keys() - set(known):
-        # Only a warning, because PettingZoo's api_test passes an option of its own.
-        warnings.warn(f"unknown reset option {key!r}{suggestion(key, known)} is ignored", stacklevel=4)
+    for key in options:
+        if key != _CHECKERS_OPTION:
+            one_of("reset option", key, known)
     return {key: options[key] for key in known if options.get(key) is not None}
 
 

@@ -12,14 +12,14 @@ from skat_env.bots import choose_action
 from skat_env.engine.state import NOBODY
 from skat_env.envs.aec import AGENTS, SkatEnv, observation_space
 from skat_env.envs.opponents import DECLARERS_BY_ROLE, LEARNER, Opponents, OpponentSampler
-from skat_env.envs.rendering import RENDER_METADATA, RenderFrame
+from skat_env.envs.rendering import RENDER_METADATA, RenderFrame, seat_to_render
 from skat_env.envs.reset_options import known_options, start_episode
 from skat_env.envs.seeding import GymnasiumSeeding
 from skat_env.errors import IllegalActionError, SkatError
 from skat_env.game import Match
-from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset
+from skat_env.game.rulesets import RulesetLike
 from skat_env.game.seeds import Seed, random_streams
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_REWARD, DEFAULT_TARGET, Reward, match_length
+from skat_env.game.settings import Reward, episode_length
 from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
 
@@ -41,26 +41,26 @@ class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
     """
 
     metadata: dict[str, Any] = RENDER_METADATA
-    ruleset = DEFAULT_RULESET
 
     def __init__(
         self,
         opponents: Opponents = "heuristic",
         role: str = "any",
         mode: str = "round",
-        reward: Reward = DEFAULT_REWARD,
+        reward: Reward | None = None,
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         *,
-        target: int = DEFAULT_TARGET,
-        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        target: int | None = None,
+        max_rounds: int | None = None,
         render_seat: int | None = LEARNER,
         record: str | os.PathLike[str] | None = None,
-        ruleset: RulesetLike = DEFAULT_RULESET.name,
+        ruleset: RulesetLike | None = None,
     ) -> None:
-        self.ruleset = find_ruleset(ruleset)
+        self._seating = OpponentSampler(opponents, role, 1, ruleset)
+        self.ruleset = self._seating.ruleset
         self.metadata = dict(self.metadata)  # Gymnasium's vector environments write to it.
-        self._length = match_length(mode, target, max_rounds, self.ruleset)
+        self._length = episode_length(mode, target, max_rounds, self.ruleset)
         self._table = SkatEnv(
             mode,
             reward,
@@ -68,10 +68,9 @@ class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
             render_mode,
             target=target,
             max_rounds=max_rounds,
-            render_seat=render_seat,
+            render_seat=seat_to_render(render_mode, render_seat, LEARNER),
             ruleset=self.ruleset,
         )
-        self._seating = OpponentSampler(opponents, role, 1, self.ruleset)
         self._awaits_seed = True
         self._writer = None if record is None else RecordWriter(record)
         self.render_mode = render_mode

@@ -1,9 +1,7 @@
 """The native Gymnasium vector environment: one seat at each of many tables, against batched bots."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,24 +14,18 @@ from skat_env.bots import choose_actions
 from skat_env.encoding.observation import encode_observations, encode_states, observation_layout
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
+from skat_env.envs.forfeit import ForfeitRule
 from skat_env.envs.opponents import LEARNER, Opponents, OpponentSampler
 from skat_env.envs.order import RESET_FIRST
-from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame
-from skat_env.envs.reset_options import FORFEIT_REWARD, ILLEGAL_ACTION_CHOICES, rows_to_reset
+from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame, seat_to_render
+from skat_env.envs.reset_options import rows_to_reset
 from skat_env.envs.seeding import GymnasiumSeeding, seeds_by_row
 from skat_env.envs.threads import CopyableLock
 from skat_env.errors import IllegalActionError, SkatError, one_of, whole_number
 from skat_env.game import Game
-from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset
+from skat_env.game.rulesets import RulesetLike
 from skat_env.game.seeds import Seed, random_streams
-from skat_env.game.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_REWARD,
-    DEFAULT_TARGET,
-    Reward,
-    match_length,
-    reward_weights,
-)
+from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.tables import MAX_TABLES, Tables, action_array, action_masks
 from skat_env.records import RecordWriter, record_line
 
@@ -53,9 +45,6 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
     """
 
     metadata: dict[str, Any] = RENDER_METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    ruleset = DEFAULT_RULESET
-    max_episode_steps: int | None = None
-    _lock = CopyableLock()  # For environments that an earlier release has pickled.
 
     def __init__(
         self,
@@ -63,30 +52,31 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
         opponents: Opponents = "heuristic",
         role: str = "any",
         mode: str = "round",
-        reward: Reward = DEFAULT_REWARD,
+        reward: Reward | None = None,
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         *,
-        target: int = DEFAULT_TARGET,
-        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        target: int | None = None,
+        max_rounds: int | None = None,
         render_seat: int | None = LEARNER,
         record: str | os.PathLike[str] | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        ruleset: RulesetLike = DEFAULT_RULESET.name,
+        ruleset: RulesetLike | None = None,
         max_episode_steps: int | None = None,
     ) -> None:
-        self.ruleset = find_ruleset(ruleset)
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
+        self._seating = OpponentSampler(opponents, role, self.num_envs, ruleset)
+        self.ruleset = self._seating.ruleset
+        self.max_episode_steps: int | None = None
         if max_episode_steps not in (None, -1):  # As in `gymnasium.make`, both mean no limit.
             self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1)
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
-        self._length = match_length(mode, target, max_rounds, self.ruleset)
+        self._length = episode_length(mode, target, max_rounds, self.ruleset)
         self._weights = reward_weights(reward, self.ruleset)
-        self._forfeits = one_of("illegal_action", illegal_action, ILLEGAL_ACTION_CHOICES) == "forfeit"
-        self._renderer = Renderer(render_mode, render_seat)
+        self._forfeit_rule = ForfeitRule(illegal_action, self._weights, self._length, self.ruleset)
+        self._renderer = Renderer(render_mode, seat_to_render(render_mode, render_seat, LEARNER))
         self.render_mode = render_mode
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._seating = OpponentSampler(opponents, role, self.num_envs, self.ruleset)
         self._writer = None if record is None else RecordWriter(record)
 
         self.single_observation_space = spaces.Box(
@@ -99,9 +89,9 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
         self._lock, self._awaits_seed = CopyableLock(), True
         self._tables: Tables | None = None
         self._finished = np.zeros(self.num_envs, np.bool_)
+        self._steps = np.zeros(self.num_envs, np.int64)  # In each row's episode so far.
         self._masks = np.ones((self.num_envs, self.ruleset.num_actions), np.int8)
         self._unwritten_lines: list[str] = []
-        self._has_warned = False
         self._is_ready = False  # Also false after a bot has failed, which leaves rows between turns.
 
     @property
@@ -136,7 +126,10 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
             self._is_ready = False
             self._steps += 1
             self._deal(np.flatnonzero(self._finished))
-            rewards = np.where(forfeited, np.float32(FORFEIT_REWARD), np.float32(0))
+            rewards = np.zeros(self.num_envs, np.float32)
+            if forfeited.any():
+                round_index = self.tables.structs["public"]["round_index"][forfeited]
+                rewards[forfeited] = self._forfeit_rule.reward(round_index)
             self._apply(actions, rows, rewards)
             self._play_opponents(rewards)
             terminated = self.tables.is_over | forfeited
@@ -175,11 +168,6 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
         with self._lock:
             return tuple(self._renderer(self.tables.game(row)) for row in range(self.num_envs))
 
-    @cached_property
-    def _steps(self) -> Ints:
-        """How many steps each row's episode has had."""
-        return np.zeros(self.num_envs, np.int64)
-
     def _reseed(self, seed: Seed | Sequence[int | None], rows: Ints) -> None:
         """A seed from a list gives its row the cards that it gives a single env."""
         own_seeds: dict[int, int] = {}
@@ -210,19 +198,12 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
         if (refused := np.flatnonzero(is_malformed & ~self._finished)).size:
             self.tables.checked_actions(actions[refused], refused)
         if (refused := np.flatnonzero(~is_legal)).size:
-            self._announce_forfeit(actions[refused], refused)
+            try:
+                self.tables.checked_actions(actions[refused], refused)
+            except IllegalActionError as error:
+                self._forfeit_rule.announce(error, f"the learner forfeits in {error}")
         rows = np.flatnonzero(is_legal & ~self._finished)
         return rows, actions[rows], ~is_legal
-
-    def _announce_forfeit(self, actions: Ints, rows: Ints) -> None:
-        try:
-            self.tables.checked_actions(actions, rows)
-        except IllegalActionError as error:
-            if not self._forfeits:
-                raise
-            if not self._has_warned:
-                warnings.warn(f"the learner forfeits in {error}. Use the action mask.", stacklevel=4)
-                self._has_warned = True
 
     def _deal(self, rows: Ints) -> None:
         if rows.size:

@@ -14,13 +14,7 @@ from skat_env.game.deal import Deal
 from skat_env.game.round import Game, deal_table
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, random_streams
-from skat_env.game.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_TARGET,
-    SINGLE_ROUND,
-    MatchLength,
-    match_length,
-)
+from skat_env.game.settings import SINGLE_ROUND, MatchLength, match_length
 from skat_env.game.view import SeatView
 
 MOST_WON, MOST_LOST = 314, 590
@@ -30,7 +24,7 @@ MOST_WON, MOST_LOST = 314, 590
 class Match:
     """Rounds until a seat reaches the target or, in tournament Skat, a list of `max_rounds` deals.
 
-    When a round ends, the next is dealt at once.
+    By default that is 301 points within 12 rounds, or 36 deals. When a round ends, the next is dealt at once.
     """
 
     game: Game
@@ -41,8 +35,8 @@ class Match:
     def __init__(
         self,
         seed: Seed = None,
-        target: int = DEFAULT_TARGET,
-        max_rounds: int = DEFAULT_MAX_ROUNDS,
+        target: int | None = None,
+        max_rounds: int | None = None,
         declarer: int | None = None,
         deals: Iterable[Mapping[str, Any] | Deal] = (),
         *,

@@ -23,7 +23,6 @@ from skat_env.engine.types import Structs
 from skat_env.errors import IllegalActionError, SkatError
 from skat_env.game.auction import auction_actions
 from skat_env.game.deal import Deal
-from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import SINGLE_ROUND, MatchLength, check_seat, first_seat
@@ -81,7 +80,6 @@ class Game(PublicFacts):
     @classmethod
     def from_struct(cls, record: Structs | np.void) -> Self:
         """Wrap a copy of one of the engine's tables."""
-        record = upgraded(record)
         if not isinstance(record, np.ndarray | np.void) or record.size != 1 or record.dtype != TABLE:
             raise SkatError("from_struct takes one of the engine's tables, such as tables.structs[row]")
         game = cls.__new__(cls)

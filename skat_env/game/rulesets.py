@@ -24,6 +24,10 @@ class Ruleset:
     """How many actions the longest round has."""
     default_reward: str = field(repr=False)
     default_max_rounds: int = field(repr=False)
+    points_range: tuple[float, float] = field(repr=False)
+    """The least and the most that the reward `points` pays a seat for one round."""
+    score_range: tuple[float, float] = field(repr=False)
+    """Likewise for the reward `score`."""
     goal: int = field(default=POINTS_TO_WIN, repr=False)
     """The card points that a declarer must reach, unless more is announced."""
 
@@ -65,6 +69,8 @@ DEALER_DECLARES = Ruleset(
     max_actions=state.ACTIONS_PER_ROUND,
     default_reward="win",
     default_max_rounds=12,
+    points_range=(-1.0, 1.0),
+    score_range=(0.0, 1.0),
 )
 TOURNAMENT = Ruleset(
     name="tournament",
@@ -77,6 +83,9 @@ TOURNAMENT = Ruleset(
     max_actions=2 * TOP_LEVEL + 4 + state.ACTIONS_PER_ROUND,
     default_reward="points",
     default_max_rounds=36,
+    # The ends are those of Diamonds overbid at the top, and of the best Grand.
+    points_range=(-6.3, 3.15),
+    score_range=(-5.9, 3.14),
 )
 RULESETS = (DEALER_DECLARES, TOURNAMENT)
 DEFAULT_RULESET = DEALER_DECLARES

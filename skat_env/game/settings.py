@@ -11,21 +11,12 @@ from skat_env.engine.state import LIST_TARGET, NO_TARGET, NUM_SEATS
 from skat_env.errors import SkatError, one_of, whole_number
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 
-
-class _UnsetRounds(int):
-    pass
-
-
-class _UnsetReward(str):
-    pass
-
-
 DEFAULT_TARGET = 301
-# These two read as the default ruleset's values, and by their types stand for any ruleset's own.
-DEFAULT_MAX_ROUNDS: int = _UnsetRounds(DEFAULT_RULESET.default_max_rounds)
-DEFAULT_REWARD: str = _UnsetReward(DEFAULT_RULESET.default_reward)
+DEFAULT_MAX_ROUNDS = DEFAULT_REWARD = None
+"""Each ruleset has its own."""
 MAX_TARGET = 1_000_000_000
 MAX_ROUNDS = 255
+_LIST_HAS_NO_TARGET = "a tournament list has no target; set its length with max_rounds"
 
 Reward: TypeAlias = str | Mapping[str, float]
 
@@ -43,12 +34,14 @@ class MatchLength(NamedTuple):
 SINGLE_ROUND = MatchLength(NO_TARGET, 1)
 
 
-def match_length(mode: str, target: int, max_rounds: int, ruleset: Ruleset = DEFAULT_RULESET) -> MatchLength:
+def match_length(
+    mode: str, target: int | None, max_rounds: int | None, ruleset: Ruleset = DEFAULT_RULESET
+) -> MatchLength:
     """When an episode of this mode ends. In tournament Skat a match is a list, which has no target."""
-    if isinstance(max_rounds, _UnsetRounds):
-        max_rounds = ruleset.default_max_rounds
+    target = DEFAULT_TARGET if target is None else target
+    max_rounds = ruleset.default_max_rounds if max_rounds is None else max_rounds
     if ruleset.has_auction and target not in (DEFAULT_TARGET, LIST_TARGET):
-        raise SkatError("a tournament list has no target; set its length with max_rounds")
+        raise SkatError(_LIST_HAS_NO_TARGET)
     length = MatchLength(
         LIST_TARGET if ruleset.has_auction else whole_number("target", target, 1, MAX_TARGET),
         whole_number("max_rounds", max_rounds, 1, MAX_ROUNDS),
@@ -56,10 +49,24 @@ def match_length(mode: str, target: int, max_rounds: int, ruleset: Ruleset = DEF
     return SINGLE_ROUND if one_of("mode", mode, ("round", "match")) == "round" else length
 
 
-def reward_weights(reward: Reward, ruleset: Ruleset = DEFAULT_RULESET) -> RewardWeights:
-    """The weights for a scheme's name, or for a mix such as `{"win": 0.5, "points": 1}`."""
-    if isinstance(reward, _UnsetReward):
-        reward = ruleset.default_reward
+def episode_length(mode: str, target: int | None, max_rounds: int | None, ruleset: Ruleset) -> MatchLength:
+    """`match_length` for a caller's own keywords: one that is given must have an effect."""
+    length = match_length(mode, target, max_rounds, ruleset)
+    if ruleset.has_auction and target is not None:
+        raise SkatError(_LIST_HAS_NO_TARGET)
+    for name, value in (("target", target), ("max_rounds", max_rounds)):
+        if mode == "round" and value is not None:
+            raise SkatError(f"{name} has no effect on a single round; add mode='match', or leave it out")
+    return length
+
+
+def reward_weights(
+    reward: Reward | RewardWeights | None, ruleset: Ruleset = DEFAULT_RULESET
+) -> RewardWeights:
+    """The weights for a scheme's name, a mix such as `{"win": 0.5, "points": 1}`, or the ruleset's own."""
+    if isinstance(reward, RewardWeights):
+        return reward
+    reward = ruleset.default_reward if reward is None else reward
     mix = reward if isinstance(reward, Mapping) else {one_of("reward", reward, RewardWeights._fields): 1.0}
     if not mix:
         raise SkatError(f"the reward names no scheme; use {', '.join(RewardWeights._fields)}")

@@ -1,7 +1,6 @@
 """`Tables`: many matches at once, each free to move at its own pace."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,23 +12,20 @@ from skat_env.engine.scoring import RewardWeights
 from skat_env.engine.state import NOBODY, NUM_SEATS, ROUND_OVER, TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, list_of, whole_number
-from skat_env.game.pickling import Restorable, upgraded
 from skat_env.game.round import Game
 from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset, ruleset_of
 from skat_env.game.seeds import Seed, random_streams
-from skat_env.game.settings import SINGLE_ROUND, MatchLength, match_length
+from skat_env.game.settings import SINGLE_ROUND, MatchLength, Reward, match_length, reward_weights
 from skat_env.game.view import SeatView
 
 MAX_TABLES = 2**22
 
 
-class Tables(Restorable):
+class Tables:
     """The checked face of the batch kernels. Where a method takes `rows`, `None` means all tables.
 
     A finished round is followed by the next at once. A finished match stays until `deal` replaces it.
     """
-
-    ruleset = DEFAULT_RULESET
 
     def __init__(
         self,
@@ -47,16 +43,13 @@ class Tables(Restorable):
         self.structs["public"]["ruleset"] = self.ruleset.code
         self.last_rounds: Structs = np.zeros(count, TABLE)
         """Each table's most recently finished round."""
+        self.round_ended: NDArray[np.bool_] = np.zeros(count, np.bool_)
+        """Whether each table's last action ended a round, which is then in `last_rounds`."""
         self.all_rows: Ints = np.arange(count)
         self.deal()
 
     def __len__(self) -> int:
         return len(self.structs)
-
-    @cached_property
-    def round_ended(self) -> NDArray[np.bool_]:
-        """Whether each table's last action ended a round, which is then in `last_rounds`."""
-        return np.zeros(len(self), np.bool_)
 
     @property
     def to_move(self) -> NDArray[np.int8]:
@@ -93,15 +86,18 @@ class Tables(Restorable):
         return views
 
     def apply(
-        self, actions: ArrayLike, rows: ArrayLike | None = None, weights: RewardWeights | None = None
+        self, actions: ArrayLike, rows: ArrayLike | None = None, weights: Reward | RewardWeights | None = None
     ) -> NDArray[np.float32]:
-        """Take one action at each of these tables, all or none, and return the rewards [rows, 3]."""
+        """Take one action at each of these tables, all or none, and return the rewards [rows, 3].
+
+        `weights` is a scheme or a mix, as an environment's `reward` is.
+        """
         rows = self._rows(rows)
         if rows is not self.all_rows and np.bincount(rows).max(initial=0) > 1:
             raise SkatError("a table can take only one action at a time, but a row is named twice")
         actions = action_array(actions, len(rows))
         rewards = np.empty((len(rows), NUM_SEATS), np.float32)
-        mix = (*(weights or RewardWeights()),)
+        mix = (*reward_weights(weights, self.ruleset),)
         state = (self.structs, self.streams, self.last_rounds)
         while not many.apply_actions(*state, rows, actions, mix, rewards, self.round_ended):
             self._legal_actions(actions, rows)  # This raises, unless another thread has moved meanwhile.
@@ -165,7 +161,6 @@ def _seats(seats: ArrayLike, rows: Ints, lowest: int = 0) -> Ints:
 
 
 def _checked(structs: Any, dtype: np.dtype[np.void]) -> Structs:
-    structs = upgraded(structs)
     if not isinstance(structs, np.ndarray) or structs.ndim != 1 or structs.dtype != dtype:
         wanted = "views, such as tables.views()" if dtype is VIEW else "tables, such as tables.structs"
         raise SkatError(f"expected an array of the engine's {wanted}")

@@ -18,13 +18,13 @@ from skat_env.engine.state import (
     NUM_SEATS,
     PLAYING,
     ROUND_OVER,
+    TABLE,
     VIEW,
 )
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game.auction import Call, actions_for_call, calls_of
 from skat_env.game.outcome import Outcome
-from skat_env.game.pickling import Restorable, upgraded
 from skat_env.game.reasons import reason_against
 from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.game.seeds import Seed
@@ -56,11 +56,20 @@ class Trick(NamedTuple):
         return sum(int(CARD_POINTS[card]) for card in self.cards)
 
 
-class PublicFacts(Restorable):
+class PublicFacts:
     """What everyone at the table knows. Cards are ids, and seats are 0, 1 and 2."""
 
     struct: Structs
     """The engine's state, as an array of one struct."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release pickled a struct with fewer fields, as `record`. The others are zeros."""
+        vars(self).update(state)
+        if (stored := vars(self).pop("record", None)) is not None:
+            from numpy.lib import recfunctions  # It is slow to import, and seldom needed.
+
+            self.struct = np.zeros(1, VIEW if "seat" in stored.dtype.names else TABLE)
+            recfunctions.assign_fields_by_name(self.struct, stored)
 
     def _number(self, field: str) -> int:
         return int(self.struct["public"][field][0])
@@ -216,7 +225,6 @@ class SeatView(PublicFacts):
     """A snapshot of what one seat knows. It holds no other seat's cards and no link to the game."""
 
     def __init__(self, record: Structs) -> None:
-        record = upgraded(record)
         if not isinstance(record, np.ndarray) or record.shape != (1,) or record.dtype != VIEW:
             raise SkatError("a SeatView wraps an array of one of the engine's views; use game.view(seat)")
         self.struct = record

@@ -14,8 +14,6 @@ from skat_env.openspiel.state import SkatState
 
 _DEFAULTS = {"ruleset": DEFAULT_RULESET.name, "reward": "default"}
 _ZERO_SUM_REWARDS = ("win", "points")
-_TOURNAMENT_RETURNS = (-6.3, 3.15)
-"""The declarer's and each defender's `points`, when Diamonds are overbid at the top."""
 
 
 def game_type() -> pyspiel.GameType:
@@ -41,11 +39,13 @@ class SkatGame(pyspiel.Game):  # type: ignore[misc]
     """One round. Player 0 is the declarer or, in tournament Skat, forehand."""
 
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
-        params = {**_DEFAULTS, **(params or {})}
+        params = _DEFAULTS | {
+            one_of("parameter", key, _DEFAULTS): value for key, value in (params or {}).items()
+        }
         self.ruleset = find_ruleset(params["ruleset"])
         reward = self.ruleset.default_reward if params["reward"] == "default" else params["reward"]
         self.reward = one_of("reward", reward, _ZERO_SUM_REWARDS)
-        lowest, highest = _TOURNAMENT_RETURNS if self.ruleset.has_auction and reward == "points" else (-1, 1)
+        lowest, highest = self.ruleset.points_range if reward == "points" else (-1, 1)
         info = pyspiel.GameInfo(
             num_distinct_actions=self.ruleset.num_actions,
             max_chance_outcomes=NUM_CARDS,

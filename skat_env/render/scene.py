@@ -8,7 +8,7 @@ import numpy as np
 from skat_env.engine import single
 from skat_env.engine.bits import members_of
 from skat_env.engine.state import HAND_SIZE, NUM_SEATS, NUM_TRICKS, SKAT_SIZE, TABLE
-from skat_env.errors import SkatError
+from skat_env.errors import SkatError, printable
 from skat_env.game import Game, Outcome
 from skat_env.game.view import PublicFacts, SeatView, Trick
 from skat_env.notation import sort_for_display
@@ -55,7 +55,9 @@ class Scene(NamedTuple):
             (table.skat, table.discards) if _was_picked_up(table) else ((), table.skat or table.discards)
         )
         face_down = () if table.phase == "discard" else (None,) * SKAT_SIZE
-        return cls(table, [str(name) for name in names], viewer, hands, pile or face_down, picked_up)
+        return cls(
+            table, [printable(str(name)) for name in names], viewer, hands, pile or face_down, picked_up
+        )
 
     @property
     def pile_name(self) -> str:

@@ -57,7 +57,7 @@ def test_pettingzoos_state_test(mode):
 
 @both_modes
 def test_every_seat_can_be_observed_at_every_step(mode):
-    env, rng = started(mode=mode, target=100), random.Random(0)
+    env, rng = started(mode=mode, target=100 if mode == "match" else None), random.Random(0)
     assert env.observation_space("player_0") == skat_env.env().observation_space("player_2")
     for mover in env.agent_iter():
         is_over = env.terminations[mover]
@@ -102,14 +102,9 @@ def test_the_seed_deals_the_rounds_that_follow_the_given_ones():
     assert fixed.match.game.dealt == free.match.game.dealt
 
 
-def test_an_unknown_reset_option_gets_a_warning():
-    with pytest.warns(UserWarning, match="'declarr' .did you mean 'declarer'"):
-        skat_env.env().reset(options={"declarr": 1})
-
-
 @both_modes
 def test_a_seed_changes_randomness_and_nothing_else(mode):
-    env = skat_env.env(mode, "score", "raise", target=50)
+    env = skat_env.env(mode, "score", "raise", target=50 if mode == "match" else None)
     for seed in (1, None, 2):
         env.reset(seed)
         with pytest.raises(IllegalActionError):

@@ -18,7 +18,7 @@ both_modes = pytest.mark.parametrize("mode", ["round", "match"])
 
 
 def started(steps=0, num_envs=5, seed=0, **settings):
-    batch = BatchEnv(num_envs, seed, target=100, **settings)
+    batch = BatchEnv(num_envs, seed, target=100 if settings.get("mode") == "match" else None, **settings)
     batch.reset()
     for _ in range(steps):
         batch.step(batch.sample_actions())
@@ -33,7 +33,9 @@ def future(batch, steps=120):
 @both_modes
 @pytest.mark.parametrize("reward", ["win", "points", "score"])
 def test_equal_play_gives_the_observations_and_rewards_of_the_aec_env(mode, reward):
-    settings = {"mode": mode, "reward": reward, "target": 130, "max_rounds": 3}
+    settings = {"mode": mode, "reward": reward} | (
+        {"target": 130, "max_rounds": 3} if mode == "match" else {}
+    )
     batch, envs = BatchEnv(4, seed=11, **settings), [skat_env.env(**settings) for _ in range(4)]
     step, episodes = batch.reset(), 0
     for row, env in enumerate(envs):

@@ -131,7 +131,9 @@ def test_threads_work_side_by_side_and_a_helpers_error_reaches_the_caller():
 
 @pytest.mark.parametrize("mode", ["round", "match"])
 def test_each_finished_round_is_recorded_once(tmp_path, mode):
-    batch = started(3, seed=0, mode=mode, target=100, record=tmp_path / "games.jsonl")
+    batch = started(
+        3, seed=0, mode=mode, target=100 if mode == "match" else None, record=tmp_path / "games.jsonl"
+    )
     taken = []
     for _ in range(4 * 33 + 5):
         taken.append(batch.sample_actions())

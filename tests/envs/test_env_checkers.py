@@ -18,8 +18,8 @@ ID, TOURNAMENT_ID = "skat_env:Skat-v0", "skat_env:SkatTournament-v0"
 TOURNAMENT = {"ruleset": "tournament"}
 SHORT_LIST = {"ruleset": "tournament", "mode": "match", "max_rounds": 2}
 
-# The checkers play without the mask and pass an option of their own.
-pytestmark = pytest.mark.filterwarnings("ignore:.*forfeits", "ignore:unknown reset option")
+# The checkers play without the mask.
+pytestmark = pytest.mark.filterwarnings("ignore:.*forfeits")
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,8 @@ def illegal_action(env):
 @pytest.mark.parametrize("mode", ["round", "match"])
 def test_a_vector_row_is_the_single_env(mode, role, reward):
     settings = {"opponents": {"random": 2, "heuristic": 1}, "mode": mode, "role": role, "reward": reward}
-    single, row = SingleSeatEnv(**settings, target=130), OneRow(**settings, target=130)
+    target = 130 if settings.get("mode") == "match" else None
+    single, row = SingleSeatEnv(**settings, target=target), OneRow(**settings, target=target)
     for seed in (3, None, None):
         for ours, theirs in zip(episode(single, seed=seed), episode(row, seed=seed), strict=True):
             np.testing.assert_equal((ours[0], ours[-1]), (theirs[0], theirs[-1]))
@@ -108,7 +109,9 @@ def test_a_vector_row_is_the_single_env(mode, role, reward):
 def test_rewards_that_fall_due_while_opponents_move_reach_the_learner(make, mode, reward, tmp_path):
     for seed in range(6):
         path = tmp_path / f"{seed}.jsonl"
-        env = make(opponents="random", mode=mode, reward=reward, target=200, record=path)
+        env = make(
+            opponents="random", mode=mode, reward=reward, target=200 if mode == "match" else None, record=path
+        )
         steps = episode(env, seed=seed)[1:]
         games = [record.game for record in read_records(path)]
         shares = [1 if game.declarer == 0 else -0.5 for game in games]
@@ -310,7 +313,7 @@ def test_refused_actions_and_resets_change_nothing(make):
         ({"reward": "wins"}, "unknown reward"),
         ({"illegal_action": "ignore"}, "unknown illegal_action"),
         ({"render_mode": "window"}, "unknown render_mode"),
-        ({"render_seat": 3}, "render_seat"),
+        ({"render_seat": 3, "render_mode": "ansi"}, "render_seat must be"),
     ],
 )
 def test_bad_settings_name_their_cause(make, settings, message):

@@ -33,7 +33,16 @@ def dealt(**settings):
 @pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
 def test_tensors_play_what_arrays_play(ruleset, dtype, mode):
     ours, theirs = (
-        BatchEnv(40, 5, mode, MIX, dtype=dtype, max_rounds=2, ruleset=ruleset, device=device)
+        BatchEnv(
+            40,
+            5,
+            mode,
+            MIX,
+            dtype=dtype,
+            max_rounds=2 if mode == "match" else None,
+            ruleset=ruleset,
+            device=device,
+        )
         for device in ("cpu", None)
     )
     for seed in (None, None, 6):
