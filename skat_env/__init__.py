@@ -13,7 +13,6 @@ if (
 
 from typing import TYPE_CHECKING
 
-from skat_env._moved import keep_old_names
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError
 from skat_env.lazy import lazy_names
 from skat_env.registration import register_environments
@@ -24,7 +23,6 @@ __version__ = "0.1.0"
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 register_environments()
-keep_old_names()
 
 if TYPE_CHECKING:
     from skat_env.bots import Bot, FunctionBot, load_bot, rollout

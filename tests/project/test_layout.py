@@ -30,7 +30,7 @@ def test_the_api_page_lists_what_a_package_offers(name):
 
 
 def test_nothing_above_the_engine_knows_a_rounds_length_or_the_points_that_win():
-    allowed = [ROOT / "skat_env" / name for name in ("engine", "game/rulesets.py", "_moved.py")]
+    allowed = [ROOT / "skat_env" / name for name in ("engine", "game/rulesets.py")]
     files = [path for folder in ("skat_env", "training") for path in (ROOT / folder).rglob("*.py")]
     knowledge = re.compile(r"ACTIONS_PER_ROUND|POINTS_TO_WIN|HALF_THE_POINTS")
     above = [path for path in files if not any(map(path.is_relative_to, allowed))]
