@@ -1,10 +1,12 @@
-"""Paths as people type them, and atomic writes."""
+"""Paths as people type them, text as people save it, and atomic writes."""
 
+import json
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import BinaryIO
 
@@ -45,6 +47,17 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None
     """Replace `path` with `content`, all or nothing. Text is written as UTF-8."""
     with atomic_writer(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+def open_text(file: BufferedReader, errors: str = "replace") -> TextIOWrapper:
+    """The text of a file in UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    return TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors)
+
+
+def read_text(path: Path) -> str:
+    """A whole file as text, with U+FFFD for bytes that are none."""
+    with open_text(path.open("rb")) as file:
+        return file.read()
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:

@@ -2,11 +2,12 @@
 
 import codecs
 from collections.abc import Iterator
-from io import TextIOWrapper
+from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
 from skat_env.errors import SkatError, printable
+from skat_env.files import open_text
 from skat_env.records.archives import COMPRESSIONS as COMPRESSIONS
 from skat_env.records.archives import UNPACKING_ERRORS, archive_kind
 from skat_env.records.archives import Compression as Compression
@@ -14,6 +15,7 @@ from skat_env.records.record import MAX_LINE_LENGTH
 
 UNDECODED = "\udcff"
 """Stands for bytes that are no text. No codec yields it, whereas a name may hold U+FFFD."""
+_ZEROED = bytes(4)
 _MARK_UNDECODED = "skat-env-mark"
 codecs.register_error(_MARK_UNDECODED, lambda error: (UNDECODED, error.end))
 
@@ -33,11 +35,14 @@ def read_lines(path: Path) -> Iterator[Line]:
         number = 1
         try:
             unpacked = compression.reader(raw) if compression else raw
-            if kind := archive_kind(start := unpacked.peek(1)):
+            if kind := archive_kind(unpacked.peek(1)):
                 raise SkatError(
                     f"{printable(str(path))} is a {kind} archive; unpack it, and give the files in it"
                 )
-            with TextIOWrapper(unpacked, _encoding(start), _MARK_UNDECODED) as file:
+            if unpacked.peek(1).startswith(_ZEROED):
+                _skip_zeros(unpacked)
+                yield Line(number, "", "it begins with zero bytes, as after a power cut")
+            with open_text(unpacked, _MARK_UNDECODED) as file:
                 while text := file.readline(MAX_LINE_LENGTH + 1):
                     if _is_cut_short(text):
                         while _is_cut_short(file.readline(MAX_LINE_LENGTH + 1)):
@@ -53,12 +58,9 @@ def read_lines(path: Path) -> Iterator[Line]:
             yield Line(number, "", f"the archive cannot be read from here on ({error})")
 
 
-def _encoding(start: bytes) -> str:
-    """Only Unicode is offered: one letter of a name is too little to tell code pages apart."""
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(start[:4], cp_isolation=["utf_8", "utf_16", "utf_32"]).best()
-    return "utf_8" if match is None else match.encoding
+def _skip_zeros(file: BufferedReader) -> None:
+    while (start := file.peek(1)).startswith(b"\0"):
+        file.read(len(start) - len(start.lstrip(b"\0")))
 
 
 def _is_cut_short(text: str) -> bool:

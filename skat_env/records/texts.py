@@ -36,9 +36,7 @@ def _encoding_fault(text: str) -> str | None:
     if UNDECODED in text:
         return "its encoding is unknown, or its bytes are damaged; save the file as UTF-8"
     if "\0" in text:
-        return (
-            "it holds zero bytes, from damage or from an encoding such as unmarked UTF-16; save it as UTF-8"
-        )
+        return "it holds zero bytes, from damage or from a second encoding in one file; save it as UTF-8"
     return None
 
 

@@ -1,6 +1,7 @@
 """Writing record files."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import nullcontext
 from io import FileIO
@@ -65,8 +66,8 @@ class RecordWriter:
             if not file.seekable():
                 raise SkatError(f"{path} is a pipe or a terminal, but records are added to a file")
             file.seek(0)
-            start = file.read(MAX_LINE_LENGTH).decode("utf-8-sig", "replace").strip()
-        if start and not (start.startswith("{") and f'"{FORMAT}"' in start):
+            start = file.read(MAX_LINE_LENGTH).removeprefix(BOM_UTF8).strip()
+        if start and not (start.startswith(b"{") and f'"{FORMAT}"'.encode() in start):
             raise SkatError(f"{path} exists and is not a record file in UTF-8; choose another name")
 
     def write(self, game: Game, **info: Any) -> None:

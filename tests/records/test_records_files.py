@@ -40,8 +40,9 @@ def skat(*arguments):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_unicode_with_a_byte_order_mark(read, pack, codec):
-    text = "\ufeff" + "\r\n".join([*OURS, GAME])
+@pytest.mark.parametrize("mark", ["\ufeff", ""])
+def test_any_unicode_encoding(read, pack, codec, mark):
+    text = mark + "\r\n".join([*OURS, GAME])
     assert read(pack(text.encode(codec))) == ([*OURS, parse_iss(GAME).to_line()], [])
 
 
@@ -51,7 +52,7 @@ def test_utf8_is_never_misread_even_beside_damage(read, name, title):
     assert read(f"{title}\n{line}\n".encode() + b"\xfc\xff\n")[0] == [line]
 
 
-@pytest.mark.parametrize("codec", ["cp1252", "mac-roman", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("codec", ["cp1252", "mac-roman"])
 def test_an_unknown_encoding_is_named_and_no_name_is_guessed(read, codec):
     lines, complaints = read(GAME.replace("ann", "Jürgen").encode(codec))
     assert (lines, len(complaints), "encoding" in complaints[0]) == ([], 1, True)
@@ -60,6 +61,11 @@ def test_an_unknown_encoding_is_named_and_no_name_is_guessed(read, codec):
 def test_a_title_in_another_encoding_shifts_no_games_number(tmp_path):
     (tmp_path / "games").write_text(f"Jürgens Spiele\n{GAME}", "cp1252")
     assert read_record(tmp_path / "games", 1).players == ("ann", "bob", "cy")
+
+
+def test_a_file_that_begins_with_zeros_keeps_its_other_lines(read):
+    lines, complaints = read(bytes(20_001) + "\n".join(["", *OURS]).encode())
+    assert (lines, len(complaints)) == (OURS, 1)
 
 
 def test_torn_utf16_keeps_the_whole_lines(read):
