@@ -31,6 +31,10 @@ def serve(
         typer.Option(metavar="BOT", help="Gives hints. By default a search on the strongest policy."),
     ] = None,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets a phone on your network join.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name to answer under, such as a proxy's; repeat it for more."),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     max_tables: Annotated[int, typer.Option(help="How many tables may be open.")] = Limits.max_tables,
     idle_minutes: Annotated[float, typer.Option(help="When an idle table expires.")] = Limits.idle_minutes,
@@ -45,8 +49,10 @@ def serve(
         import uvicorn
 
         from skat_env.web.app import create_app
+        from skat_env.web.hosts import needs_no_dns
 
-        app = create_app(bot or (), hint_bot, limits, seed)
+        names = [*(allow_host or ()), *([host] if host and not needs_no_dns(host) else [])]
+        app = create_app(bot or (), hint_bot, limits, seed, allowed_hosts=names)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         # An access log would hold table ids, which are the keys to the tables.
         config = uvicorn.Config(

@@ -23,6 +23,7 @@ from skat_env.records import first_position
 from skat_env.web.api_docs import docs_page
 from skat_env.web.coach import judged_moves, judged_review
 from skat_env.web.guard import Guard
+from skat_env.web.hosts import OwnHosts
 from skat_env.web.limits import Limits
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError, failure_kept_private, handle_errors
@@ -30,7 +31,7 @@ from skat_env.web.registry import BotRegistry, Entry, ask_by_spec
 from skat_env.web.routes import bot_routes, table_routes
 from skat_env.web.snapshot import round_result
 from skat_env.web.table import PLAYER
-from skat_env.web.workers import Workers, run_in_worker
+from skat_env.web.workers import Workers
 
 STATIC = Path(__file__).with_name("static")
 _WARM_UP_SECONDS = 300
@@ -42,12 +43,14 @@ def create_app(
     limits: Limits | None = None,
     seed: Seed = None,
     warm_up: bool = True,
+    allowed_hosts: Iterable[str] = (),
 ) -> FastAPI:
     """Each bot is `SPEC` or `NAME=SPEC`. A seed fixes the deals, so it is for tests only.
 
+    The server answers under `localhost`, any IP address, and the names in `allowed_hosts`, such as a proxy's.
     Tables live in this process's memory: run one server process, not several.
     """
-    limits = limits or Limits()
+    limits, hosts = limits or Limits(), OwnHosts(allowed_hosts)
     workers = Workers(limits)
     lineup = BotRegistry(bots, hint_bot, workers, seed)
 
@@ -64,7 +67,7 @@ def create_app(
     app = FastAPI(title="Skat bot API", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
     lobby = Lobby(lineup, limits, seed)
     app.state.lobby, app.state.workers = lobby, workers
-    app.add_middleware(Guard, request_bytes=limits.request_bytes)
+    app.add_middleware(Guard, hosts=hosts, request_bytes=limits.request_bytes)
     handle_errors(app)
     app.include_router(bot_routes(lineup))
     app.include_router(table_routes(lobby, lineup, workers))
@@ -120,7 +123,7 @@ def _warm_up_coach(finished: Game) -> None:
 
 async def _warm_up_searches(lineup: BotRegistry, workers: Workers, finished: list[Game]) -> None:
     """After an installation the searches must be compiled, which takes longer than a request may."""
-    run = partial(run_in_worker, _WARM_UP_SECONDS, pool=workers.pool)
+    run = partial(workers.run_at_once, _WARM_UP_SECONDS)
     jobs = [partial(run, _warm_up_coach, game) for game in finished]
     for entry in lineup.all_entries():
         if not entry.is_instant:

@@ -1,8 +1,9 @@
-"""What applies to every request: a limit on its size, and strict headers on the answer."""
+"""What applies to every request: whose it is, a limit on its size, and strict headers on the answer."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from skat_env.web.hosts import OwnHosts
 from skat_env.web.problems import ApiError
 
 _HEADERS = {
@@ -11,15 +12,17 @@ _HEADERS = {
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "x-content-type-options": "nosniff",
-    "referrer-policy": "no-referrer",
+    # Under no-referrer, a browser may send the page's own requests with the Origin null.
+    "referrer-policy": "same-origin",
 }
 
 
 class Guard:
     """ASGI middleware. Starlette's own body limit answers in plain text and does not name the limit."""
 
-    def __init__(self, app: ASGIApp, request_bytes: int) -> None:
+    def __init__(self, app: ASGIApp, hosts: OwnHosts, request_bytes: int) -> None:
         self.app = app
+        self.hosts = hosts
         self.request_bytes = request_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -33,6 +36,10 @@ class Guard:
                 headers["cache-control"] = "no-cache" if "etag" in headers else "no-store"
             await send(message)
 
+        try:
+            self.hosts.check(scope)
+        except ApiError as refusal:
+            return await refusal.response()(scope, receive, send_with_headers)
         body, has_more = b"", True
         while has_more:
             part = await receive()

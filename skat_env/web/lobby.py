@@ -5,11 +5,11 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from itertools import count
+from typing import Any
 
 from skat_env.game import Match
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
+from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import Seed, derive_seed
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS
 from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError
 from skat_env.web.registry import BotRegistry, check_plays
@@ -27,19 +27,14 @@ class Lobby:
         self._tables: OrderedDict[str, tuple[BrowserTable, float]] = OrderedDict()
         """Each with the time of its last request, the longest idle first."""
 
-    def open(
-        self,
-        opponents: Sequence[str],
-        target: int,
-        max_rounds: int = DEFAULT_MAX_ROUNDS,
-        ruleset: Ruleset = DEFAULT_RULESET,
-    ) -> BrowserTable:
+    def open(self, opponents: Sequence[str], ruleset: Ruleset, **length: Any) -> BrowserTable:
+        """`length` is what the client has set of a match's `target` and `max_rounds`."""
         for name in opponents:
             check_plays(name, self._lineup.entry(name), ruleset)
         self._remove_idle()
         if len(self._tables) >= self._limits.max_tables:
             raise ApiError("too_many_tables", f"all {self._limits.max_tables:,} tables are taken; try later")
-        match = Match(next(self._seeds), target, max_rounds, ruleset=ruleset)
+        match = Match(next(self._seeds), ruleset=ruleset, **length)
         table = BrowserTable(secrets.token_hex(_ID_BYTES), match, opponents, self._lineup)
         self._tables[table.id] = table, self.clock()
         return table

@@ -18,6 +18,7 @@ STATUS_OF = {
     "illegal_move": 422,
     "unknown_bot": 422,
     "bot_cheats": 422,
+    "foreign_host": 403,
     "unknown_table": 404,
     "stale_step": 409,
     "out_of_turn": 409,
@@ -28,6 +29,7 @@ STATUS_OF = {
     "bot_failed": 502,
     "search_timeout": 503,
 }
+_PLAINER = {"missing": "this key is missing", "extra_forbidden": "there is no such key"}
 _MAX_MESSAGE = 400
 _log = logging.getLogger(__name__)
 
@@ -85,7 +87,11 @@ def handle_errors(app: FastAPI) -> None:
         elif len(first["loc"]) == 1:
             message = "the body must be a JSON object, sent as application/json"
         else:
-            message = f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}"
+            # A misspelt key is two faults, and only both together show the cause.
+            message = "; ".join(
+                f"{'.'.join(map(str, fault['loc'][1:]))}: {_PLAINER.get(fault['type'], fault['msg'])}"
+                for fault in error.errors()
+            )
         return ApiError("malformed_request", message).response()
 
     @app.exception_handler(HTTPException)

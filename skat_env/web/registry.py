@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.advice import Advice, advise, bot_label, check_adviser, default_bot, legal_move
-from skat_env.bots.base import plays
+from skat_env.bots.base import check_ruleset, plays
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
@@ -17,7 +17,7 @@ from skat_env.game import Game, Tables
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT, Ruleset
 from skat_env.game.seeds import Seed
 from skat_env.game.view import SeatView
-from skat_env.web.problems import ApiError, failure_kept_private
+from skat_env.web.problems import ApiError, failure_kept_private, refusing
 from skat_env.web.workers import Workers
 
 Position = TypeVar("Position", Game, SeatView)
@@ -44,7 +44,7 @@ class BotRegistry:
         """Each bot is `SPEC` or `NAME=SPEC`. With none, offer all shipped bots that do not cheat."""
         self.workers = workers
         self.entries: dict[str, Entry] = {}
-        for text in bots:
+        for text in [bots] if isinstance(bots, str) else bots:
             name, spec = _name_and_spec(text)
             if name in self.entries:
                 raise SkatError(
@@ -59,18 +59,25 @@ class BotRegistry:
         self.named_adviser = None if hint_bot is None else self._add_adviser(hint_bot, seed)
         for ruleset, in_match in product(RULESETS, (False, True)):
             self._add_adviser(self.adviser(ruleset, in_match), seed)
-        self._add_adviser("ppo", seed)  # Clients of version 1 may name it, whatever the server's bots.
-        self.hint_name = self.adviser(DEFAULT_RULESET, in_match=True)
         self.stand_in = load_bot("heuristic")
 
     def entry(self, name: str) -> Entry:
         if name not in self.entries:
-            raise ApiError("unknown_bot", f"no such bot; this server has {', '.join(self.entries)}")
+            raise ApiError(
+                "unknown_bot", f"there is no bot {name[:100]!r}; this server has {', '.join(self.entries)}"
+            )
         return self.entries[name]
 
     def offered(self, ruleset: Ruleset) -> list[str]:
         """The first is the default opponent."""
         return [name for name, entry in self.entries.items() if plays(entry.bot, ruleset)]
+
+    def ruleset_for(self, names: Iterable[str]) -> Ruleset:
+        """The first that all of these bots play, or else the default. Unknown names are refused on use."""
+        known = self.entries | self._advisers
+        bots = [known[name].bot for name in names if name in known]
+        shared = (ruleset for ruleset in RULESETS if all(plays(bot, ruleset) for bot in bots))
+        return next(shared, DEFAULT_RULESET)
 
     def levels(self, ruleset: Ruleset) -> dict[str, str]:
         """Only a shipped bot's strength is known."""
@@ -128,8 +135,8 @@ def ask_by_spec(spec: str, question: Callable[[Bot, Any], Any], position: Game |
 
 
 def check_plays(name: str, entry: Entry, ruleset: Ruleset) -> None:
-    if not plays(entry.bot, ruleset):
-        raise ApiError("unknown_bot", f"{name} does not play the ruleset {ruleset.name}")
+    with refusing("unknown_bot"):
+        check_ruleset(entry.bot, name, ruleset)
 
 
 def _load(spec: str, seed: Seed) -> Entry:

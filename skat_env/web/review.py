@@ -16,8 +16,8 @@ _DECLARING = ("discard", "contract", "announcement")
 _CLEARLY_HIGHER = 0.05
 
 
-def review(game: Game, seat: int, judge: SearchBot | None = None) -> Review:
-    """With a judge, it also says whether the turning point could be seen coming."""
+def review(game: Game, seat: int, judge: SearchBot) -> Review:
+    """The judge says whether the turning point could be seen coming."""
     found = analysis.analyze(game)
     shown = Review(
         round=game.round_index + 1,
@@ -31,7 +31,7 @@ def review(game: Game, seat: int, judge: SearchBot | None = None) -> Review:
         shown.moments.append(_moment(game, position, mistakes, moves))
         if found.turning_point in mistakes:
             shown.turning_point = shown.moments[-1]
-            shown.foresight = _foresight(judge, position, moves) if judge else None
+            shown.foresight = _foresight(judge, position, moves)
     return shown
 
 

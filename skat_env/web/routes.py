@@ -2,10 +2,9 @@
 
 from typing import Any, TypeAlias
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Request, Response
 
-from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, find_ruleset
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT, Ruleset, find_ruleset
 from skat_env.history import view_from_history
 from skat_env.web import schemas
 from skat_env.web.lobby import Lobby
@@ -21,13 +20,32 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
 }
 
 
+async def _refuse_unread(request: Request) -> None:
+    """The framework would pass over a query parameter or a body that the route does not take."""
+    route = request.scope["route"]
+    known = [parameter.name for parameter in route.dependant.query_params]
+    for name in request.query_params:
+        if name not in known:
+            takes = "its fields in the JSON body" if route.body_field else ", ".join(known) or "none"
+            raise ApiError("malformed_request", f"no query parameter {name!r}; this route takes {takes}")
+        if len({*request.query_params.getlist(name)}) > 1:
+            raise ApiError("malformed_request", f"the query gives {name} more than one value")
+    if not route.body_field and b"".join((await request.body()).split()) not in (b"", b"{}", b"null"):
+        raise ApiError("malformed_request", "this route takes no body")
+
+
+def _router(path: str, tag: str) -> APIRouter:
+    checks = [Depends(_refuse_unread)]
+    return APIRouter(prefix=f"/api/v1{path}", tags=[tag], dependencies=checks, responses=_FAILURES)
+
+
 def bot_routes(lineup: BotRegistry) -> APIRouter:
-    router = APIRouter(prefix="/api/v1", tags=["Bots"], responses=_FAILURES)
+    router = _router("", "Bots")
 
     @router.get("/bots")
     async def list_bots(ruleset: str | None = None) -> schemas.Bots:
         """The bots that this server was started with. For tournament Skat's, add ?ruleset=tournament."""
-        rules = _ruleset(ruleset)
+        rules = _named_ruleset(ruleset) or DEFAULT_RULESET
         return schemas.Bots(
             bots=[
                 schemas.BotInfo(name=name, cheats=lineup.entry(name).cheats) for name in lineup.offered(rules)
@@ -40,11 +58,14 @@ def bot_routes(lineup: BotRegistry) -> APIRouter:
     @router.post("/act")
     async def act(request: schemas.ActRequest) -> schemas.Decision:
         """A bot's action and probabilities for a seat's view. The server keeps nothing."""
-        rules = _ruleset(request.ruleset, request.view.ruleset)
+        rules = _named_ruleset(request.ruleset, request.view.ruleset) or _implied_ruleset(request, lineup)
         if request.view.declarer is None and not rules.has_auction:
-            raise ApiError("malformed_request", "view.declarer: Field required")
+            raise ApiError(
+                "malformed_request",
+                f"view.declarer: this key is missing; only the ruleset {TOURNAMENT.name} does without it",
+            )
         with refusing("impossible_view"):
-            view = view_from_history(**request.view.model_dump(exclude={"ruleset"}), ruleset=rules)
+            view = view_from_history(**request.view.model_dump(exclude_none=True) | {"ruleset": rules})
         if view.to_move != view.seat:
             cause = "the round is over" if view.is_over else f"it is seat {view.to_move}'s turn"
             raise ApiError("out_of_turn", f"seat {view.seat} cannot act: {cause}")
@@ -61,18 +82,19 @@ def bot_routes(lineup: BotRegistry) -> APIRouter:
 
 
 def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRouter:
-    router = APIRouter(prefix="/api/v1/tables", tags=["Tables"], responses=_FAILURES)
+    router = _router("/tables", "Tables")
 
     @router.post("", status_code=201)
     async def open_table(request: schemas.NewTable) -> State:
         """Start a match or a list. The id is the only key to the table, so keep it private."""
-        rules = _ruleset(request.ruleset)
+        rules = _named_ruleset(request.ruleset) or lineup.ruleset_for(request.opponents or lineup.entries)
         if not (opponents := request.opponents or lineup.offered(rules)[:1] * 2):
             raise ApiError("unknown_bot", f"no bot of this server plays the ruleset {rules.name}")
+        length = request.model_dump(
+            include={"target", "max_rounds"}, exclude_defaults=True, exclude_none=True
+        )
         with refusing("malformed_request"):
-            return lobby.open(
-                opponents, request.target, request.max_rounds or DEFAULT_MAX_ROUNDS, rules
-            ).state()
+            return lobby.open(opponents, rules, **length).state()
 
     @router.get("/{table_id}")
     async def get_table(table_id: str) -> State:
@@ -130,9 +152,18 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
     return router
 
 
-def _ruleset(*names: str | None) -> Ruleset:
+def _named_ruleset(*names: str | None) -> Ruleset | None:
     with refusing("malformed_request"):
         named = {find_ruleset(name) for name in names if name is not None}
     if len(named) > 1:
         raise ApiError("malformed_request", "the request and its view name different rulesets")
-    return named.pop() if named else DEFAULT_RULESET
+    return named.pop() if named else None
+
+
+def _implied_ruleset(request: schemas.ActRequest, lineup: BotRegistry) -> Ruleset:
+    view = request.view
+    if view.declarer is not None:
+        return TOURNAMENT if view.auction else DEFAULT_RULESET
+    if view.auction is not None or view.phase == "auction":
+        return TOURNAMENT
+    return lineup.ruleset_for([] if request.bot is None else [request.bot])

@@ -15,7 +15,13 @@ _NAME_OR_ID = core_schema.union_schema(
     custom_error_message="Input should be a name, such as CJ, or an id",
 )
 NameOrId = Annotated[str | int, GetPydanticSchema(lambda *_: _NAME_OR_ID)]
-_RULESETS = "dealer-declares, which is the default, or tournament."
+_TEXT_OR_LIST = core_schema.union_schema(
+    [core_schema.str_schema(strict=True), core_schema.list_schema(_NAME_OR_ID, strict=True)],
+    custom_error_type="text_or_list",
+    custom_error_message="Input should be one text, or a list of names and ids",
+)
+TextOrList = Annotated[str | list[str | int], GetPydanticSchema(lambda *_: _TEXT_OR_LIST)]
+_RULESETS = "dealer-declares or tournament. By default the former, unless the bots or an auction rule it out."
 
 
 class Body(BaseModel):
@@ -23,17 +29,17 @@ class Body(BaseModel):
 
 
 class View(Body):
-    """What the seat to move knows. A card is a name, such as CJ or H10, or an id from 0 to 31."""
+    """What the seat to move knows. Cards are one text, or a list of names, such as CJ, or ids, 0 to 31."""
 
     seat: int = Field(description="The seat to move: 0, 1 or 2.")
-    hand: list[NameOrId] = Field(description="The cards that it holds now.")
+    hand: TextOrList = Field(description="The cards that it holds now.")
     declarer: int | None = Field(None, description="In tournament Skat it follows from the auction.")
     contract: str | None = Field(
         None, description="clubs, spades, hearts, diamonds, grand or null, once named."
     )
-    plays: list[NameOrId] = Field([], description="The cards played in this round, in order.")
-    discards: list[NameOrId] = Field([], description="For the declarer only: the discards so far.")
-    skat: list[NameOrId] = Field([], description="For the declarer only: the two cards picked up.")
+    plays: TextOrList | None = Field(None, description="The cards played in this round, in order.")
+    discards: TextOrList | None = Field(None, description="For the declarer only: the discards so far.")
+    skat: TextOrList | None = Field(None, description="For the declarer only: the two cards picked up.")
     leader: int | None = Field(
         None, description="Who leads first; by default the declarer, or forehand in seat 0."
     )
@@ -43,10 +49,12 @@ class View(Body):
     round_index: int | None = Field(None, description="In a match: how many rounds came before this one.")
     phase: str | None = Field(None, description="As in a table's state. It is only checked.")
     ruleset: str | None = Field(None, description="It may stand here or in the request.")
-    auction: list[NameOrId] = Field([], description="In tournament Skat: the calls, each a number, y or p.")
+    auction: TextOrList | None = Field(
+        None, description="In tournament Skat: the calls, such as 18 y 20 p p."
+    )
     is_hand: bool | None = Field(None, description="In tournament Skat, once the declarer has chosen.")
     announcement: str | None = Field(None, description="plain, schneider, schwarz or ouvert, once made.")
-    open_hand: list[NameOrId] = Field([], description="The declarer's cards in an Ouvert.")
+    open_hand: TextOrList | None = Field(None, description="The declarer's cards in an Ouvert.")
 
 
 _ACT_EXAMPLE: dict[str, Any] = {
@@ -74,7 +82,9 @@ class NewTable(Body):
     opponents: Annotated[list[str], Field(min_length=2, max_length=2)] | None = Field(
         None, description="The bots for seats 1 and 2; by default the server's first bot for the ruleset."
     )
-    target: int = Field(DEFAULT_TARGET, ge=1, le=1000, description="The score that wins the match.")
+    target: int | None = Field(
+        DEFAULT_TARGET, ge=1, le=1000, description="The score that wins a match. A list has none."
+    )
     ruleset: str | None = Field(None, description=_RULESETS)
     max_rounds: int | None = Field(
         None,
@@ -111,8 +121,8 @@ class BotInfo(BaseModel):
 class Bots(BaseModel):
     bots: list[BotInfo] = Field(description="Those that play the ruleset. The first is the default opponent.")
     hint_bot: str
-    levels: dict[str, str] = Field(default={}, description="Which of them is strong, medium and easy.")
-    rulesets: list[str] = Field(default=[], description="All for which the server has a bot.")
+    levels: dict[str, str] = Field(description="Which of them is strong, medium and easy.")
+    rulesets: list[str] = Field(description="All for which the server has a bot.")
 
 
 class Decision(BaseModel):
@@ -184,9 +194,7 @@ class DealResult(RoundResult):
     value: int = Field(description="As the score sheet has it: a lost game's is doubled and negative.")
     worth: int = Field(default=0, description="The value before a lost game's is doubled.")
     base_value: int | None = Field(default=None, description="Null games have none.")
-    steps: dict[str, int] = Field(
-        default={}, description="The multiplier after each step, such as game or Hand."
-    )
+    steps: dict[str, int] = Field(default={}, description="The multiplier after each step, such as game or Hand.")
 
 
 class Call(BaseModel):

@@ -8,7 +8,7 @@ import anyio
 from skat_env.bots import choose_action
 from skat_env.engine.state import SKAT_SIZE
 from skat_env.errors import MalformedActionError, SkatError
-from skat_env.game import Match
+from skat_env.game import Game, Match
 from skat_env.records import record_line
 from skat_env.web.coach import ask_for_hint, ask_for_review
 from skat_env.web.problems import ApiError
@@ -35,6 +35,8 @@ class BrowserTable:
         self._results: list[RoundResult] = []
         self._step = 0
         self._stand_in = False
+        self._stood_in: dict[int, list[int]] = {}
+        """By round, the places among its actions at which the stand-in moved."""
         self._hint: Hint | None = None
         self._reviews: dict[int, Review] = {}
         self._review_lock = anyio.Lock()
@@ -65,7 +67,7 @@ class BrowserTable:
         except SkatError as error:
             code = "malformed_request" if isinstance(error, MalformedActionError) else "illegal_move"
             raise ApiError(code, str(error)) from None
-        self._apply([trial.ruleset.parse_action(action) for action in actions])
+        self._apply([*trial.actions[len(self._game.actions) :]])
 
     async def bot_move(self, step: int) -> None:
         """Let the bot whose turn it is take one action."""
@@ -74,6 +76,7 @@ class BrowserTable:
         try:
             self._apply([await self._lineup.move(self._names[seat], self._game)])
         except ApiError:
+            self._stood_in.setdefault(self._game.round_index, []).append(len(self._game.actions))
             self._apply([choose_action(self._lineup.stand_in, self._game)], stand_in=True)
 
     def next_round(self, step: int) -> None:
@@ -104,7 +107,12 @@ class BrowserTable:
         """The finished rounds as JSON Lines."""
         if not self.match.rounds:
             raise ApiError("round_not_over", "a record holds finished rounds only, and there is none yet")
-        return "".join(record_line(game, players=self._names) + "\n" for game in self.match.rounds)
+        return "".join(map(self._record_line, self.match.rounds))
+
+    def _record_line(self, game: Game) -> str:
+        places = self._stood_in.get(game.round_index)
+        info: dict[str, Any] = {"stand_in_actions": places} if places else {}
+        return record_line(game, players=self._names, **info) + "\n"
 
     def _actions_in_move(self) -> int:
         return SKAT_SIZE if self._game.phase == "discard" else 1

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
 from typing import TypeVar, TypeVarTuple
 
 import anyio
@@ -32,32 +31,28 @@ class Workers:
             with anyio.fail_after(self.seconds):
                 await queue.acquire()
             try:
-                return await run_in_worker(self.seconds, job, *arguments, pool=self.pool)
+                return await self.run_at_once(self.seconds, job, *arguments)
             finally:
                 queue.release()
         except TimeoutError:
             raise ApiError("search_timeout", f"{kind} gave no answer in {self.seconds:g} s") from None
 
-
-async def run_in_worker(
-    seconds: float, job: Callable[[*Arguments], Answer], *arguments: *Arguments, pool: Pool | None = None
-) -> Answer:
-    """Raise `TimeoutError`, and kill the process, if the job takes longer than `seconds`."""
-    if pool is None:
-        with closing(Pool()) as pool:
-            return await run_in_worker(seconds, job, *arguments, pool=pool)
-    worker = pool.take()
-    try:
-        with anyio.fail_after(seconds):
-            worker.submit(job, *arguments)
-            # The default limiter is shared by all jobs, so one slow bot could fill it.
-            answer: Answer | SkatError = await to_thread.run_sync(
-                worker.answer, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
-            )
-    except BaseException:
-        pool.kill(worker)
-        raise
-    pool.give_back(worker)
-    if isinstance(answer, SkatError):
-        raise answer
-    return answer
+    async def run_at_once(
+        self, seconds: float, job: Callable[[*Arguments], Answer], *arguments: *Arguments
+    ) -> Answer:
+        """Raise `TimeoutError`, and kill the process, if the job takes longer than `seconds`."""
+        worker = self.pool.take()
+        try:
+            with anyio.fail_after(seconds):
+                worker.submit(job, *arguments)
+                # The default limiter is shared by all jobs, so one slow bot could fill it.
+                answer: Answer | SkatError = await to_thread.run_sync(
+                    worker.answer, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+                )
+        except BaseException:
+            self.pool.kill(worker)
+            raise
+        self.pool.give_back(worker)
+        if isinstance(answer, SkatError):
+            raise answer
+        return answer

@@ -1,7 +1,6 @@
 """Headless Chromium, a server for it, and signals from a worker process."""
 
 import re
-from functools import partial
 
 import pytest
 from browsing import NO_WAITING, PHONE, running_server
@@ -33,8 +32,8 @@ def deal(monkeypatch):
     """`deal(seed, ...)` fixes the cards of new tables, and other arguments of their `Match`."""
 
     def fix(seed, **options):
-        def match(_, target, max_rounds, ruleset):
-            return partial(Match, seed, target=target, max_rounds=max_rounds, ruleset=ruleset)(**options)
+        def match(_, **settings):
+            return Match(seed, **settings | options)
 
         monkeypatch.setattr("skat_env.web.lobby.Match", match)
 

@@ -18,12 +18,13 @@ from skat_env import Bot, Game, Match, SkatError, load_bot
 from skat_env.bots.advice import advise, bot_label, default_bot
 from skat_env.bots.specs import bot_names
 from skat_env.encoding.observation import encode_observations
-from skat_env.game.rulesets import RULESETS, TOURNAMENT
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT
 from skat_env.history import history_of, view_from_history
 from skat_env.notation import ACTION_NAMES
+from skat_env.records import first_position, parse_record
 from skat_env.web.app import STATIC
 from skat_env.web.problems import STATUS_OF
-from skat_env.web.registry import Lineup
+from skat_env.web.registry import BotRegistry
 
 ROOT = Path(__file__).parents[2]
 EXCHANGE = json.loads((ROOT / "tests/fixtures/act-v1.json").read_text())
@@ -119,8 +120,8 @@ def test_a_cheat_cannot_give_hints(hint_bot):
 
 
 def test_the_default_bots_do_not_cheat():
-    lineup = Lineup((), None, None, 0)
-    assert next(iter(lineup.entries)) == lineup.hint_name == default_bot(in_match=True)
+    lineup = BotRegistry((), None, None, 0)
+    assert next(iter(lineup.entries)) == lineup.adviser(DEFAULT_RULESET, True) == default_bot(in_match=True)
     assert {"heuristic", "pimc", "random"} <= set(lineup.entries)
     assert "oracle" not in lineup.entries
 
@@ -140,7 +141,7 @@ def test_a_bot_is_offered_for_its_own_ruleset_alone(monkeypatch):
         client.post("/api/v1/tables", json={"opponents": ["ppo", "bidder"]}),
     ):
         assert refusal(response) == (422, "unknown_bot")
-        assert "bidder does not play the ruleset dealer-declares" in response.text
+        assert "bidder plays the ruleset tournament, not dealer-declares" in response.text
     assert refusal(client_for("ppo").post("/api/v1/tables", json={"ruleset": "tournament"})) == (
         422,
         "unknown_bot",
@@ -161,10 +162,6 @@ def test_each_game_has_its_own_default_and_levels():
     assert client_for("heuristic=random", hint_bot="ppo").get("/api/v1/bots").json()["levels"] == {}
 
 
-def test_act_answers_for_ppo_on_a_server_with_other_bots():
-    assert act(client_for("random", hint_bot=None), bot="ppo").json()["bot"] == "ppo"
-
-
 def test_names_are_distinct_and_hide_folders(tmp_path):
     (tmp_path / "mine.onnx").touch()
     assert [bot_label(str(spec)) for spec in (tmp_path / "mine.onnx", tmp_path)] == ["mine", tmp_path.name]
@@ -181,6 +178,16 @@ def test_a_broken_bot_is_stood_in_for_and_its_error_stays_on_the_server(client, 
     assert refusal(response) == (502, "bot_failed")
     assert not re.search(r"\b[CSHD][789TJQKA]\b", response.text)
     assert f"{bot} failed" in caplog.text
+
+
+def test_the_record_says_which_actions_the_stand_in_took(client):
+    seat = Seat(client, opponents=["heuristic", "served:Revoker"]).until(lambda state: state["results"])
+    record = parse_record(seat.get("record").text)
+    game, movers = first_position(record.game), []
+    for action in record.game.actions:
+        movers.append(game.to_move)
+        game.apply(action)
+    assert record.info == {"stand_in_actions": [place for place, mover in enumerate(movers) if mover == 2]}
 
 
 def test_a_slow_bot_stalls_no_other_table(signals):

@@ -96,7 +96,6 @@ def test_the_turning_point_is_that_of_the_analysis_and_its_better_moves_win(rule
     for seed in range(12):
         game = played(Game.deal(seed, ruleset=ruleset), at_random=("play", "contract", "discard")[seed % 3])
         shown, point = review(game, 0, judge), analyze(game).turning_point
-        assert review(game, 0) == shown.model_copy(update={"foresight": None})
         assert sum(moment.cost for moment in shown.moments) == sum(each.cost for each in shown.mistakes)
         assert (shown.turning_point is None) == (point is None)
         if moment := shown.turning_point:

@@ -13,7 +13,7 @@ from skat_env.analysis import analyze
 from skat_env.notation import ACTION_NAMES, card_names, parse_cards, sort_for_display
 from skat_env.records import parse_record
 from skat_env.web.limits import Limits
-from skat_env.web.table import Table
+from skat_env.web.table import BrowserTable
 
 CARD = re.compile(r"\b[CSHD][789TJQKA]\b")
 
@@ -78,7 +78,7 @@ def test_moving_hidden_cards_changes_nothing_that_is_sent(deck, chance, declarer
         match = Match(0, declarer=declarer, deals=[{"hands": [cards[:10], cards[12:22], cards[22:]]}])
         for _ in range(actions):
             match.apply(match.legal_actions()[-1])
-        states.append(Table("id", match, ["a", "b"], None).state())
+        states.append(BrowserTable("id", match, ["a", "b"], None).state())
     assert states[0] == states[1]
 
 

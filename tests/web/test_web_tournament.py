@@ -13,7 +13,7 @@ from skat_env import Match, load_bot
 from skat_env.history import history_of
 from skat_env.notation import card_names
 from skat_env.web.schemas import RoundResult, TableState
-from skat_env.web.table import Table
+from skat_env.web.table import BrowserTable
 
 CARD = re.compile(r"\b[CSHD][789TJQKA]\b")
 
@@ -107,7 +107,7 @@ def test_a_hand_game_shows_nothing_that_depends_on_the_skat(deck, chance, contra
         states.append([])
         for action in ("pass", "pass", "bid", "hand", contract, "ouvert", deck[0]):
             match.apply(action)
-            states[-1].append(Table("id", match, ["a", "b"], None).state())
+            states[-1].append(BrowserTable("id", match, ["a", "b"], None).state())
     assert states[0] == states[1]
 
 
