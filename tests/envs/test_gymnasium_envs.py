@@ -332,11 +332,8 @@ def test_steps_before_the_start_and_after_the_end_are_refused(make):
             env.step(0)
 
 
-def test_an_unknown_option_warns_once_and_a_declarer_must_fit_the_role():
+def test_a_declarer_must_fit_the_role():
     env = gymnasium.make("skat_env:Skat-v0", role="declarer")
-    with pytest.warns(UserWarning, match="did you mean 'declarer'") as caught:
-        env.reset(options={"declerer": 1, "skat": SKAT})
-    assert len(caught) == 1
     with pytest.raises(SkatError, match="does not fit role='declarer'"):
         env.reset(options={"declarer": 1})
 

@@ -12,7 +12,7 @@ from scripted import HANDS, SCRIPT, SKAT, ids
 from skat_env import IllegalActionError, SkatError
 
 pyspiel = pytest.importorskip("pyspiel")
-pytest.importorskip("skat_env.openspiel")
+openspiel = pytest.importorskip("skat_env.openspiel")
 
 NAMES = ["skat_env", "skat_env(ruleset=tournament)"]
 both_rulesets = pytest.mark.parametrize("name", NAMES)
@@ -164,3 +164,8 @@ def test_bad_input_names_its_cause_and_changes_nothing():
     public = pyspiel.IIGObservationType(perfect_recall=True, private_info=pyspiel.PrivateInfoType.NONE)
     with pytest.raises(SkatError, match="one player's cards"):
         state.get_game().make_py_observer(public)
+
+
+def test_an_unknown_parameter_is_refused():
+    with pytest.raises(SkatError, match="unknown parameter 'rewards'"):
+        openspiel.SkatGame({"rewards": "win"})

@@ -259,3 +259,9 @@ def test_every_tournament_action_changes_the_picture():
         render_image(tournament(" ".join(words.split()[:steps])).view(2)).tobytes() for steps in range(13)
     }
     assert len(pictures) == 13
+
+
+def test_a_name_cannot_command_the_terminal():
+    text = render_text(Game.deal(0), ["\x1b[2JAnn", "Ben", "Cem"])
+    assert "\x1b" not in text
+    assert r"\x1b[2JAnn" in text
