@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, check_views, struct_of
+from skat_env.bots.episodes import as_in_training, trained_length
 from skat_env.bots.policy_file import INPUT_ENCODINGS, encode_inputs, read_metadata
 from skat_env.encoding.observation import encode_observations
 from skat_env.engine.many import Ints
@@ -73,6 +74,7 @@ class PolicyBot(Bot):
     def _logits(self, views: Structs) -> NDArray[np.floating[Any]]:
         """[views, actions], with minus infinity for illegal actions."""
         check_ruleset(self, self.path.name, ruleset_of(views))
+        views = as_in_training(views, self._trained_length)
         starts = range(0, len(views), self._rows_per_run)
         logits = np.concatenate([self._run(views[start : start + self._rows_per_run]) for start in starts])
         logits = np.where(action_masks(views), logits, -np.inf)
@@ -132,6 +134,7 @@ class PolicyBot(Bot):
             raise SkatError(f"it is not a whole ONNX model that onnxruntime can load ({reason})") from None
         self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map)
         self.rulesets = (find_ruleset(self.metadata["ruleset"]).name,)
+        self._trained_length = trained_length(self.metadata)
         inputs = self._session.get_inputs()
         names = [wanted.name for wanted in inputs]
         if not names or not set(names) <= INPUT_ENCODINGS.keys():
