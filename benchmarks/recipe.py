@@ -34,7 +34,7 @@ CHANGES: dict[str, dict[str, Any]] = {
 
 
 def config_for(changes: Mapping[str, Any], seed: int, minutes: float) -> Config:
-    length = {"schedule": "minutes", "max_minutes": minutes, "iterations": 10**6}
+    length = {"schedule": "minutes", "max_minutes": minutes}
     return load_config("default", {"seed": seed, **_QUIET, **length, **changes})
 
 

@@ -17,7 +17,7 @@ from skat_env.errors import IllegalActionError, MalformedActionError, SkatError
 from skat_env.lazy import lazy_names
 from skat_env.registration import register_environments
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # onnxruntime reads this once, when it loads, and otherwise sends usage reports.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -7,7 +7,7 @@ import logging
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,20 +17,25 @@ import numpy as np
 import onnx
 import torch
 from onnx import numpy_helper
-from torch import nn
+from torch import Tensor, nn
 
 from skat_env import __version__
+from skat_env.bots.factories import users_code
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.policy_file import INPUT_ENCODINGS, METADATA_KEY, describe_policy, encode_inputs
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
-from skat_env.files import write_atomically
+from skat_env.files import user_path, write_atomically
 from skat_env.game import Ruleset, SeatView, Tables, find_ruleset
-from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
+from skat_env.game.rulesets import RULESETS, RulesetLike, ruleset_of
+from skat_env.game.tables import action_masks
 from skat_training.config import Config
+from skat_training.config.trust import code_in, refuse_code
 from skat_training.errors import causes
+from skat_training.networks.checks import HIDDEN_STATE
 from skat_training.networks.factories import new_actor
-from skat_training.networks.inputs import input_names, mover_views
-from skat_training.networks.samples import perturbed, sample_outputs, sample_tables
+from skat_training.networks.inputs import actor_logits, input_names, mover_views
+from skat_training.networks.samples import perturbed, sample_tables
 from skat_training.ppo.state import TrainerState, Weights
 
 _OPSET = 18
@@ -40,6 +45,7 @@ _AXES = {
 }
 _GRAPH_KEYS = {"ruleset", "actor", "actor_args", "frame_layers", "option_layers", "order_features"}
 _TOLERANCE = 0.005
+_ONLY_TORCH = "let forward use only torch operations, its parameters and its buffers, and no chance"
 _graphs: dict[str, onnx.ModelProto] = {}
 
 
@@ -47,20 +53,49 @@ def export_module(
     module: nn.Module,
     path: str | os.PathLike[str],
     *,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
     **training: Any,
 ) -> None:
     """Write a module that maps `(observation, action_mask)` to logits as a policy file.
 
-    If the parameters of its `forward` are all named as a policy's inputs, it gets those. Any other keywords
-    go into the file's metadata, to say how it was trained.
+    If the parameters of its `forward` are all named as a policy's inputs, it gets those. Without `ruleset`,
+    its sizes tell which it is for. Any other keywords go into the file's metadata, to say how it was trained.
     """
-    names, ruleset = [*inspect.signature(module.forward).parameters], find_ruleset(ruleset)
+    names = [*inspect.signature(module.forward).parameters]
     by_name = INPUT_ENCODINGS.keys() >= set(names)
-    names = names if by_name else ["observation", "action_mask"]
-    model = _trace(copy.deepcopy(module).cpu(), names, ruleset, by_name)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, _with_metadata(model, training, ruleset))
+    names, module = names if by_name else ["observation", "action_mask"], copy.deepcopy(module).cpu().eval()
+
+    def logits_of(views: Structs) -> Tensor:
+        inputs = {name: torch.from_numpy(array) for name, array in encode_inputs(views, names).items()}
+        with users_code("its forward failed"), torch.no_grad():
+            logits = module(**inputs) if by_name else module(*inputs.values())
+        shape = [len(views), ruleset_of(views).num_actions]
+        if not isinstance(logits, Tensor) or [*logits.shape] != shape:
+            found = [*logits.shape] if isinstance(logits, Tensor) else type(logits).__name__
+            raise SkatError(f"it returns {found}, not logits of shape {shape}")
+        return logits.float().masked_fill(torch.from_numpy(action_masks(views)) == 0, -torch.inf)
+
+    rules = _fitting_ruleset(logits_of, ruleset)
+    policy = _with_metadata(_trace(module, names, rules, by_name), training, rules)
+    views = mover_views(sample_tables(Config(ruleset=rules.name)))
+    _check_plays_alike(policy, views, logits_of(views), _ONLY_TORCH)
+    user_path(path).parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(user_path(path), policy)
+
+
+def _fitting_ruleset(logits_of: Callable[[Structs], Tensor], named: RulesetLike | None) -> Ruleset:
+    misfits = {}
+    for ruleset in RULESETS:
+        try:
+            logits_of(Tables(2, seed=0, ruleset=ruleset).views())
+        except SkatError as error:
+            misfits[ruleset] = f"in the ruleset {ruleset.name}, {error}"
+    fitting = [ruleset for ruleset in RULESETS if ruleset not in misfits]
+    if not fitting:
+        raise SkatError(f"the network cannot be exported: {'; '.join(misfits.values())}")
+    if named is not None and find_ruleset(named) in misfits:
+        raise SkatError(f"the network is for the ruleset {fitting[0].name}, not {find_ruleset(named).name}")
+    return fitting[0] if named is None else find_ruleset(named)
 
 
 class Exporter:
@@ -72,12 +107,18 @@ class Exporter:
     def check(self) -> None:
         """Refuse an actor that cannot be exported. The built-in one can, and is traced when it is needed."""
         if not self._config.is_built_in("actor"):
-            self.policy_bytes(TrainerState(self._config))
+            self.policy_bytes(TrainerState(self._config), new_actor(self._config))
 
-    def policy_bytes(self, state: TrainerState, **notes: Any) -> bytes:
+    def policy_bytes(self, state: TrainerState, actor: nn.Module, **notes: Any) -> bytes:
+        """The policy file of a live actor. A user's is refused unless the file plays as it does."""
+        config = self._config
         totals = {name: getattr(state, name) for name in ("iteration", "deals", "seconds", "cpu_seconds")}
         training = {"trainer": f"skat-env {__version__}", **totals, "config": state.config.model_dump()}
-        return _with_metadata(_with_weights(self._graph, state.actor), training | notes, self._config.rules)
+        policy = _with_metadata(
+            _with_weights(self._graph, actor.state_dict()), training | notes, config.rules
+        )
+        _check_actor(policy, actor, config, HIDDEN_STATE)
+        return policy
 
     @cached_property
     def _graph(self) -> onnx.ModelProto:
@@ -90,13 +131,15 @@ class Exporter:
         return _graphs[key]
 
 
-def policy_bytes(checkpoint: TrainerState) -> bytes:
-    """The policy file of a checkpoint's actor. This imports the actor's factory."""
-    new_actor(checkpoint.config, checkpoint.actor)  # Refuses weights that the code no longer fits.
-    return Exporter(checkpoint.config).policy_bytes(checkpoint)
+def policy_bytes(checkpoint: TrainerState, *, trust_code: bool = False) -> bytes:
+    """The policy file of a checkpoint's actor. One of the user's own needs `trust_code`."""
+    config = checkpoint.config
+    if not trust_code:
+        refuse_code(code_in(config) & {config.actor})
+    return Exporter(config).policy_bytes(checkpoint, new_actor(config, checkpoint.actor))
 
 
-def weights_in_policy(path: Path, actor: nn.Module, ruleset: Ruleset = DEFAULT_RULESET) -> Weights:
+def weights_in_policy(path: Path, actor: nn.Module, ruleset: Ruleset) -> Weights:
     """The weights in one of this trainer's policy files that are named as `actor` names its own."""
     arrays = {each.name: numpy_helper.to_array(each) for each in onnx.load(path).graph.initializer}
     if missing := actor.state_dict().keys() - arrays.keys():  # A file holds only those that playing needs.
@@ -151,27 +194,36 @@ def _tracing() -> Iterator[None]:
 
 
 def _verified(graph: onnx.ModelProto, config: Config) -> onnx.ModelProto:
-    """The graph, if with other weights it plays as the actor does, on one view and on many."""
-    if config.is_built_in("actor"):
-        return graph
-    actor, tables = perturbed(new_actor(config)), sample_tables(config)
-    views, expected = mover_views(tables), sample_outputs(actor, "actor", tables).detach().softmax(1).numpy()
+    """The graph, if it plays as the actor does with weights other than the traced ones."""
+    actor = perturbed(new_actor(config))
+    _check_actor(
+        _with_metadata(_with_weights(graph, actor.state_dict()), {}, config.rules), actor, config, _ONLY_TORCH
+    )
+    return graph
+
+
+@torch.no_grad()
+def _check_actor(policy: bytes, actor: nn.Module, config: Config, advice: str) -> None:
+    if not config.is_built_in("actor"):
+        views = mover_views(sample_tables(config))
+        _check_plays_alike(policy, views, actor_logits(actor, views, next(actor.parameters()).device), advice)
+
+
+def _check_plays_alike(policy: bytes, views: Structs, logits: Tensor, advice: str) -> None:
+    """On one view at a time, and on all together."""
+    expected = logits.softmax(1).cpu().numpy()
     try:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "policy.onnx")
-            path.write_bytes(_with_metadata(_with_weights(graph, actor.state_dict()), {}, config.rules))
+            path.write_bytes(policy)
             bot = PolicyBot(path)
         alone = np.stack([bot.probabilities(SeatView(view)) for view in views[:, None]])
         together = expected[np.arange(len(views)), bot.act_batch(views)]
     except SkatError as error:
         reason = str(error).removeprefix(f"{path} is no usable policy: ")
-        raise SkatError(f"the actor cannot be exported for any batch size: {reason}") from None
+        raise SkatError(f"the network cannot be exported for any batch size: {reason}") from None
     if np.abs(alone - expected).max() > _TOLERANCE or (expected.max(axis=1) - together).max() > _TOLERANCE:
-        raise SkatError(
-            "the actor cannot be exported: its ONNX file plays otherwise than it does. "
-            "Let forward use only torch operations, its parameters and its buffers"
-        )
-    return graph
+        raise SkatError(f"the network cannot be exported, since its ONNX file plays other moves: {advice}")
 
 
 def _with_weights(graph: onnx.ModelProto, weights: Weights) -> onnx.ModelProto:

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from skat_training.run import RunResult
 
 RUNS = Path("runs")
-# `ppo` knows no auction. The response is measured alone against two of the bot, so it learns that way.
-_TOURNAMENT_RESPONSE = {"init_from": "", "critic_warmup": 0, "league_roles": ["declarer"]}
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: under runs/]")]
 Resume = Annotated[
@@ -27,6 +25,9 @@ Resume = Annotated[
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the run in DIR.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
+TrustCode = Annotated[
+    bool, typer.Option("--trust-code", help="Let the run's own factories and league bots be called.")
+]
 DeviceName = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 
 
@@ -39,8 +40,8 @@ def register(app: typer.Typer) -> None:
 
 def train(
     config: Annotated[
-        str, typer.Argument(help="A TOML file, or a shipped name such as smoke or match.")
-    ] = "default",
+        str | None, typer.Argument(help="A TOML file, or a shipped name such as smoke or match.")
+    ] = None,
     out: Out = None,
     resume: Resume = False,
     changes: Changes = None,
@@ -50,18 +51,14 @@ def train(
     seeds: Annotated[
         str | None, typer.Option(metavar="0,1,2", help="One run for each seed, in DIR/seed-0 and so on.")
     ] = None,
-    context: typer.Context = None,  # type: ignore[assignment]
+    trust_code: TrustCode = False,
 ) -> None:
     """Train a policy by PPO self-play."""
     require_extra("train")
-    out = user_path(out or RUNS / Path(config).stem)
-    # If no config is named, a resumed run has none to contradict.
-    is_named = context is None or getattr(context.get_parameter_source("config"), "name", "") != "DEFAULT"
     settings, listed = _changes_from(changes, ruleset), None if seeds is None else _parse_seeds(seeds)
-    if listed and "seed" in settings:
-        raise SkatError("--seeds and --set seed contradict each other; leave one out")
-    runs = _finished_runs(config if is_named else None, settings, out, listed, resume, overwrite, device)
-    for folder, finished in runs:
+    out = user_path(out or RUNS / Path(config or "default").stem)
+    options = {"resume": resume, "overwrite": overwrite, "device": device, "trust_code": trust_code}
+    for folder, finished in _finished_runs(config, settings, out, listed, options):
         if finished.final_eval_deals:
             _print_strength(folder, finished)
 
@@ -90,21 +87,20 @@ def _finished_runs(
     changes: dict[str, Any],
     out: Path,
     seeds: list[int] | None,
-    resume: bool,
-    overwrite: bool,
-    device: str,
+    options: dict[str, Any],
 ) -> Iterator[tuple[Path, "Config"]]:
     """Train, and say how each run ended. Only the leader yields, and only finished runs."""
-    from skat_training.config import load_config
+    from skat_training.config.reading import read_given
 
-    if not resume:
-        load_config(config or "default", changes)  # A mistyped setting is refused before torch loads.
+    # A mistyped setting is refused before torch loads, unless a bot has yet to tell the ruleset.
+    if not options["resume"] and not changes.keys() & {"init_from", "league_bots"}:
+        read_given(config).config(changes)
 
     from skat_training import run
     from skat_training.machine.distributed import launched_rank
     from skat_training.run.folder import RunFolder
 
-    options: dict[str, Any] = {"changes": changes, "resume": resume, "overwrite": overwrite, "device": device}
+    options = options | {"changes": changes}
     if seeds:
         endings = run.train_seeds(config, out, seeds, **options)
     else:
@@ -127,12 +123,6 @@ def _print_ending(out: Path, ending: "RunResult", going_on: str) -> None:
     if not ending.is_finished:
         typer.echo(f"Stopped and saved at {totals}. {going_on}", err=True)
         return
-    if state.iteration < state.config.iterations and state.config.schedule == "iterations":
-        typer.echo(
-            f"The time limit ended the run before its {state.config.iterations:,} iterations. "
-            f"{going_on} --set max_minutes=0",
-            err=True,
-        )
     typer.echo(f"Finished at {totals}. The policy is {printable(str(out / 'policy.onnx'))}", err=True)
 
 
@@ -168,7 +158,7 @@ def imitate(
     min_rating: Annotated[float | None, typer.Option(help="Learn only from players rated so high.")] = None,
     epochs: Annotated[int | None, typer.Option(help="Passes. [default: 8, or fewer for many games]")] = None,
     held_out: Annotated[float, typer.Option(help="The share of games that only measure the accuracy.")] = 0.1,
-    config: Annotated[str, typer.Option(help="The config whose actor and optimiser learn.")] = "default",
+    config: Annotated[str | None, typer.Option(help="The config whose actor and optimiser learn.")] = None,
     changes: Changes = None,
     ruleset: RulesetName = "",
     as_json: AsJson = False,
@@ -211,6 +201,7 @@ def export(
         Path, typer.Argument(metavar="RUN_OR_CHECKPOINT", help="A run's folder or a checkpoint.")
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The policy file to write.")],
+    trust_code: TrustCode = False,
 ) -> None:
     """Write a checkpoint's policy as one ONNX file, which plays without torch."""
     require_extra("train")
@@ -222,7 +213,7 @@ def export(
     from skat_training.run.folder import read_checkpoint
 
     with prints_to_stderr():
-        policy = policy_bytes(read_checkpoint(source))
+        policy = policy_bytes(read_checkpoint(source), trust_code=trust_code)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, policy)
     typer.echo(f"Wrote {printable(str(out))}")
@@ -242,22 +233,23 @@ def exploit(
     search_deals: Annotated[
         int, typer.Option(help="At most so many of the deals for the search; 0 skips it.")
     ] = 1000,
+    trust_code: TrustCode = False,
 ) -> None:
     """Report the best gain over BOT, by training or by search: a lower bound on its exploitability."""
     require_extra("train")
     from skat_env.evaluation.duels import MAX_DEALS
     from skat_env.evaluation.responses import ranked_responses
     from skat_env.evaluation.text import print_responses
-    from skat_env.game.rulesets import DEFAULT_RULESET, find_ruleset
 
     whole_number("--deals", deals, 1, MAX_DEALS)
     search_deals = min(deals, whole_number("--search-deals", search_deals, 0, MAX_DEALS))
     out = user_path(out or RUNS / "-".join(["exploit", *re.findall("[A-Za-z0-9]+", bot)]))
     settings = _changes_from(changes, ruleset)
-    presets: dict[str, Any] = {"league_bots": [bot]} | ({} if minutes is None else {"max_minutes": minutes})
-    if find_ruleset(settings.get("ruleset", DEFAULT_RULESET)).has_auction:
-        presets |= _TOURNAMENT_RESPONSE
-    for folder, config in _finished_runs("exploit", presets | settings, out, None, resume, overwrite, device):
+    if minutes is not None and settings.setdefault("max_minutes", minutes) != minutes:
+        raise SkatError("--minutes and --set max_minutes contradict each other; leave one out")
+    settings.setdefault("league_bots", [bot])
+    options = {"resume": resume, "overwrite": overwrite, "device": device, "trust_code": trust_code}
+    for folder, config in _finished_runs("exploit", settings, out, None, options):
         with prints_to_stderr():
             best, *others = ranked_responses(folder, bot, deals, search_deals, config.ruleset)
         if as_json:

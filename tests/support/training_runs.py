@@ -12,14 +12,16 @@ from skat_env.encoding.critic_features import first_seats
 from skat_env.game import Tables
 from skat_training.config import load_config
 from skat_training.machine.distributed import Team
-from skat_training.ppo.episodes import Terms
-from skat_training.ppo.playing import play
+from skat_training.ppo.advantages import estimate_advantages
+from skat_training.ppo.episodes import Shaping
+from skat_training.ppo.rollout import collect_rollout
 from skat_training.ppo.trainer import Trainer
 from skat_training.run.checkpoint import Checkpoint
 
 QUIET = {"eval_every": 0, "final_eval_deals": 0}
+PLAIN_PPO = {"action_values": False, "update_share": 1.0, "critic_share": 0.0, "decided_share": 1.0}
 LEAGUE = {"league_share": 0.5, "snapshot_every": 2, "snapshots": 2}
-SAVINGS = {"action_values": True, "order_features": True, "decided_share": 0.2, "update_share": 0.5}
+SAVINGS = {"action_values": True, "order_features": True, "update_share": 0.5}
 OWN_NETWORKS = {"actor": "user_networks:Awkward", "critic": "user_networks:StateCritic"}
 
 
@@ -34,7 +36,7 @@ class Dice:
 
 
 def tiny(**changes):
-    return load_config("smoke", QUIET | changes)
+    return load_config("smoke", QUIET | PLAIN_PPO | changes)
 
 
 def trainer_for(config):
@@ -46,12 +48,24 @@ def played_by(trainer, device=None, **aids):
     config, generator = trainer.config, np.random.default_rng(0)
     tables = Tables(config.tables, 0, config.episode_length, config.rules)
     lineup = trainer.league.draw_lineup(first_seats(tables.structs), generator)
-    terms = Terms(*config.reward_weights, **aids)
-    return play(tables, lineup, trainer.actor, terms, device or trainer.device, generator)
+    shaping = Shaping(*config.reward_weights, **aids)
+    return collect_rollout(tables, lineup, trainer.actor, shaping, device or trainer.device, generator)
+
+
+def estimates_of(trainer, rollout):
+    return estimate_advantages(rollout, trainer.critic, trainer.config, trainer.device, torch.Generator())
+
+
+def payoffs_of(rollout):
+    """[tables, 3]"""
+    choices = rollout.choices
+    return torch.zeros(int(choices.rows.max()) + 1, 3).index_add(0, choices.rows, choices.rewards).numpy()
 
 
 def set_flags(**changes):
-    return [part for key, value in (QUIET | changes).items() for part in ("--set", f"{key}={value}")]
+    return [
+        part for key, value in (QUIET | PLAIN_PPO | changes).items() for part in ("--set", f"{key}={value}")
+    ]
 
 
 def start_skat(*arguments, launcher=(), **options):

@@ -69,3 +69,31 @@ class Misspelt(Linear):
 class Peeking(Linear):
     def forward(self, observation, state=None):
         return state
+
+
+class Centred(Linear):
+    """Its running mean is no buffer."""
+
+    mean = 0.0
+
+    def forward(self, observation):
+        if self.training:
+            self.mean = observation.mean(dim=0)
+        return super().forward(observation - self.mean)
+
+
+TRUNK = nn.Linear(339, 8)
+
+
+class SharedActor(nn.Module):
+    def __init__(self, outputs=37):
+        super().__init__()
+        self.trunk, self.head = TRUNK, nn.Linear(8, outputs)
+
+    def forward(self, observation):
+        return self.head(self.trunk(observation).tanh())
+
+
+class SharedCritic(SharedActor):
+    def __init__(self):
+        super().__init__(3)

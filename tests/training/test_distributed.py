@@ -21,9 +21,9 @@ RANK_SCRIPT = """
 import os, torch
 from pathlib import Path
 from training_runs import LEAGUE, OWN_NETWORKS, tiny
-from skat_training.checkpoint import Checkpoint
-from skat_training.distributed import join_team
-from skat_training.trainer import Trainer
+from skat_training.run.checkpoint import Checkpoint
+from skat_training.machine.distributed import join_team
+from skat_training.ppo.trainer import Trainer
 from skat_training import train
 
 skats = []
@@ -105,7 +105,7 @@ def test_local_processes_end_with_their_leader_and_resume_exactly(tmp_path, monk
     leader.communicate(timeout=300)  # The follower holds the same pipe, so this waits for its end too.
     assert read_checkpoint(tmp_path / "cut").iteration < 30
 
-    resumed = resume(tmp_path / "cut", device="cpu").checkpoint
+    resumed = resume(tmp_path / "cut", device="cpu", trust_code=True).checkpoint
     assert same_weights(resumed, train(tiny(**settings), tmp_path / "whole", device="cpu").checkpoint)
 
 

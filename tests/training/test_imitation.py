@@ -114,6 +114,8 @@ def test_a_users_network_is_cloned_and_a_signal_saves_it(games, tmp_path, monkey
         ({"players": ["nobody"]}, "no player named 'nobody'"),
         ({"min_rating": 900}, "no player rated 900 or more"),
         ({"held_out": 1}, "held-out share"),
+        ({"changes": {"epochs": 3}}, "epochs would have no effect.*use --epochs"),
+        ({"changes": {"clip": 0.1}}, "clip would have no effect"),
         ({"epochs": 0}, "epochs must be"),
         ({"files": ["missing.jsonl"]}, "no record file at missing.jsonl"),
     ],

@@ -5,17 +5,26 @@ import pytest
 import torch
 import user_networks
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from training_runs import LEAGUE, OWN_NETWORKS, same_weights, tiny, trainer_for
+from training_runs import (
+    LEAGUE,
+    OWN_NETWORKS,
+    estimates_of,
+    payoffs_of,
+    played_by,
+    same_weights,
+    tiny,
+    trainer_for,
+)
 
 from skat_env import BatchEnv, SkatError, load_bot
+from skat_env.engine.state import TABLE
 from skat_env.evaluation import evaluate_deals
 from skat_env.game import SeatView
-from skat_training import resume, train
-from skat_training.machine.device import CPU
+from skat_env.tensors import as_structs
+from skat_training import Config, export_module, resume, train
 from skat_training.networks import actor_logits, new_actor
 from skat_training.networks.inputs import mover_views
 from skat_training.networks.samples import sample_tables
-from skat_training.ppo.rollout import play_episodes
 from skat_training.run.folder import read_checkpoint
 from skat_training.run.starting import fresh_start
 
@@ -34,7 +43,7 @@ def test_a_stopped_run_resumes_to_the_same_weights_and_statistics(run, tmp_path)
     assert (stopped.is_finished, read_checkpoint(tmp_path).iteration) == (False, 3)
     torch.rand(5)
     state = torch.get_rng_state()
-    assert same_weights(resume(tmp_path).checkpoint, read_checkpoint(run))
+    assert same_weights(resume(tmp_path, trust_code=True).checkpoint, read_checkpoint(run))
     assert torch.equal(state, torch.get_rng_state())
 
 
@@ -46,7 +55,7 @@ def test_only_what_should_learn_does(run):
 
 def test_the_policy_file_plays_as_the_actor_does_in_eval_mode(run):
     views, bot = mover_views(sample_tables(CONFIG)), load_bot(run)
-    expected = actor_logits(new_actor(CONFIG, read_checkpoint(run).actor), views, CPU).softmax(1).detach()
+    expected = actor_logits(new_actor(CONFIG, read_checkpoint(run).actor), views, "cpu").softmax(1).detach()
     np.testing.assert_allclose(
         [bot.probabilities(SeatView(one)) for one in views[:, None]], expected, atol=1e-4
     )
@@ -69,7 +78,7 @@ def test_a_run_starts_from_the_weights_of_the_same_network(run, source):
 def test_a_resume_names_the_weight_that_edited_code_no_longer_fits(run, monkeypatch):
     monkeypatch.setattr(user_networks.Awkward.__init__, "__defaults__", (8, 0.3))
     with pytest.raises(SkatError, match=r"do not fit the actor user_networks:Awkward: size mismatch"):
-        resume(run, {"iterations": 9})
+        resume(run, {"iterations": 9}, trust_code=True)
     assert read_checkpoint(run).config == CONFIG
 
 
@@ -85,12 +94,11 @@ def test_the_ratio_shows_what_the_weights_changed_and_not_what_dropout_did():
 def test_a_critic_counts_the_seats_as_its_input_does(reads):
     blind = {"critic": "user_networks:Linear", "critic_args": {"outputs": 3}}
     trainer = trainer_for(tiny(**(OWN_NETWORKS if reads == "state" else blind), gae_lambda=1.0))
-    playing = (trainer.actor, trainer.league, CPU, np.random.default_rng(0))
-    rollout = play_episodes(BatchEnv(8), *playing)
-    payoffs = rollout.rewards.sum(axis=0)[rollout.is_choice.nonzero()[1]]
-    firsts = rollout.tables["public"]["to_move"] * (reads == "observation")
+    rollout = played_by(trainer)
+    payoffs = payoffs_of(rollout)[rollout.choices.rows]
+    firsts = as_structs(rollout.choices.tables, TABLE)["public"]["to_move"] * (reads == "observation")
     expected = [np.roll(payoff, -first) for payoff, first in zip(payoffs, firsts, strict=True)]
-    np.testing.assert_allclose(trainer.learner.targets(rollout).returns, expected, atol=1e-5)
+    np.testing.assert_allclose(estimates_of(trainer, rollout).returns, expected, atol=1e-5)
 
 
 def faulty(**arguments):
@@ -117,6 +125,7 @@ def faulty(**arguments):
         (faulty(fault="batch"), "depends on the rest of the batch"),
         (faulty(fault="detached"), "cannot learn"),
         (faulty(fault="branch"), "cannot be exported to ONNX: .*data-dependent"),
+        ({"actor": user_networks.Centred}, "outside its state_dict"),
         ({"actor": "__main__:Net", "processes": 2}, "cannot reach __main__:Net"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -152,3 +161,55 @@ def test_a_callback_that_raises_costs_no_iteration(tmp_path):
     with pytest.raises(ZeroDivisionError):
         train(tiny(), tmp_path, callback=lambda trainer, _: 1 / (3 - trainer.iteration))
     assert read_checkpoint(tmp_path).iteration == 3
+
+
+def test_the_default_processes_give_way_to_an_extra_loss(tmp_path):
+    config = Config(iterations=1, tables=8, eval_every=0)
+    result = train(
+        config, tmp_path, device=torch.device("cpu"), extra_loss=lambda batch: batch.logits.new_zeros(())
+    )
+    assert (config.processes, result.checkpoint.config.processes, result.is_finished) == (2, 1, True)
+
+
+def test_no_policy_is_written_that_plays_otherwise_than_the_live_actor(tmp_path):
+    def reverse(trainer, _):
+        if trainer.iteration == 3:
+            trainer.actor.fault = lambda logits: -logits
+
+    with pytest.raises(SkatError, match=r"plays other moves(.|\s)*iteration 2 is intact"):
+        train(tiny(**faulty()), tmp_path, callback=reverse)
+    assert load_bot(tmp_path).metadata["training"]["iteration"] == 2
+
+
+def test_a_shared_trunk_learns_on_after_a_snapshot_and_belongs_to_its_own_run():
+    shared = {"actor": user_networks.SharedActor, "critic": user_networks.SharedCritic}
+    untrained = user_networks.TRUNK.weight.clone()
+    trainer = trainer_for(tiny(**shared, **LEAGUE))
+    assert trainer.actor.trunk is trainer.critic.trunk
+    history = []
+    for _ in range(4):
+        history.append(trainer.actor.trunk.weight.clone())
+        trainer.iterate()
+        assert not torch.equal(history[-1], trainer.actor.trunk.weight)
+    assert torch.equal(
+        torch.cat([each.trunk.weight for each in trainer.league.snapshots]), torch.cat(history[::2])
+    )
+    assert torch.equal(user_networks.TRUNK.weight, untrained)
+
+
+def test_a_modules_sizes_tell_its_ruleset(tmp_path):
+    module, path = user_networks.Linear(458, 48), tmp_path / "policy.onnx"
+    with pytest.raises(SkatError, match="is for the ruleset tournament, not dealer-declares"):
+        export_module(module, path, ruleset="dealer-declares")
+    with pytest.raises(
+        SkatError, match=r"dealer-declares, it returns \[2, 5\], not logits of shape \[2, 37\]"
+    ):
+        export_module(user_networks.Linear(339, 5), path)
+    with pytest.raises(SkatError, match="plays other moves"):
+        export_module(user_networks.Linear(339, 37, fault="batch"), path)
+    assert not path.exists()
+    export_module(module, path)
+    batch = BatchEnv(20, seed=0, ruleset="tournament")
+    batch.reset()
+    expected = actor_logits(module, batch.views(), torch.device("cpu")).argmax(1)
+    assert load_bot(path).act_batch(batch.views()).tolist() == expected.tolist()

@@ -3,74 +3,68 @@
 import numpy as np
 import pytest
 import torch
-from training_runs import LEAGUE, OWN_NETWORKS, SAVINGS, same_weights, tiny, trainer_for
+from training_runs import (
+    LEAGUE,
+    OWN_NETWORKS,
+    SAVINGS,
+    estimates_of,
+    payoffs_of,
+    played_by,
+    same_weights,
+    tiny,
+    trainer_for,
+)
 
-from skat_env import BatchEnv, Game
 from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
 from skat_env.encoding.options import encode_options
+from skat_env.engine.state import TABLE
 from skat_env.evaluation import evaluate_deals
 from skat_env.game.tables import Tables, declarer_points, match_winners
 from skat_env.tensors import as_structs
 from skat_training.errors import DivergedError
 from skat_training.machine.distributed import Team
-from skat_training.ppo.advantages import seat_advantages
-from skat_training.ppo.episodes import EPISODE, OPPONENTS_TURN
+from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, OPPONENTS_TURN
 from skat_training.ppo.league import ActorBot
-from skat_training.ppo.optimizer import Optimizer
-from skat_training.ppo.rollout import play_episodes
-
-
-def rollout_of(trainer, **env):
-    config = trainer.config
-    batch = BatchEnv(config.tables, mode=config.mode, **env)
-    return play_episodes(
-        batch, trainer.learner.actor, trainer.league, trainer.device, np.random.default_rng(0)
-    )
-
-
-def test_advantages_of_a_round_worked_out_by_hand():
-    # Three decisions, at steps 0, 4 and 30. Seat 1 takes a trick worth 0.1 at step 5, and at the forced last
-    # card the declarer, seat 0, wins.
-    is_choice, rewards = np.zeros((33, 1), bool), np.zeros((33, 1, 3), np.float32)
-    is_choice[[0, 4, 30]] = True
-    rewards[5, 0], rewards[32, 0] = [0, 0.1, 0], [1, -0.5, -0.5]
-    values = np.array([[0.2, -0.1, -0.1], [0.4, -0.3, -0.1], [0.8, -0.4, -0.4]], np.float32)
-    # TD errors: [0.2, -0.2, 0], [0.4, 0, -0.3] and [0.2, -0.1, -0.1]. Add half the next advantage.
-    expected = [[0.45, -0.225, -0.175], [0.5, -0.05, -0.35], [0.2, -0.1, -0.1]]
-    np.testing.assert_allclose(seat_advantages(is_choice, rewards, values, 0.5), expected, atol=1e-6)
+from skat_training.ppo.soap import Optimizer
 
 
 @pytest.mark.parametrize("mode", ["round", "match"])
 def test_each_decision_is_credited_with_its_own_seats_result(mode):
-    trainer = trainer_for(tiny(mode=mode, gae_lambda=1.0, **LEAGUE))
-    rollout = rollout_of(trainer, reward="win")
-    targets = trainer.learner.targets(rollout)
+    trainer = trainer_for(tiny(mode=mode, gae_lambda=1.0, win_reward=1.0, points_reward=0.0, **LEAGUE))
+    rollout = played_by(trainer)
+    estimates, payoffs = estimates_of(trainer, rollout), payoffs_of(rollout)
+    tables, rounds = as_structs(rollout.choices.tables, TABLE), as_structs(rollout.rounds, TABLE)
 
-    payoffs = rollout.rewards.sum(axis=0)
     assert sorted(np.abs(payoffs).max(axis=1)) == [1] * len(payoffs)  # Exactly one episode at each table.
-    table_of = rollout.is_choice.nonzero()[1]
-    for table, position, returns in zip(table_of, rollout.tables, targets.returns, strict=True):
+    table_of = rollout.choices.rows.numpy()
+    for table, position, returns in zip(table_of, tables, estimates.returns, strict=True):
         np.testing.assert_allclose(
             returns, np.roll(payoffs[table], -position["public"]["declarer"]), atol=1e-5
         )
     if mode == "round":
-        declarers = rollout.rounds["public"]["declarer"]
-        won = payoffs[np.arange(len(payoffs)), declarers] > 0
-        assert (won == (declarer_points(rollout.rounds) > 60)).all()
+        won = payoffs[np.arange(len(payoffs)), rounds["public"]["declarer"]] > 0
+        assert (won == (declarer_points(rounds) > 60)).all()
     else:
-        assert match_winners(rollout.rounds).sum(axis=0).tolist() == (payoffs > 0).sum(axis=0).tolist()
-    own_payoffs = payoffs[table_of, rollout.tables["public"]["to_move"]]
-    assert np.corrcoef(own_payoffs, targets.advantages)[0, 1] > 0.5
+        assert match_winners(rounds).sum(axis=0).tolist() == (payoffs > 0).sum(axis=0).tolist()
+    is_own = as_structs(rollout.choices.episodes, EPISODE)["turn"] == LEARNERS_TURN
+    own_payoffs = payoffs[table_of, tables["public"]["to_move"]]
+    assert np.corrcoef(own_payoffs[is_own], estimates.advantages[is_own])[0, 1] > 0.5
 
 
-def test_only_the_learners_real_choices_are_learned_from():
-    rollout = rollout_of(trainer_for(tiny(**LEAGUE)))
-    assert (rollout.players != LEARNER).any()
-    for table, players, action in zip(rollout.tables, rollout.players, rollout.actions, strict=True):
-        game = Game.from_struct(table)
-        assert players[game.to_move] == LEARNER
-        assert action in game.legal_actions()
-        assert len(game.legal_actions()) > 1
+def test_the_actor_learns_from_all_its_own_choices_and_from_no_others():
+    trainer, learned = trainer_for(tiny(**LEAGUE)), []
+    trainer.learner._extra_loss = lambda batch: learned.extend(batch.tables.copy()) or torch.zeros(())
+    rollout = played_by(trainer)
+    trainer.learner.update(
+        rollout.choices, estimates_of(trainer, rollout), 0, Team(), torch.Generator(), True
+    )
+    tables, episodes = (
+        as_structs(rollout.choices.tables, TABLE),
+        as_structs(rollout.choices.episodes, EPISODE),
+    )
+    is_own = episodes["players"][np.arange(len(tables)), tables["public"]["to_move"]] == LEARNER
+    assert not is_own.all()
+    assert sorted(each["hands"].tolist() for each in learned) == sorted(tables["hands"][is_own].tolist())
 
 
 @pytest.mark.parametrize(
@@ -257,7 +251,9 @@ def test_an_actor_that_rules_out_every_legal_action_is_reported():
         trainer.iterate()
 
 
-@pytest.mark.parametrize("changes", [{}, {"update_share": 0.3}, SAVINGS | {"mixed_precision": True}])
+@pytest.mark.parametrize(
+    "changes", [{}, {"update_share": 0.3}, SAVINGS | {"mixed_precision": True, "decided_share": 0.2}]
+)
 def test_a_short_run_learns_to_beat_random_and_keeps_every_contract(changes):
     trainer = trainer_for(tiny(iterations=45, tables=128, minibatches=4, **changes))
     while not trainer.is_finished:

@@ -12,11 +12,11 @@ from skat_training.config import load_config
 
 
 def test_an_exploring_start_is_a_legal_deal_whose_declarer_has_the_cards_for_it():
-    experience = played_by(trainer_for(tiny(ruleset="tournament", tables=300)), exploring_starts=2 / 3)
-    choices = experience.choices
+    rollout = played_by(trainer_for(tiny(ruleset="tournament", tables=300)), exploring_starts=2 / 3)
+    choices = rollout.choices
     firsts = as_structs(choices.tables, TABLE)[np.unique(choices.rows, return_index=True)[1]]
     games = [game for game in map(Game.from_struct, firsts) if game.phase != "auction"]
-    assert len(games) == experience.skipped_auction.sum() == pytest.approx(200, abs=20)
+    assert len(games) == rollout.skipped_auction.sum() == pytest.approx(200, abs=20)
     assert {(game.phase, game.contract, game.bid) for game in games} == {
         ("pickup", None, 18),
         ("play", "null", 18),
@@ -47,7 +47,9 @@ def test_margins_go_by_card_points_or_by_the_tricks_that_a_null_survives():
 
 @pytest.mark.parametrize("mode", ["round", "match"])
 def test_the_curves_of_a_tournament_run(mode):
-    trainer = trainer_for(tiny(ruleset="tournament", mode=mode, max_rounds=3, tables=1024))
+    trainer = trainer_for(
+        tiny(ruleset="tournament", mode=mode, max_rounds=3 if mode == "match" else 36, tables=1024)
+    )
     metrics = trainer.iterate()
     assert trainer.deals == (1024 if mode == "round" else 3072)
     assert 0 < metrics["game/passed_share"] < 0.5

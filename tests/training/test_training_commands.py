@@ -39,6 +39,9 @@ def test_the_command_trains_then_prints_the_edges_and_exports(skat):
         ("train", "--ruleset", "ramsch"),
         ("train", "ppo-match", "--ruleset", "tournament"),
         ("exploit", "ppo", "--ruleset", "tournament"),
+        ("exploit", "ppo", "--minutes", "1", "--set", "max_minutes=2"),
+        ("train", "smoke.toml"),
+        ("train", ""),
         ("exploit", "ppo", "--search-deals", "-1"),
     ],
 )
@@ -108,6 +111,21 @@ def test_exploit_also_tries_a_search_and_leads_with_the_surest_gain(skat, bot, s
         f"{searched}+search": 4,
     }
     assert f"Also tried: {other['bot']} as a response" in skat("exploit", bot, "--resume", *flags).output
+
+
+def test_exploit_takes_the_ruleset_from_the_bot_and_trains_for_its_points(skat):
+    flags = (
+        "--deals",
+        20,
+        "--search-deals",
+        0,
+        "--out",
+        "run",
+        *set_flags(iterations=1, tables=16, processes=1),
+    )
+    assert skat("exploit", "ppo-tournament-v1", *flags).status == 0
+    config = read_checkpoint(Path("run")).config
+    assert (config.ruleset, config.reward_weights) == ("tournament", (0, 1, 0))
 
 
 def test_the_transformer_example_trains_and_plays(skat):

@@ -18,11 +18,16 @@ def test_shipped_configs_are_valid_by_name_and_by_path(name):
 
 
 def test_the_docs_table_gives_each_setting_as_its_field_does():
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*) \|$", page, re.MULTILINE)
-    documented = [(key, tomllib.loads(f"x = {default}")["x"], f"{text}.") for key, default, text in rows]
+    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \|(?: `(.*?)`)? \| (.*) \|$", page, re.MULTILINE)
+    documented = [
+        (key, tomllib.loads(f"x = [{first}, {second or first}]")["x"], f"{text}.")
+        for key, first, second, text in rows
+    ]
+    configs = Config(), Config(ruleset="tournament")
     assert documented == [
-        (key, field.default, field.description) for key, field in Config.model_fields.items()
+        (key, [getattr(each, key) for each in configs], field.description)
+        for key, field in Config.model_fields.items()
     ]
 
 
@@ -42,23 +47,30 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding):
         (b"learning_rate = nan", "learning_rate = nan: it should be a finite number"),
         (b'mode = "null"', "'round' or 'match'"),
         (b"clip = 1e300", "clip = 1e.300: it should be less than"),
-        (b"version = 2", "version = 2"),
+        (b"version = 3", "version = 3.*formats 1 and 2"),
         (b"tables = 4", "4 tables are too few"),
         (b"tables = 1_000_000_000", "tables = 1000000000"),
         (b'mode = "match"\ntables = 200_000', "too many"),
         (b"win_reward = 0\npoints_reward = 0", "nothing can be learned"),
-        (b'schedule = "minutes"', "needs max_minutes"),
+        (b'schedule = "minutes"\nmax_minutes = 0', "needs max_minutes"),
         (b"seed = 1\nSEED = 2", "twice"),
         (b"seed = ", "not valid TOML"),
         ('init_from = "größer"'.encode("cp1252"), "not UTF-8"),
         (b'ruleset = "turnament"', "did you mean 'tournament'"),
-        (b'ruleset = "tournament"\ntarget = 100', "list has no target"),
+        (b'ruleset = "tournament"\nmode = "match"\ntarget = 100', "list has no target"),
         (b'actor = "my_nets.py"', "should be module:factory"),
         (b"actor_args = { width = 3 }", "needs a factory of your own"),
         (b'actor = "a:b"\nactor_args = { day = 2020-01-01 }', "actor_args"),
         (b'base = "bad.toml"', "cycle"),
         (b'base = "defualt"', "bad.toml: base = 'defualt'.*did you mean 'default'"),
         (b'base = ["smoke"]', "one config"),
+        (b"# Nothing yet.", "has no settings"),
+        (b'base = "smoke.toml"', "there is no config .*smoke.toml"),
+        (b"tournament = true", "tournament should be a table"),
+        (b"target = 100", 'target would have no effect: it needs mode = "match"'),
+        (b'league_bots = ["ppo"]', "league_bots would have no effect: it needs a league_share"),
+        (b"margin_reward = 1", "margin_reward would have no effect: it is for the ruleset tournament"),
+        (b'mode = "match"\ndefender_leads = 0.1', "it is for single rounds"),
         (b"#" * 70_000, "larger than 64 KB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -87,7 +99,7 @@ def test_bases_form_a_chain_and_are_found_beside_the_file_that_names_them(tmp_pa
 
 def test_a_list_has_its_own_default_length():
     assert load_config("match", {"ruleset": "Tournament-1"}).episode_length.max_rounds == 36
-    assert Config(ruleset="tournament", max_rounds=12).changed({"seed": 1}).max_rounds == 12
+    assert Config(ruleset="tournament", mode="match", max_rounds=12).changed({"seed": 1}).max_rounds == 12
 
 
 def test_a_mistyped_name_gets_a_suggestion():

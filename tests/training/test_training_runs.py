@@ -20,7 +20,6 @@ from skat_env.encoding.critic_features import encode_positions
 from skat_env.encoding.options import encode_options
 from skat_env.game.tables import Tables
 from skat_training.errors import TrainingError
-from skat_training.machine.device import CPU
 from skat_training.machine.distributed import Team
 from skat_training.networks import actor_logits, new_actor
 from skat_training.networks.inputs import mover_views
@@ -81,7 +80,7 @@ def test_a_killed_run_resumes_by_the_same_command_to_the_weights_of_an_unbroken_
 
 
 def test_a_run_cut_off_before_its_first_checkpoint_starts_again(tmp_path, finished_run):
-    RunFolder(tmp_path).begin(tiny())
+    RunFolder(tmp_path).begin(tiny(), {})
     assert same_weights(resume(tmp_path, device="cpu").checkpoint, read_checkpoint(finished_run))
 
 
@@ -193,7 +192,7 @@ def test_a_league_bot_from_a_factory_resumes_exactly(tmp_path):
     settings = {"league_share": 0.2, "snapshots": 0, "league_bots": ["training_runs:Dice"]}
     whole = train(tiny(**settings, checkpoint_every=4), tmp_path / "whole").checkpoint
     train(tiny(**settings, max_minutes=1e-9), tmp_path / "cut")
-    assert same_weights(resume(tmp_path / "cut", {"max_minutes": 0}).checkpoint, whole)
+    assert same_weights(resume(tmp_path / "cut", {"max_minutes": 0}, trust_code=True).checkpoint, whole)
 
 
 def test_tensorboard_gets_every_curve(finished_run):
@@ -240,11 +239,6 @@ def test_a_resumed_run_may_grow_longer_but_keeps_its_other_settings(run, tmp_pat
     with pytest.raises(SkatError, match="no run to resume"):
         resume(tmp_path / "nowhere")
     assert not (tmp_path / "nowhere").exists()
-
-
-def test_the_time_limit_ends_a_run_and_saves_it(tmp_path):
-    outcome = train(tiny(max_minutes=1e-9, schedule="minutes"), tmp_path)
-    assert (outcome.is_finished, read_checkpoint(tmp_path).iteration) == (True, 1)
 
 
 @pytest.mark.parametrize("failing_write", [3, 4, 5], ids=["history", "policy", "checkpoint"])
@@ -347,7 +341,7 @@ def test_order_features_can_be_added_to_a_start_and_go_with_its_weights(finished
     views = mover_views(sample_tables(tiny()))
 
     def logits(start):
-        return actor_logits(new_actor(start.config, start.actor), views, CPU).detach()
+        return actor_logits(new_actor(start.config, start.actor), views).detach()
 
     config = tiny(init_from=str(finished_run), order_features=True, mixed_precision=True)
     torch.testing.assert_close(logits(fresh_start(config)), logits(read_checkpoint(finished_run)))

@@ -1,67 +1,139 @@
 """Settings as people give them: TOML files that build on each other, and `KEY=VALUE` texts."""
 
-import json
 import os
 import tomllib
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skat_env.errors import SkatError, suggestion
-from skat_env.files import user_path
-from skat_training.config.settings import Config, parse_config, with_changes
+from skat_env.files import read_text, user_path
+from skat_env.game.rulesets import DEFAULT_RULESET, find_ruleset
+from skat_training.config.defaults import CONFIG_VERSION, RULESET_DEFAULTS, overridden
+from skat_training.config.settings import Config, parse_config, typed_keys, with_changes
 
 MAX_CONFIG_BYTES = 2**16
+_SHIPPED = Path(str(resources.files("skat_training.configs")))
+_RECIPES = _SHIPPED / "recipes"
+
+
+class Layer(NamedTuple):
+    """What one file says, or one `Config`."""
+
+    values: dict[str, Any]
+    version: int = CONFIG_VERSION
+    path: Path | None = None
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.path is not None and self.path.resolve().is_relative_to(_SHIPPED.resolve())
+
+    def under(self, ruleset: str) -> dict[str, Any]:
+        """A table that is named after a ruleset counts only under that ruleset."""
+        common = {key: value for key, value in self.values.items() if key not in RULESET_DEFAULTS}
+        return common | {key.lower(): value for key, value in self.values.get(ruleset, {}).items()}
 
 
 class Given(NamedTuple):
-    """What a config file and its bases say, before any check of the values."""
+    """A config and then its bases, before any check of the values."""
 
-    values: dict[str, Any]
-    files: list[Path]
-    """The file, then its base, and so on."""
+    layers: list[Layer]
 
-    def config(self, changes: Mapping[str, Any] | None = None) -> Config:
+    @property
+    def files(self) -> list[Path]:
+        return [layer.path for layer in self.layers if layer.path]
+
+    def named_ruleset(self, changes: Mapping[str, Any]) -> str | None:
+        said = (changes, *(layer.values for layer in self.layers))
+        return next((find_ruleset(each["ruleset"]).name for each in said if "ruleset" in each), None)
+
+    def chosen(self, ruleset: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that come from the user, and not from a shipped config."""
+        values = _merged((layer for layer in self.layers if not layer.is_shipped), ruleset)
+        return with_changes(values, changes)
+
+    def values(self, ruleset: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The last base's format decides the defaults."""
+        values = with_changes(_merged(self.layers, ruleset) | {"version": self.layers[-1].version}, changes)
+        if self.layers[0].version == 1 and "iterations" not in changes:
+            return values  # In format 1, a base's clock limits the file's own length too.
+        return overridden(values, self.chosen(ruleset, changes))
+
+    def config(self, changes: Mapping[str, Any]) -> Config:
         origin = " on top of ".join(map(str, self.files)) or "the config"
-        values = with_changes(self.values, changes or {})
-        return parse_config(values, f"{origin} with --set" if changes else origin)
+        ruleset, top = self.named_ruleset(changes) or DEFAULT_RULESET.name, self.layers[0]
+        own = self.named_ruleset({}) or DEFAULT_RULESET.name
+        if top.path and top.path.parent == _RECIPES and ruleset != own:
+            raise SkatError(f"{top.path.stem} makes a policy for the ruleset {own}, not {ruleset}")
+        typed = typed_keys(changes)
+        # A flag may switch off what a file has set up.
+        if (
+            top.path
+            and not top.is_shipped
+            and not changes.keys() & {"ruleset", "mode", "league_share", "snapshots"}
+        ):
+            typed |= typed_keys(top.under(ruleset) | {"version": top.version})
+        return parse_config(
+            self.values(ruleset, changes), f"{origin} with --set" if changes else origin, typed
+        )
 
 
 def shipped_configs() -> dict[str, Path]:
-    files = (Path(str(file)) for file in resources.files("skat_training.configs").iterdir())
-    return {file.stem: file for file in sorted(files) if file.suffix == ".toml"}
+    return {file.stem: file for folder in (_SHIPPED, _RECIPES) for file in sorted(folder.glob("*.toml"))}
 
 
 def load_config(source: str | Path, changes: Mapping[str, Any] | None = None) -> Config:
     """Read a TOML file or a shipped config, and apply `changes` to it."""
-    return read_given(source).config(changes)
+    return read_given(source).config(changes or {})
 
 
-def read_given(source: Config | str | Path) -> Given:
-    if isinstance(source, Config):
-        return Given(source.model_dump(), [])
-    files = [_find(str(source), Path())]
-    values = read_toml(files[0])
-    while (base := values.pop("base", None)) is not None:
+def read_given(source: Config | str | Path | None, version: int = CONFIG_VERSION) -> Given:
+    """`None` is the defaults. `version` is the format of a file that names none."""
+    if source is None or isinstance(source, Config):
+        return Given([Layer(source.model_dump(exclude_unset=True) if source else {})])
+    layers = [_read_layer(_find(str(source), Path(), version), version)]
+    while (base := layers[-1].values.pop("base", None)) is not None:
+        _, version, path = layers[-1]
+        assert path
         try:
             if not isinstance(base, str):
                 raise SkatError("it should be the name of one config")
-            path = _find(base, files[-1].parent)
-            if any(map(path.samefile, files)):
-                raise SkatError(f"the bases form a cycle, back to {path}")
+            found = _find(base, path.parent, version)
+            if any(map(found.samefile, Given(layers).files)):
+                raise SkatError(f"the bases form a cycle, back to {found}")
         except SkatError as error:
-            raise SkatError(f"{files[-1]}: base = {base!r}: {error}") from None
-        files.append(path)
-        values = read_toml(path) | values
-    return Given(values, files)
+            raise SkatError(f"{path}: base = {base!r}: {error}") from None
+        layers.append(_read_layer(found, version))
+    return Given(layers)
 
 
-def _find(source: str, folder: Path) -> Path:
-    shipped, name = shipped_configs(), source.strip().lower().removesuffix(".toml")
+def _merged(layers: Iterable[Layer], ruleset: str) -> dict[str, Any]:
+    return dict(ChainMap(*(layer.under(ruleset) for layer in layers)))
+
+
+def _read_layer(path: Path, version: int) -> Layer:
+    if not (values := read_toml(path)) and version == CONFIG_VERSION:
+        raise SkatError(f"{path} has no settings")
+    if (version := values.pop("version", version)) not in (1, CONFIG_VERSION):
+        raise SkatError(
+            f"{path}: version = {version!r}: this skat-env reads the formats 1 and {CONFIG_VERSION}"
+        )
+    for name in values.keys() & RULESET_DEFAULTS:
+        if not isinstance(values[name], dict):
+            raise SkatError(f'{path}: {name} should be a table; to choose it, write ruleset = "{name}"')
+    return Layer(values, version, path)
+
+
+def _find(source: str, folder: Path, version: int) -> Path:
     path = folder / user_path(source)
     if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for an overlong name.
         return path
+    shipped, name = shipped_configs(), source.strip().lower()
+    if version == 1:
+        shipped |= {file.stem: file for file in (_SHIPPED / "v1").glob("*.toml")}
+        name = name.removesuffix(".toml")
     if name not in shipped:
         raise SkatError(
             f"there is no config {str(path)!r}{suggestion(name, shipped)}; "
@@ -75,7 +147,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise SkatError(f"{path} is no config: it is larger than {MAX_CONFIG_BYTES >> 10} KB")
     try:
-        values = tomllib.loads(path.read_text(json.detect_encoding(path.read_bytes()), "replace"))
+        values = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SkatError(f"{path} is not valid TOML: {error}") from None
     if "\ufffd" in str(values):  # In a comment, such bytes do no harm.

@@ -1,7 +1,7 @@
 """`Config`: every setting of a run."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
@@ -12,7 +12,9 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
+    ModelWrapValidatorHandler,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -20,6 +22,7 @@ from skat_env.engine.scoring import RewardWeights
 from skat_env.errors import SkatError, suggestion
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, find_ruleset
 from skat_env.game.settings import MatchLength, match_length
+from skat_training.config.defaults import RULESET_DEFAULTS, migrated, overridden
 
 BUILT_IN = {
     "actor": "skat_training.networks:options_actor",
@@ -35,15 +38,20 @@ Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=
 Role = Literal["declarer", "defenders", "partner"]
 
 
-def _factory_name(factory: Any) -> Any:
+def factory_name(factory: Any) -> str:
     """In Python, a class or a function stands for its name."""
     if callable(factory):
-        factory = f"{factory.__module__}:{getattr(factory, '__qualname__', '<unnamed>')}"
-        if "<" in factory:
-            raise ValueError("a run finds its factory by name, so define it at the top level of a module")
-    if not isinstance(factory, str) or not all(part.isidentifier() for part in _name_parts(factory)):
+        return f"{factory.__module__}:{getattr(factory, '__qualname__', '<unnamed>')}"
+    return str(factory).strip()
+
+
+def _checked_factory(factory: Any) -> str:
+    name = factory_name(factory)
+    if callable(factory) and "<" in name:
+        raise ValueError("a run finds its factory by name, so define it at the top level of a module")
+    if not all(part.isidentifier() for part in _name_parts(name)):
         raise ValueError('it should be module:factory, such as "my_nets:Actor" for the file my_nets.py')
-    return factory.strip()
+    return name
 
 
 def _name_parts(spec: str) -> list[str]:
@@ -59,12 +67,12 @@ def _as_stored(arguments: Any) -> Any:
         raise ValueError("it may hold only texts, numbers, booleans, lists and tables") from None
 
 
-Factory = Annotated[str, BeforeValidator(_factory_name)]
+Factory = Annotated[str, BeforeValidator(_checked_factory)]
 Arguments = Annotated[dict[str, JsonValue], BeforeValidator(_as_stored)]
 
 
 class Config(BaseModel):
-    """Every setting. A key that a file leaves out has the value given here."""
+    """Every setting. The defaults here are the tuned ones of the default game; see `RULESET_DEFAULTS`."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -75,7 +83,7 @@ class Config(BaseModel):
         use_attribute_docstrings=True,
     )
 
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     """The config format's version."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """Seeds weights, deals and sampling."""
@@ -88,24 +96,24 @@ class Config(BaseModel):
     target: Annotated[int, Field(ge=1, le=10_000)] = 301
     """The score that wins a match."""
     max_rounds: Annotated[int, Field(ge=1, le=255)] = 12
-    """A match's round limit; for a tournament list the default is 36."""
+    """A match's round limit, or a tournament list's length."""
     defender_leads: Share = 0.0
     """Share of single rounds without an auction in which a defender leads first."""
     win_reward: Amount = 0.5
     """Weight of the win reward."""
-    points_reward: Amount = 1.0
+    points_reward: Amount = 0.6
     """Weight of the points reward."""
     score_reward: Amount = 0.0
     """Weight of the score reward."""
 
     # The run's length. An iteration plays one episode at each table, then learns from them.
-    iterations: Count = 300
+    iterations: Count = 1200
     """The run's length."""
     tables: Annotated[int, Field(ge=1, le=MAX_ROUNDS_PER_ITERATION)] = 1024
     """Episodes per iteration, over all processes."""
-    max_minutes: Amount = 0
-    """Time limit; 0 is none."""
-    schedule: Literal["iterations", "minutes", "either"] = "iterations"
+    max_minutes: Amount = 4.6
+    """Limit on the training time; 0 is none."""
+    schedule: Literal["iterations", "minutes", "either"] = "either"
     """Whether annealing follows iterations, minutes or either."""
 
     # The networks.
@@ -131,31 +139,31 @@ class Config(BaseModel):
     # PPO. The learning rate and the entropy bonus are annealed linearly to their final values.
     epochs: Count = 1
     """Passes over an iteration's decisions."""
-    minibatches: Count = 8
+    minibatches: Count = 4
     """Optimiser steps per epoch."""
-    update_share: Annotated[float, Field(ge=0.01, le=1)] = 1.0
+    update_share: Annotated[float, Field(ge=0.01, le=1)] = 0.35
     """Share of decisions used in each epoch."""
-    critic_share: Share = 0.0
+    critic_share: Share = 0.5
     """The critic learns from at least this share of all choices, and from no fewer than the actor."""
-    action_values: bool = False
+    action_values: bool = True
     """Whether the critic values every legal action, and not only the one taken."""
-    decided_share: Share = 1.0
+    decided_share: Share = 0.6
     """Share of single rounds without an auction that the actor plays on once they are decided."""
     optimizer: Literal["soap", "adam"] = "soap"
     """Either soap or adam."""
-    learning_rate: Positive = 7e-3
+    learning_rate: Positive = 6.5e-3
     """Initial learning rate."""
     final_learning_rate: Amount = 2e-5
     """Learning rate after annealing."""
-    entropy: Amount = 0.03
+    entropy: Amount = 0.05
     """Initial entropy bonus."""
-    final_entropy: Amount = 0.003
+    final_entropy: Amount = 0.02
     """Entropy bonus after annealing."""
-    contract_balance: Amount = 0.15
+    contract_balance: Amount = 0.05
     """Bonus for using all contracts, annealed to 0."""
     clip: Positive = 0.2
     """PPO's clip range."""
-    gae_lambda: Share = 0.75
+    gae_lambda: Share = 0.64
     """GAE's lambda."""
     max_grad_norm: Positive = 1.0
     """Limit on the gradient's norm."""
@@ -185,9 +193,9 @@ class Config(BaseModel):
     """Share of iterations against snapshots rather than bots."""
 
     # Output.
-    checkpoint_every: Count = 25
+    checkpoint_every: Count = 100
     """Iterations between checkpoints."""
-    eval_every: Annotated[int, Field(ge=0)] = 50
+    eval_every: Annotated[int, Field(ge=0)] = 100
     """Iterations between evaluations; 0 is never."""
     eval_deals: Annotated[int, Field(ge=2, le=10**6)] = 1000
     """Deals per evaluation."""
@@ -195,11 +203,11 @@ class Config(BaseModel):
     """Deals in the closing evaluation; 0 skips it."""
 
     # The machine.
-    processes: Annotated[int, Field(ge=1, le=256)] = 1
-    """Processes on this machine."""
+    processes: Annotated[int, Field(ge=1, le=256)] = 2
+    """Processes on this machine's CPU."""
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """Torch threads per process."""
-    mixed_precision: bool | Literal["auto"] = False
+    mixed_precision: bool | Literal["auto"] = "auto"
     """Run the networks in bfloat16; auto does so for the built-in ones, if the processor has it."""
 
     @property
@@ -227,12 +235,43 @@ class Config(BaseModel):
     def is_built_in(self, network: str) -> bool:
         return bool(getattr(self, network) == BUILT_IN[network])
 
-    @model_validator(mode="before")
+    def idle_keys(self) -> dict[str, str]:
+        """The settings that have no effect in this run, each with the reason."""
+        is_match, has_auction = self.mode == "match", self.rules.has_auction
+        groups = [
+            (not is_match, 'it needs mode = "match"', "target max_rounds"),
+            (is_match, "it is for single rounds", "defender_leads decided_share"),
+            (has_auction, "it is for the ruleset dealer-declares", "defender_leads decided_share"),
+            (
+                not has_auction,
+                "it is for the ruleset tournament",
+                "exploring_starts final_exploring_starts margin_reward",
+            ),
+            (not self.snapshots, "it needs snapshots above 0", "snapshot_every snapshot_share"),
+            (
+                not self.league_share,
+                "it needs a league_share above 0",
+                "league_bots league_roles snapshots snapshot_every snapshot_share",
+            ),
+        ]
+        return {key: reason for is_idle, reason, keys in groups if is_idle for key in keys.split()}
+
+    @model_validator(mode="wrap")
     @classmethod
-    def _take_the_rulesets_defaults(cls, values: Any) -> Any:
-        if isinstance(values, dict) and "ruleset" in values:
-            return {"max_rounds": find_ruleset(values["ruleset"]).default_max_rounds} | values
-        return values
+    def _take_defaults(
+        cls, values: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    ) -> Self:
+        if not isinstance(values, dict):
+            return validate(values)
+        config = validate(with_defaults(values))
+        config.model_fields_set.intersection_update(migrated(values))  # So `changed` takes defaults afresh.
+        typed = typed_keys(values) if info.context is None else info.context
+        defaults = with_defaults({"ruleset": config.ruleset})
+        for key, reason in config.idle_keys().items():
+            off = (1,) if key == "decided_share" else (0, [])
+            if key in typed and getattr(config, key) not in (defaults[key], *off):
+                raise ValueError(f"{key} would have no effect: {reason}")
+        return config
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
@@ -261,14 +300,28 @@ class Config(BaseModel):
             )
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
-        return parse_config(with_changes(self.model_dump(), changes), "--set")
+        values = with_changes(self.model_dump(exclude_unset=True), changes)
+        return parse_config(values, "--set", typed_keys(changes))
 
 
 RESUMABLE_KEYS = (
-    *("iterations", "max_minutes", "checkpoint_every", "eval_every", "eval_deals", "final_eval_deals"),
-    *("processes", "threads", "mixed_precision"),
+    *("iterations", "max_minutes", "schedule", "checkpoint_every", "eval_every", "eval_deals"),
+    *("final_eval_deals", "processes", "threads", "mixed_precision"),
 )
 """The settings that may change when a run is resumed."""
+
+
+def with_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A value for every setting. Nothing is checked yet."""
+    ruleset = find_ruleset(values.get("ruleset", DEFAULT_RULESET))
+    defaults = {key: field.default for key, field in Config.model_fields.items()}
+    return overridden(defaults | RULESET_DEFAULTS[ruleset.name], migrated(values))
+
+
+def typed_keys(values: Mapping[str, Any]) -> set[str]:
+    """The keys that must have an effect. A stored config lists them all, and format 1 allows idle ones."""
+    is_stored = values.keys() >= Config.model_fields.keys()
+    return set() if is_stored or values.get("version") == 1 else set(values)
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -281,14 +334,15 @@ def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[
     return values
 
 
-def parse_config(values: Mapping[str, Any], origin: str) -> Config:
+def parse_config(values: Mapping[str, Any], origin: str, typed: Collection[str] | None = None) -> Config:
+    """`typed` are the keys that are refused if they have no effect. By default, all that a person wrote."""
     words = {
         key: _lowered(values[key])
         for key in ("mode", "schedule", "optimizer", "league_roles")
         if key in values
     }
     try:
-        return Config.model_validate({**values, **words})
+        return Config.model_validate({**values, **words}, context=typed)
     except ValidationError as error:
         raise SkatError(f"{origin}: {'; '.join(map(_explain, error.errors()[:3]))}") from None
 

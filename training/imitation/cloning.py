@@ -18,6 +18,7 @@ from skat_env.game import Ruleset
 from skat_env.game.seeds import derive_seed
 from skat_training.config import Config
 from skat_training.config.reading import read_given
+from skat_training.config.settings import typed_keys
 from skat_training.errors import DivergedError
 from skat_training.imitation.examples import Corpus, first_ruleset
 from skat_training.machine.device import Device, device_for, pick_device, tuned
@@ -25,16 +26,30 @@ from skat_training.machine.distributed import Team
 from skat_training.machine.signals import noting_signals
 from skat_training.networks import actor_logits, new_actor
 from skat_training.ppo.league import ActorBot
-from skat_training.ppo.optimizer import Optimizer, descend
+from skat_training.ppo.soap import Optimizer, descend
 from skat_training.ppo.update import DRIFT_PENALTY, ignore_the_match
 from skat_training.run.folder import as_run_folder
 from skat_training.run.loop import STOP_NOTICE
 from skat_training.run.monitor import progress_bar
-from skat_training.run.starting import checked_exporter, fresh_start, inputs_of
+from skat_training.run.starting import checked_exporter, fresh_start, inputs_of, with_inputs_ruleset
 
 _MINIBATCH = 512
 _MOST_EPOCHS = 8  # More only memorise.
 _ENOUGH_DECISIONS = 4_000_000
+_USED_SETTINGS = {
+    *(
+        "seed",
+        "ruleset",
+        "actor",
+        "actor_args",
+        "frame_layers",
+        "option_layers",
+        "order_features",
+        "init_from",
+    ),
+    *("optimizer", "learning_rate", "final_learning_rate", "max_grad_norm", "threads", "mixed_precision"),
+}
+_AS_IT_IS = {"processes": 1, "eval_every": 0, "final_eval_deals": 0}
 
 
 @dataclass(frozen=True)
@@ -65,14 +80,14 @@ class Imitation:
 def imitate(
     files: str | Path | Iterable[str | Path],
     out: str | Path,
-    config: Config | str | Path = "default",
+    config: Config | str | Path | None = None,
     *,
     changes: Mapping[str, Any] | None = None,
     players: Iterable[str] | None = None,
     min_rating: float | None = None,
     epochs: int | None = None,
     held_out: float = 0.1,
-    device: str = "auto",
+    device: torch.device | str = "auto",
     overwrite: bool = False,
 ) -> Imitation:
     """Clone the play in record files into the run folder `out`, which is then a bot and an `init_from`.
@@ -82,14 +97,15 @@ def imitate(
     paths = [*map(user_path, [files] if isinstance(files, str | os.PathLike) else files)]
     _check_arguments(paths, epochs, held_out)
     folder, target, given = as_run_folder(out), pick_device(device), read_given(config)
-    changes = dict(changes or {})
+    changes = with_inputs_ruleset(given, changes or {})
     settings = given.config(changes)
+    _refuse_ppo_settings(changes)
     if (recorded := first_ruleset(paths, settings.rules)) is not settings.rules:
-        if "ruleset" in given.values | changes:
+        if given.named_ruleset(changes):
             raise SkatError(f"the records are of the ruleset {recorded.name}, not {settings.ruleset}")
         settings = given.config(changes := changes | {"ruleset": recorded.name})
     folder.check_free(overwrite, [*paths, *inputs_of(given, settings)])
-    start = fresh_start(settings)
+    start = fresh_start(settings, given.chosen(settings.ruleset, changes))
     settings = start.config
     exporter = checked_exporter(start, ("actor",))
     corpus = Corpus(paths, settings.rules, players, min_rating, held_out)
@@ -111,9 +127,9 @@ def imitate(
             is_finished,
         )
         start.actor = actor.state_dict()
-        policy = exporter.policy_bytes(start, imitation=result.to_dict())
+        policy = exporter.policy_bytes(start, actor, imitation=result.to_dict())
         folder.check_free(overwrite)
-        folder.begin(settings, given.values)
+        folder.begin(settings, given.values(settings.ruleset, {}))
         folder.save(start, policy)
     return result
 
@@ -126,6 +142,13 @@ def _check_arguments(paths: list[Path], epochs: int | None, held_out: float) -> 
     for path in paths:
         if not path.is_file():  # A pipe could be read only once.
             raise SkatError(f"there is no record file at {path}")
+
+
+def _refuse_ppo_settings(changes: Mapping[str, Any]) -> None:
+    for name in sorted(typed_keys(changes)):
+        if name.partition(".")[0] not in _USED_SETTINGS and changes[name] != _AS_IT_IS.get(name):
+            hint = "; use --epochs" if name in ("epochs", "iterations") else ""
+            raise SkatError(f"{name} would have no effect: it is a setting of PPO, not of imitation{hint}")
 
 
 def _learn(

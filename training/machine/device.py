@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -62,6 +62,11 @@ class Device:
 
 
 CPU = Device(_HOST)
+DeviceLike: TypeAlias = Device | torch.device | str
+
+
+def as_device(device: DeviceLike) -> Device:
+    return device if isinstance(device, Device) else Device(pick_device(device))
 
 
 def device_for(target: torch.device, config: Config) -> Device:
@@ -87,10 +92,10 @@ def _has_bfloat16(target: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def pick_device(name: str, local_rank: int = 0) -> torch.device:
+def pick_device(device: torch.device | str, local_rank: int = 0) -> torch.device:
     """`auto` is CUDA where there is any. Each process of a machine takes the GPU of its own number."""
-    name = name.strip().lower()
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+    name = str(device).strip().lower()
+    if name in ("cpu", "cpu:0") or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     kind, _, index = name.partition(":")
     if name != "auto" and (kind != "cuda" or not (index or "0").isdecimal()):

@@ -17,6 +17,10 @@ from skat_training.machine.distributed import launched_size
 from skat_training.networks.factories import new_actor
 from skat_training.networks.samples import perturbed, sample_outputs, sample_tables
 
+HIDDEN_STATE = (
+    "its output depends on something outside its state_dict, which no checkpoint or policy file would hold; "
+    "keep whatever changes, or is drawn without torch's generator, in a parameter or with register_buffer"
+)
 _FEWEST_DECISIONS = NUM_PLAYS // 2  # Of a round, on average: some cards are forced.
 _COPIES_OF_A_WEIGHT = 4  # Itself, its gradient, and the optimiser's two moments.
 
@@ -38,6 +42,8 @@ def check_network(network: nn.Module, kind: str, config: Config) -> None:
         raise SkatError(
             f"in training mode, the {kind}'s output or its gradient is non-finite (NaN or infinity)"
         )
+    if kind == "actor":
+        _check_state(network, tables, config)
     weights = sum(parameter.nbytes for parameter in network.parameters())
     _check_memory(kind, weights, sum(activations.values()) / len(tables), config)
 
@@ -58,6 +64,14 @@ def _check_playing(network: nn.Module, kind: str, tables: Structs) -> None:
                 f"the {kind}'s output for one position depends on the rest of the batch; "
                 "does an attention layer lack batch_first=True?"
             )
+
+
+@torch.no_grad()
+def _check_state(actor: nn.Module, tables: Structs, config: Config) -> None:
+    """After a call in training mode, the `state_dict` must still be all that the actor is."""
+    restored = new_actor(config, perturbed(actor.eval()).state_dict())
+    if not _are_close(*(sample_outputs(each, "actor", tables) for each in (actor, restored))):
+        raise SkatError(f"the actor cannot be saved: {HIDDEN_STATE}")
 
 
 def _are_close(first: Tensor, second: Tensor) -> bool:

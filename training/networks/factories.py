@@ -3,7 +3,7 @@
 import copy
 import inspect
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -19,14 +19,13 @@ from skat_training.networks.samples import sample_outputs, sample_tables
 
 def new_networks(config: Config) -> tuple[nn.Module, nn.Module]:
     """The untrained actor and critic for the config's seed. The caller's random state stays as it was."""
-    with CPU.own_randomness(config.seed):
-        return _make(config, "actor"), _make(config, "critic")
+    actor, critic = _own_networks(config, ("actor", "critic"))
+    return actor, critic
 
 
 def new_actor(config: Config, weights: Mapping[str, Tensor] | None = None) -> nn.Module:
     """The actor alone, untrained or with these weights."""
-    with CPU.own_randomness(config.seed):
-        actor = _make(config, "actor")
+    (actor,) = _own_networks(config, ("actor",))
     load_weights(actor, weights or {}, f"the actor {config.actor}")
     return actor
 
@@ -41,8 +40,33 @@ def load_weights(network: nn.Module, weights: Mapping[str, Tensor], name: str, s
         raise SkatError(f"the stored weights do not fit {name}: {first_misfit}") from None
 
 
-def _make(config: Config, kind: str) -> nn.Module:
-    """A network is in eval mode, except while it learns."""
+def _own_networks(config: Config, kinds: Sequence[str]) -> list[nn.Module]:
+    """New networks, which may share a trunk with each other, but share nothing with any made before."""
+
+    def make() -> nn.ModuleList:
+        with CPU.own_randomness(config.seed):
+            return nn.ModuleList(_call_factory(config, kind) for kind in kinds)
+
+    networks = make()
+    if not all(map(config.is_built_in, kinds)):
+        # If a factory returns the same layers each time, freezing a snapshot would freeze the learner.
+        earlier, networks = networks, make()
+        if _tensor_ids(earlier) & _tensor_ids(networks):
+            with users_code("a layer that the factories reuse cannot be copied"):
+                networks = copy.deepcopy(networks)
+    networks.eval()  # A network is in eval mode, except while it learns.
+    with CPU.own_randomness(config.seed):
+        for kind, network in zip(kinds, networks, strict=True):
+            if any(map(torch.nn.parameter.is_lazy, (*network.parameters(), *network.buffers()))):
+                sample_outputs(network, kind, sample_tables(config))  # Lazy layers draw their weights now.
+    return [*networks]
+
+
+def _tensor_ids(network: nn.Module) -> set[int]:
+    return set(map(id, (*network.parameters(), *network.buffers())))
+
+
+def _call_factory(config: Config, kind: str) -> nn.Module:
     spec, arguments = getattr(config, kind), copy.deepcopy(getattr(config, f"{kind}_args"))
     with users_code(f"cannot make the {kind} {spec!r}"):
         factory = pkgutil.resolve_name(spec) if config.is_built_in(kind) else import_factory(spec)
@@ -55,11 +79,6 @@ def _make(config: Config, kind: str) -> nn.Module:
         raise SkatError(
             f"the {kind}'s factory {spec!r} returned {type(network).__name__}, not a torch.nn.Module"
         )
-    network.eval()
-    if any(map(torch.nn.parameter.is_lazy, (*network.parameters(), *network.buffers()))):
-        sample_outputs(
-            network, kind, sample_tables(config)
-        )  # Lazy layers draw their weights at the first call.
     return network
 
 

@@ -18,7 +18,7 @@ from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.tensors import as_structs, as_tensor, encodings
 from skat_env.tensors.encodings import Room
 from skat_env.tensors.launch import field
-from skat_training.machine.device import Device
+from skat_training.machine.device import Device, DeviceLike, as_device
 
 ILLEGAL_LOGIT = -1e9  # Finite, so that 0 * log(0) stays 0 in the entropy.
 OFFERED_INPUTS = {"actor": (*INPUT_ENCODINGS,), "critic": (*INPUT_ENCODINGS, "state", "positions")}
@@ -77,13 +77,17 @@ def position_values(
     return _output(critic, "critic", {name: inputs[name] for name in names}, (len(tables), NUM_SEATS), device)
 
 
-def actor_logits(actor: nn.Module, views: Structs, device: Device) -> Tensor:
-    """`policy_logits` for an array of views."""
+def actor_logits(actor: nn.Module, views: Structs, device: DeviceLike = "cpu") -> Tensor:
+    """Masked logits [views, actions] for an array of views. `device` is where the actor is."""
+    device = as_device(device)
     return policy_logits(actor, as_tensor(views).to(device.engine), ruleset_of(views), device)
 
 
-def critic_values(critic: nn.Module, tables: Structs, positions: NDArray[np.uint8], device: Device) -> Tensor:
-    """`position_values` for arrays."""
+def critic_values(
+    critic: nn.Module, tables: Structs, positions: NDArray[np.uint8], device: DeviceLike = "cpu"
+) -> Tensor:
+    """Values [tables, 3] for tables and their `encode_positions`. `device` is where the critic is."""
+    device = as_device(device)
     structs, features = (as_tensor(array).to(device.engine) for array in (tables, positions))
     return position_values(critic, structs, features, ruleset_of(tables), device)
 

@@ -1,7 +1,6 @@
-"""The algorithm: playing, advantages and the update. It touches no file."""
+"""The algorithm: rollouts, advantages and the update. It touches no file."""
 
-from skat_training.ppo.rollout import Targets
 from skat_training.ppo.trainer import Trainer
 from skat_training.ppo.update import Learner, Minibatch
 
-__all__ = ["Learner", "Minibatch", "Targets", "Trainer"]
+__all__ = ["Learner", "Minibatch", "Trainer"]

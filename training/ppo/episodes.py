@@ -38,8 +38,8 @@ EpisodeArray: TypeAlias = Annotated[Structs, EPISODE]
 Floats: TypeAlias = NDArray[np.float32]
 
 
-class Terms(NamedTuple):
-    """The rewards and the aids of one iteration."""
+class Shaping(NamedTuple):
+    """The reward weights and the curriculum of one iteration."""
 
     win: float
     points: float
@@ -56,10 +56,10 @@ class Terms(NamedTuple):
 
 
 @kernel
-def begin(tables: TableArray, episodes: EpisodeArray, terms: tuple[float, ...]) -> None:
+def begin(tables: TableArray, episodes: EpisodeArray, shaping: tuple[float, ...]) -> None:
     """For tables that have just been dealt."""
     for row in each_row(len(tables)):
-        _begin_round(tables[row], episodes[row], Terms(*terms))
+        _begin_round(tables[row], episodes[row], Shaping(*shaping))
         _note_turn(tables[row], episodes[row])
 
 
@@ -80,7 +80,7 @@ def advance(
     episodes: EpisodeArray,
     rows: Ints,
     actions: Ints,
-    terms: tuple[float, ...],
+    shaping: tuple[float, ...],
     rewards: Floats,
     rounds: TableArray,
     skipped_auction: NDArray[np.bool_],
@@ -94,12 +94,12 @@ def advance(
         table, episode = tables[row], episodes[row]
         if actions[index] == NO_ACTION:
             continue
-        _play_to_a_choice(table, episode, actions[index], Terms(*terms), rewards[index])
+        _play_to_a_choice(table, episode, actions[index], Shaping(*shaping), rewards[index])
         if table.public.phase == ROUND_OVER:
             share = len(rounds) // len(tables)
             place = row * share + min(table.public.round_index, share - 1)
             rounds[place], skipped_auction[place] = table, episode.skipped_auction
-            _end_round(table, episode, Terms(*terms), rewards[index])
+            _end_round(table, episode, Shaping(*shaping), rewards[index])
         _note_turn(table, episode)
 
 
@@ -122,10 +122,10 @@ def _draw(episode: Episode, legal: int, probabilities: Floats) -> int:
 
 
 @inner
-def _play_to_a_choice(table: Table, episode: Episode, action: int, terms: Terms, rewards: Floats) -> None:
+def _play_to_a_choice(table: Table, episode: Episode, action: int, shaping: Shaping, rewards: Floats) -> None:
     while True:
         apply_action(table, action)
-        add_rewards(table, RewardWeights(terms.win, terms.points, terms.score), rewards)
+        add_rewards(table, RewardWeights(shaping.win, shaping.points, shaping.score), rewards)
         legal = legal_actions(table)
         is_stopped = episode.stops_when_decided and is_decided(table.public, table.discards)
         if legal == 0 or (count(legal) > 1 and not is_stopped):
@@ -134,26 +134,26 @@ def _play_to_a_choice(table: Table, episode: Episode, action: int, terms: Terms,
 
 
 @inner
-def _begin_round(table: Table, episode: Episode, terms: Terms) -> None:
+def _begin_round(table: Table, episode: Episode, shaping: Shaping) -> None:
     if table.public.ruleset == TOURNAMENT_RULES:
-        episode.skipped_auction = _chance(episode, DEALS) < terms.exploring_starts
+        episode.skipped_auction = _chance(episode, DEALS) < shaping.exploring_starts
         if episode.skipped_auction:
             start_after_auction(table, episode.streams, DEALS)
     elif table.public.target == NO_TARGET:  # In a match, every card point counts.
-        episode.stops_when_decided = _chance(episode, DEALS) >= terms.decided_share
-        if terms.defender_leads and _chance(episode, DEALS) < terms.defender_leads:
+        episode.stops_when_decided = _chance(episode, DEALS) >= shaping.decided_share
+        if shaping.defender_leads and _chance(episode, DEALS) < shaping.defender_leads:
             leader = seat_after(table.public.declarer, 1 + random_below(episode.streams, DEALS, 2))
             table.public.first_leader = table.public.leader = leader
 
 
 @inner
-def _end_round(table: Table, episode: Episode, terms: Terms, rewards: Floats) -> None:
+def _end_round(table: Table, episode: Episode, shaping: Shaping, rewards: Floats) -> None:
     if table.public.ruleset == TOURNAMENT_RULES:
-        add_margins(table, terms.margin, rewards)
+        add_margins(table, shaping.margin, rewards)
     if not match_is_over(table.public):
         deal_cards(table, episode.streams, DEALS)
         start_next_round(table)
-        _begin_round(table, episode, terms)
+        _begin_round(table, episode, shaping)
 
 
 @inner

@@ -45,7 +45,7 @@ class Lineup(NamedTuple):
 
     players: NDArray[np.int8]
     """[tables, 3]: `LEARNER`, `SNAPSHOT` or `BOT`."""
-    outsider: Bot | None
+    opponent: Bot | None
     """The league opponent."""
 
 

@@ -1,98 +1,191 @@
-"""Experience as NumPy arrays, for scripts. The trainer itself keeps it in tensors."""
+"""Collecting a rollout: one episode at each table. It all stays on the engine's device."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
-from skat_env.encoding.critic_features import first_seats
-from skat_env.engine.many import Ints
-from skat_env.engine.state import NUM_SEATS, TABLE
-from skat_env.engine.types import Structs
-from skat_env.game.rulesets import ruleset_of
-from skat_env.tensors import as_structs, as_tensor
+from skat_env.bots import Bot, choose_actions
+from skat_env.bots.factories import users_code
+from skat_env.engine.state import NOBODY, NUM_SEATS, OUVERT, ROUND_OVER, TABLE
+from skat_env.game import Ruleset, Tables, outcomes
+from skat_env.tensors import as_structs, as_tensor, launch
+from skat_env.tensors.encodings import Room, mover_views
+from skat_env.tensors.launch import field
+from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
-from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, Terms
-from skat_training.ppo.league import League
-from skat_training.ppo.playing import Choices, Experience, play
+from skat_training.networks.inputs import ILLEGAL_LOGIT, policy_logits
+from skat_training.ppo import episodes as kernels
+from skat_training.ppo.episodes import ACTIONS, DEALS, EPISODE, NO_ACTION, OVER, Shaping
+from skat_training.ppo.league import ActorBot, Lineup
 
-if TYPE_CHECKING:
-    from skat_env.envs.batch import BatchEnv
+_STEPS_AHEAD = 8
+
+Player: TypeAlias = Callable[[Tensor], Tensor]
+"""From tables to the probabilities [tables, actions] of their movers. A row of zeros makes a table wait."""
+
+
+class Choices(NamedTuple):
+    """Positions with more than one legal action. Tables are kept, and not features, which are far larger."""
+
+    rows: Tensor
+    """The number of each one's episode."""
+    tables: Tensor
+    episodes: Tensor
+    probabilities: Tensor
+    actions: Tensor
+    rewards: Tensor
+    """[choices, 3]: all that was paid from this choice until the next."""
+
+    def take(self, rows: Tensor) -> "Choices":
+        return Choices(*(column.index_select(0, rows) for column in self))
 
 
 class Rollout(NamedTuple):
-    is_choice: NDArray[np.bool_]
-    """[steps, tables]: where the learner had more than one legal action. Only those steps are decisions."""
-    rewards: NDArray[np.float32]
-    """[steps, tables, 3], and zero once a table's episode is over."""
-    tables: Structs
-    """[decisions], in the order of `is_choice.nonzero()`, like the next three."""
-    players: NDArray[np.int8]
-    actions: Ints
-    log_probs: NDArray[np.float32]
-    rounds: Structs
+    choices: Choices
+    """Every player's, by episode and then in the order of play."""
+    shaping: Shaping
+    rounds: Tensor
     """Every finished round."""
+    skipped_auction: Tensor
 
 
-class Targets(NamedTuple):
-    """A row for each decision of a `Rollout`."""
-
-    positions: NDArray[np.uint8]
-    returns: NDArray[np.float32]
-    """[decisions, 3], in the order of the critic's values."""
-    advantages: NDArray[np.float32]
-    """[decisions], for the seat that decided."""
-    explained_variance: float
-
-
-def play_episodes(
-    env: "BatchEnv", actor: nn.Module, league: League, device: Device, generator: np.random.Generator
+@torch.no_grad()
+def collect_rollout(
+    dealt: Tables,
+    lineup: Lineup,
+    actor: nn.Module,
+    shaping: Shaping,
+    device: Device,
+    generator: np.random.Generator,
 ) -> Rollout:
-    """Play new deals at an environment's tables, with its rewards."""
-    env.reset(int(generator.integers(2**63)))
-    lineup = league.draw_lineup(first_seats(env.tables.structs), generator)
-    experience = play(env.tables, lineup, actor, Terms(*env._weights), device, generator)
-    env.reset()
+    """Play copies of newly dealt tables to the ends of their episodes.
 
-    rows, _, _, probabilities, actions, rewards = (column.cpu().numpy() for column in experience.choices)
-    tables, episodes = (
-        as_structs(experience.choices.tables, TABLE),
-        as_structs(experience.choices.episodes, EPISODE),
-    )
-    steps = np.arange(len(rows)) - rows.searchsorted(rows)
-    places = np.full((steps.max() + 1, env.num_envs), -1)
-    places[steps, rows] = np.arange(len(rows))
-    is_choice = (places >= 0) & (episodes["turn"][places] == LEARNERS_TURN)
-    own = places[is_choice]
-    return Rollout(
-        is_choice,
-        rewards[places] * (places >= 0)[..., None],
-        tables.take(own),
-        episodes["players"][own],
-        actions[own],
-        np.log(probabilities[own, actions[own]]),
-        as_structs(experience.rounds, TABLE),
-    )
+    A step serves only tables that wait for its player, so a short match leaves no gap in a batch.
+    """
+    collector = _Collector(dealt, lineup, shaping, device, generator)
+    players: list[Player] = [partial(_policy, actor, dealt.ruleset, device)]
+    steps = _STEPS_AHEAD if device.runs_ahead else 1
+    if isinstance(lineup.opponent, ActorBot):
+        players.append(partial(_best_action, partial(_policy, lineup.opponent.actor, dealt.ruleset, device)))
+    elif lineup.opponent:
+        players.append(partial(_bots_action, lineup.opponent, dealt.ruleset))
+        steps = 1  # The host waits for each step anyway.
+
+    while any(waiting := collector.count_waiting()):
+        for _ in range(steps):
+            for turn, player in enumerate(players):
+                if waiting[turn]:
+                    collector.serve(turn, player, min(waiting[turn], device.rows_per_call))
+    return collector.rollout()
 
 
-def experience_of(rollout: Rollout, device: Device) -> tuple[Experience, Ints]:
-    """Also return each decision's row in it."""
-    steps, rows = rollout.is_choice.nonzero()
-    order = rows.argsort(kind="stable")
-    episodes = np.zeros(len(rows), EPISODE)
-    episodes["players"], episodes["turn"] = rollout.players, LEARNERS_TURN
-    probabilities = np.zeros((len(rows), ruleset_of(rollout.tables).num_actions), np.float32)
-    probabilities[np.arange(len(rows)), rollout.actions] = np.exp(rollout.log_probs)
+class _Collector:
+    """The tables in play. The last is a spare, which is never played, and fills a batch up to its size."""
 
-    to_come = rollout.rewards[::-1].cumsum(axis=0)[::-1][steps, rows][order]
-    goes_on = np.diff(rows[order], append=-1) == 0
-    rewards = np.empty((len(rows), NUM_SEATS), np.float32)
-    rewards[order] = to_come - np.roll(to_come, -1, axis=0) * goes_on[:, None]
+    def __init__(
+        self, dealt: Tables, lineup: Lineup, shaping: Shaping, device: Device, generator: np.random.Generator
+    ) -> None:
+        self._shaping, self._device, self._spare = shaping, device, len(dealt)
+        episodes = np.zeros(len(dealt), EPISODE)
+        episodes["streams"][:, DEALS], episodes["players"] = dealt.streams, lineup.players
+        episodes["streams"][:, ACTIONS] = generator.bit_generator.random_raw(len(dealt))
+        self._tables, self._episodes = (
+            torch.cat([rows, rows[:1]]).to(device.engine)
+            for rows in map(as_tensor, (dealt.structs, episodes))
+        )
+        launch(kernels.begin, self._tables, self._episodes, shaping.plain)
+        self._turns = field(self._episodes, EPISODE, "turn")
+        self._turns[self._spare :].fill_(OVER)
+        self._rounds = self._tables.new_zeros(len(self._tables) * dealt.length.most_rounds, TABLE.itemsize)
+        self._skipped_auction = self._tables.new_zeros(len(self._rounds), dtype=torch.bool)
+        self._steps: list[Choices] = []
+        self._counted_steps = 0
 
-    columns = (rows, rollout.tables, episodes, probabilities, rollout.actions, rewards)
-    choices = Choices(*(as_tensor(column[order]).to(device.engine) for column in columns))
-    rounds = as_tensor(rollout.rounds)
-    skipped = torch.zeros(len(rounds), dtype=torch.bool)
-    return Experience(choices, Terms(0.0, 0.0, 0.0), rounds, skipped, has_alternatives=False), order.argsort()
+    def count_waiting(self) -> list[int]:
+        """For the learner, and for the opponent."""
+        recent, self._counted_steps = self._steps[self._counted_steps :], len(self._steps)
+        if recent and all((step.actions == NO_ACTION).all() for step in recent):
+            raise DivergedError("the policy's output")  # It leaves no probability to any legal action.
+        return torch.bincount(self._turns, minlength=OVER)[:OVER].tolist()
+
+    def serve(self, turn: int, player: Player, count: int) -> None:
+        rows = torch.nonzero_static(self._turns == turn, size=count, fill_value=self._spare).squeeze(1)
+        if self._device.runs_ahead:  # Spare options count towards the first row.
+            rows = nn.functional.pad(rows, (1, 0), value=self._spare)
+        tables, episodes = self._tables.index_select(0, rows), self._episodes.index_select(0, rows)
+        probabilities = player(tables).to(rows.device)
+        actions, rewards = torch.empty_like(rows), probabilities.new_zeros(len(rows), NUM_SEATS)
+        state, finished = (self._tables, self._episodes, rows), (self._rounds, self._skipped_auction)
+        launch(kernels.choose, *state, probabilities, actions)
+        launch(kernels.advance, *state, actions, self._shaping.plain, rewards, *finished)
+        self._steps.append(Choices(rows, tables, episodes, probabilities, actions, rewards))
+
+    def rollout(self) -> Rollout:
+        steps = Choices(*map(torch.cat, zip(*self._steps, strict=True)))
+        self._steps.clear()
+        made = (steps.actions != NO_ACTION).nonzero().squeeze(1)
+        choices = steps.take(made[steps.rows[made].argsort(stable=True)])
+        if not choices.probabilities.sum().isfinite():
+            raise DivergedError("the policy's output")
+        is_played = field(self._rounds, TABLE, "public", "phase") == ROUND_OVER
+        return Rollout(choices, self._shaping, self._rounds[is_played], self._skipped_auction[is_played])
+
+
+def _policy(actor: nn.Module, ruleset: Ruleset, device: Device, tables: Tensor) -> Tensor:
+    # Enough on average, and for the two largest positions. A table that finds no room waits for a later step.
+    room = Room(3 * len(tables) // 2 + 12, 6 * len(tables) + 144) if device.runs_ahead else None
+    logits = policy_logits(actor, mover_views(tables), ruleset, device, room)
+    probabilities = logits.softmax(dim=1)
+    return probabilities.masked_fill_(logits == ILLEGAL_LOGIT, 0) if room else probabilities
+
+
+def _best_action(policy: Player, tables: Tensor) -> Tensor:
+    probabilities = policy(tables)
+    most, best = probabilities.max(dim=1, keepdim=True)
+    return torch.zeros_like(probabilities).scatter_(1, best, most.ceil())
+
+
+def _bots_action(bot: Bot, ruleset: Ruleset, tables: Tensor) -> Tensor:
+    """A bot plays on the host."""
+    seen = Tables(len(tables), seed=0, ruleset=ruleset)
+    seen.structs = as_structs(tables, TABLE)
+    with users_code("the league's opponent failed"):
+        actions = seen.checked_actions(choose_actions(bot, seen, seen.all_rows))
+    return nn.functional.one_hot(torch.from_numpy(actions), ruleset.num_actions).float()
+
+
+def game_counts(rollout: Rollout, ruleset: Ruleset) -> dict[str, float]:
+    """Counts that the ranks can add up. Exploring starts are left out."""
+    rounds = as_structs(rollout.rounds[~rollout.skipped_auction], TABLE)
+    found = outcomes(rounds)
+    games = found[found["declarer"] != NOBODY]
+    kinds = {name: games["contract"] == index for index, name in enumerate(ruleset.contract_names)}
+    kinds |= {"hand": games["is_hand"], "ouvert": games["announcement"] == OUVERT}
+    counts = {"rounds": len(rounds), "games": len(games), "gains": found["gains"].mean(axis=1).sum()}
+    counts |= {name: games[name].sum() for name in ("declarer_won", "declarer_points", "bid", "is_overbid")}
+    for name, is_of_kind in kinds.items():
+        counts |= {name: is_of_kind.sum(), f"{name} won": games["declarer_won"][is_of_kind].sum()}
+    return {name: float(count) for name, count in counts.items()}
+
+
+def game_metrics(totals: Mapping[str, float], ruleset: Ruleset) -> dict[str, float]:
+    """TensorBoard's curves, from summed `game_counts`. A ratio with nothing to divide by is left out."""
+    kinds = (*ruleset.contract_names, *(("hand", "ouvert") if ruleset.has_auction else ()))
+    ratios = {
+        "game/declarer_win_rate": (totals["declarer_won"], totals["games"]),
+        "game/declarer_points": (totals["declarer_points"], totals["games"]),
+        **{f"contract_share/{name}": (totals[name], totals["games"]) for name in kinds},
+        **{f"win_rate/{name}": (totals[f"{name} won"], totals[name]) for name in kinds},
+    }
+    if ruleset.has_auction:
+        ratios |= {
+            "game/passed_share": (totals["rounds"] - totals["games"], totals["rounds"]),
+            "game/mean_bid": (totals["bid"], totals["games"]),
+            "game/overbid_share": (totals["is_overbid"], totals["games"]),
+            "game/points_a_deal": (totals["gains"], totals["rounds"]),
+        }
+    return {name: part / whole for name, (part, whole) in ratios.items() if whole}

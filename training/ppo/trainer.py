@@ -1,34 +1,36 @@
-"""`Trainer`: one iteration after another. It touches no file."""
+"""`Trainer`: collect a rollout, estimate advantages, update. It touches no file."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Generic, TypeVar
 
 import numpy as np
 import torch
+from numba.core.event import TimingListener, install_listener
 from torch import nn
 
 from skat_env.encoding.critic_features import LEARNER, first_seats
-from skat_env.engine.state import NUM_SEATS, TABLE
+from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Tables
 from skat_env.game.seeds import derive_seed
-from skat_env.tensors import as_structs, checking_launches
+from skat_env.tensors import checking_launches
 from skat_env.tensors.launch import field
 from skat_training.errors import DivergedError
 from skat_training.machine.device import device_for, with_engine
 from skat_training.machine.distributed import Team
 from skat_training.networks.factories import load_weights
-from skat_training.ppo.credit import assign_credit
-from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, Terms
+from skat_training.ppo.advantages import estimate_advantages
+from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, Shaping
 from skat_training.ppo.league import League, Lineup
-from skat_training.ppo.playing import Experience, play
+from skat_training.ppo.rollout import Rollout, collect_rollout, game_counts, game_metrics
 from skat_training.ppo.state import TrainerState
-from skat_training.ppo.statistics import game_metrics, tally
 from skat_training.ppo.update import ExtraLoss, Learner
 
 _CHECKED_TABLES = 40
+_SHORTEST_ITERATION = 1e-3  # Seconds.
 
 State = TypeVar("State", bound=TrainerState)
 
@@ -55,7 +57,6 @@ class Trainer(Generic[State]):
         self._restore(start)
         if self.device.runs_ahead:
             self._check_engine()
-        self._clocks = _read_clocks()
 
     @property
     def actor(self) -> nn.Module:
@@ -92,46 +93,21 @@ class Trainer(Generic[State]):
         self.is_stopping |= self.team.size == 1
 
     def iterate(self, wants_to_stop: Callable[[], bool] = lambda: False) -> dict[str, float]:
-        """Play, learn, and return the team's metrics. If any process wants to stop, all get `is_stopping`."""
-        config = self.config
+        """One iteration, and the team's metrics. If any process wants to stop, all get `is_stopping`."""
+        config, device = self.config, self.device
         seed = derive_seed(config.seed, "training", self.iteration, self.team.rank)
         generator, torch_seed = np.random.default_rng(seed), derive_seed(seed, "torch").generate_state(1)[0]
-        # Divergence is reported once, below.
-        with np.errstate(all="ignore"), self.device.own_randomness(int(torch_seed)):
-            experience = self._play(generator)
-            self.is_whole, train_actor = False, self.iteration >= config.critic_warmup
-            losses = self.learner.update(experience, self.progress, self.team, generator, train_actor)
-
-        shown_rounds = as_structs(experience.rounds[~experience.skipped_auction], TABLE)
-        turns = field(experience.choices.episodes, EPISODE, "turn")
-        before, self._clocks = self._clocks, _read_clocks()
-        totals = self.team.total(
-            {
-                **losses,
-                **tally(shown_rounds, config.rules),
-                "deals": len(experience.rounds),
-                "decisions": int((turns == LEARNERS_TURN).sum()),
-                "seconds": self._clocks[0] - before[0],
-                "cpu_seconds": self._clocks[1] - before[1],
-                "stops": self._is_asked_to_stop or wants_to_stop(),
-            }
-        )
-        if not all(math.isfinite(totals[name]) for name in losses) or not self.learner.is_finite():
-            raise DivergedError("the loss")
-
-        seconds, deals = totals["seconds"] / self.team.size, int(totals["deals"])
-        self.iteration += 1
-        self.deals += deals
-        self.seconds += seconds
-        self.cpu_seconds += totals["cpu_seconds"]
-        self.is_stopping = totals["stops"] > 0
-        self.is_whole = True
-        return {
-            **{f"ppo/{name}": totals[name] / self.team.size for name in losses},
-            **game_metrics(totals, config.rules),
-            "throughput/deals_per_second": deals / seconds,
-            "throughput/decisions_per_second": totals["decisions"] / seconds,
-        }
+        train_actor = self.iteration >= config.critic_warmup
+        # Divergence is reported once, in `_finish_iteration`.
+        with _timing(self.team) as times, np.errstate(all="ignore"), device.own_randomness(int(torch_seed)):
+            rollout = self._collect(generator)
+            sampler = device.generator(generator)
+            self.is_whole = False
+            estimates = estimate_advantages(rollout, self.critic, config, device, sampler)
+            losses = self.learner.update(
+                rollout.choices, estimates, self.progress, self.team, sampler, train_actor
+            )
+        return self._finish_iteration(rollout, losses, times, self._is_asked_to_stop or wants_to_stop())
 
     def checkpoint(self) -> State:
         """The present state. It shares its tensors with the trainer, so save it before the next iteration."""
@@ -148,7 +124,34 @@ class Trainer(Generic[State]):
             snapshots=[snapshot.state_dict() for snapshot in self.league.snapshots],
         )
 
-    def _play(self, generator: np.random.Generator) -> Experience:
+    def _finish_iteration(
+        self, rollout: Rollout, losses: dict[str, float], times: dict[str, float], wants_to_stop: bool
+    ) -> dict[str, float]:
+        ruleset, turns = self.config.rules, field(rollout.choices.episodes, EPISODE, "turn")
+        counts = {"deals": len(rollout.rounds), "decisions": int((turns == LEARNERS_TURN).sum())}
+        totals = self.team.total(
+            losses | times | game_counts(rollout, ruleset) | counts | {"stops": wants_to_stop}
+        )
+        if not all(math.isfinite(totals[name]) for name in losses) or not self.learner.is_finite():
+            raise DivergedError("the loss")
+
+        # The leader waits for the rank that compiles longest.
+        compiling = max(totals[f"compiling {rank}"] for rank in range(self.team.size))
+        seconds = max(totals["seconds"] - compiling, _SHORTEST_ITERATION)
+        self.iteration += 1
+        self.deals += int(totals["deals"])
+        self.seconds += seconds
+        self.cpu_seconds += totals["cpu_seconds"]
+        self.is_stopping = totals["stops"] > 0
+        self.is_whole = True
+        return {
+            **{f"ppo/{name}": totals[name] / self.team.size for name in losses},
+            **game_metrics(totals, ruleset),
+            "throughput/deals_per_second": totals["deals"] / seconds,
+            "throughput/decisions_per_second": totals["decisions"] / seconds,
+        }
+
+    def _collect(self, generator: np.random.Generator) -> Rollout:
         config, snapshots = self.config, self.league.snapshots
         seed = int(generator.integers(2**63))
         tables = Tables(self.team.share_of(config.tables), seed, config.episode_length, config.rules)
@@ -156,16 +159,16 @@ class Trainer(Generic[State]):
             if self.iteration % config.snapshot_every == 0:
                 self.league.remember(self.actor)
             lineup = self.league.draw_lineup(first_seats(tables.structs), generator)
-            return play(tables, lineup, self.actor, self._terms(), self.device, generator)
+            return collect_rollout(tables, lineup, self.actor, self._shaping(), self.device, generator)
         except BaseException:
             self.league.snapshots = snapshots  # All is as the last iteration left it, and can be saved.
             raise
 
-    def _terms(self) -> Terms:
+    def _shaping(self) -> Shaping:
         config, progress = self.config, self.progress
         starts = float(np.interp(progress, [0, 1], [config.exploring_starts, config.final_exploring_starts]))
         margin = config.margin_reward * (1 - progress)
-        return Terms(*config.reward_weights, margin, starts, config.decided_share, config.defender_leads)
+        return Shaping(*config.reward_weights, margin, starts, config.decided_share, config.defender_leads)
 
     def _check_engine(self) -> None:
         """Play and value a few deals, with the CPU's kernels beside the GPU's."""
@@ -174,8 +177,8 @@ class Trainer(Generic[State]):
         tables = Tables(_CHECKED_TABLES, 0, length, config.rules)
         lineup = Lineup(np.full((_CHECKED_TABLES, NUM_SEATS), LEARNER, np.int8), None)
         with checking_launches():
-            experience = play(tables, lineup, self.actor, self._terms(), device, generator)
-            assign_credit(experience, self.critic, config, device, device.generator(generator))
+            rollout = collect_rollout(tables, lineup, self.actor, self._shaping(), device, generator)
+            estimate_advantages(rollout, self.critic, config, device, device.generator(generator))
 
     def _restore(self, start: TrainerState) -> None:
         for weights in start.snapshots:
@@ -191,5 +194,13 @@ class Trainer(Generic[State]):
         )
 
 
-def _read_clocks() -> tuple[float, float]:
-    return time.perf_counter(), time.process_time()
+@contextmanager
+def _timing(team: Team) -> Iterator[dict[str, float]]:
+    """This rank's part of the team's times, filled in at the end. Compiling a kernel is not training."""
+    times = {f"compiling {rank}": 0.0 for rank in range(team.size)}
+    began, cpu_began = time.perf_counter(), time.process_time()
+    with install_listener("numba:compiler_lock", TimingListener()) as compiler:
+        yield times
+    times[f"compiling {team.rank}"] = compiling = compiler.duration if compiler.done else 0.0
+    times["seconds"] = time.perf_counter() - began if team.rank == 0 else 0.0
+    times["cpu_seconds"] = max(0.0, time.process_time() - cpu_began - compiling)

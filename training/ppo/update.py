@@ -22,16 +22,16 @@ from skat_training.machine.distributed import Team
 from skat_training.networks import new_actor, new_networks
 from skat_training.networks.checks import learns_differently
 from skat_training.networks.inputs import policy_logits, position_values
-from skat_training.ppo.credit import Credit, assign_credit
+from skat_training.ppo.advantages import Estimates
 from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN
-from skat_training.ppo.optimizer import Optimizer, descend
-from skat_training.ppo.playing import Choices, Experience
-from skat_training.ppo.rollout import Rollout, Targets, experience_of
-from skat_training.ppo.selection import draw
+from skat_training.ppo.rollout import Choices
+from skat_training.ppo.soap import Optimizer, descend
 
 DRIFT_PENALTY = 2e-4
 """Shifting all logits alike changes no probability, so they would wander off to the actor's score limit."""
 _LEAST_PROBABILITY = 1e-30
+_UNIFORM_SHARE = 0.3  # Of the mean sampling chance, every decision gets this much. It bounds the weights.
+_BISECTIONS = 24
 _CALL_BALANCE = 5
 """A good auction has about as many bids and holds as passes, so their balance can count for more."""
 
@@ -79,10 +79,11 @@ class Learner:
 
     def update(
         self,
-        rollout: Experience | Rollout,
+        choices: Choices,
+        estimates: Estimates,
         progress: float,
         team: Team,
-        generator: np.random.Generator,
+        generator: torch.Generator,
         train_actor: bool,
     ) -> dict[str, float]:
         """Learn from a rollout, at the rates for `progress` from 0 to 1, and return the mean diagnostics."""
@@ -91,14 +92,11 @@ class Learner:
         entropy_bonus = float(np.interp(progress, [0, 1], [config.entropy, config.final_entropy]))
         balance_bonus = config.contract_balance * (1 - progress)
 
-        experience = experience_of(rollout, self._device)[0] if isinstance(rollout, Rollout) else rollout
-        choices, chance = experience.choices, self._device.generator(generator)
-        credit = assign_credit(experience, self.critic, config, self._device, chance)
         diagnostics = []
         with self._learning(train_actor):
-            for step in self._steps(choices, credit, chance):
-                terms = self._policy_terms(choices, credit, step, progress)
-                terms["value_loss"] = loss = self._value_loss(choices, credit, step.critic_rows)
+            for step in self._steps(choices, estimates, generator):
+                terms = self._policy_terms(choices, estimates, step, progress)
+                terms["value_loss"] = loss = self._value_loss(choices, estimates, step.critic_rows)
                 if train_actor:
                     bonus = entropy_bonus * terms["entropy"] + balance_bonus * terms["contract_balance"]
                     loss = loss + terms["policy_loss"] - bonus + DRIFT_PENALTY * terms["logit_drift"]
@@ -113,21 +111,13 @@ class Learner:
         # All diagnostics come back at once, so that a GPU is not waited for in the loop.
         means = dict(zip(terms, torch.stack(diagnostics).mean(dim=0).tolist(), strict=True))
         return means | {
-            "explained_variance": float(credit.explained_variance),
+            "explained_variance": float(estimates.explained_variance),
             "learning_rate": learning_rate,
         }
 
     def is_finite(self) -> bool:
         learned = [parameter for parameter in self.networks.parameters() if parameter.requires_grad]
         return bool(torch.nn.utils.get_total_norm(learned).isfinite())
-
-    def targets(self, rollout: Rollout) -> Targets:
-        experience, rows = experience_of(rollout, self._device)
-        credit = assign_credit(
-            experience, self.critic, self._config, self._device, torch.Generator(self._device.engine)
-        )
-        positions, returns, advantages = (column.cpu().numpy()[rows] for column in credit[:3])
-        return Targets(positions, returns, advantages, float(credit.explained_variance))
 
     @contextmanager
     def _learning(self, train_actor: bool) -> Iterator[None]:
@@ -141,9 +131,9 @@ class Learner:
         finally:
             self.networks.eval()
 
-    def _steps(self, choices: Choices, credit: Credit, generator: torch.Generator) -> Iterator[_Step]:
-        """The actor's decisions, and choices for the critic, to which all are worth the same."""
-        config, gains, parts = self._config, credit.gains, self._config.minibatches
+    def _steps(self, choices: Choices, estimates: Estimates, generator: torch.Generator) -> Iterator[_Step]:
+        """The actor's decisions are sampled by their gradient's size, and the critic's uniformly."""
+        config, gains, parts = self._config, estimates.gains, self._config.minibatches
         own = (field(choices.episodes, EPISODE, "turn") == LEARNERS_TURN).nonzero().squeeze(1)
         sizes = (
             gains.addcmul(choices.probabilities, gains.sum(dim=1, keepdim=True), value=-1).abs_().sum(dim=1)
@@ -153,7 +143,7 @@ class Learner:
         valued = torch.arange(len(gains), device=own.device) if config.action_values else own
         critic_count = max(count, round(config.critic_share * len(valued)))
         for _ in range(config.epochs):
-            drawn, weights = draw(sizes[own], count, generator)
+            drawn, weights = importance_sample(sizes[own], count, generator)
             rows = own[drawn]
             shuffled = torch.randperm(len(valued), generator=generator, device=rows.device)
             critic_rows = valued[shuffled[:critic_count]]
@@ -165,12 +155,12 @@ class Learner:
             yield from map(_Step, *columns, rooms, critic_rows.tensor_split(parts))
 
     def _policy_terms(
-        self, choices: Choices, credit: Credit, step: _Step, progress: float
+        self, choices: Choices, estimates: Estimates, step: _Step, progress: float
     ) -> dict[str, Tensor]:
         device, ruleset, clip = self._device, self._config.rules, self._config.clip
         old, actions, gains = (
             device.send(column.index_select(0, step.rows))
-            for column in (choices.probabilities, choices.actions, credit.gains)
+            for column in (choices.probabilities, choices.actions, estimates.gains)
         )
         if self._old_actor is not None and self.actor.training:
             # The ratio must show what the weights have changed, and not what dropout has. So the old
@@ -196,17 +186,49 @@ class Learner:
         terms["contract_balance"] = _contract_balance(weights @ probabilities / len(weights), ruleset)
         if self._extra_loss:
             views, tables = as_structs(step.views, VIEW), as_structs(choices.tables[step.rows], TABLE)
-            advantages = device.send(credit.advantages[step.rows])
+            advantages = device.send(estimates.advantages[step.rows])
             batch = Minibatch(self.actor, views, tables, logits, actions, advantages, weights, progress)
             terms["extra_loss"] = _extra_term(self._extra_loss, batch)
         return terms
 
-    def _value_loss(self, choices: Choices, credit: Credit, rows: Tensor) -> Tensor:
+    def _value_loss(self, choices: Choices, estimates: Estimates, rows: Tensor) -> Tensor:
         tables, positions, returns = (
-            column.index_select(0, rows) for column in (choices.tables, credit.positions, credit.returns)
+            column.index_select(0, rows)
+            for column in (choices.tables, estimates.positions, estimates.returns)
         )
         values = position_values(self.critic, tables, positions, self._config.rules, self._device)
         return nn.functional.mse_loss(values, self._device.send(returns))
+
+
+def importance_sample(sizes: Tensor, count: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    """`count` distinct rows in random order, and weights that make their mean an unbiased one.
+
+    Most decisions have almost no gradient. So sampling them by its size saves work and adds little noise.
+    """
+    order = torch.randperm(len(sizes), generator=generator, device=sizes.device)
+    if count >= len(sizes):
+        return order, torch.ones_like(sizes)
+    chances = _chances(sizes[order].double(), count)
+    # Systematic sampling, which draws exactly `count` rows.
+    first = torch.rand(1, generator=generator, dtype=chances.dtype, device=sizes.device)
+    hits = torch.searchsorted(
+        chances.cumsum(0)[:-1], first + torch.arange(count, device=sizes.device), right=True
+    )
+    return order[hits], (count / len(sizes) / chances[hits]).float()
+
+
+def _chances(sizes: Tensor, count: int) -> Tensor:
+    """Chances of at most 1 that add up to `count`."""
+    sizes = sizes.nan_to_num(posinf=0)  # Divergence is reported by the trainer.
+    sizes = sizes / sizes.mean().clamp(min=1e-300) + 1e-9
+    floor = _UNIFORM_SHARE * count / len(sizes)
+    low, high = (0.1 * floor / sizes.mean()).log(), -sizes.min().log()
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        is_short = (middle.exp() * sizes).add_(floor).clamp_(max=1).sum() < count
+        low, high = torch.where(is_short, middle, low), torch.where(is_short, high, middle)
+    chances = (high.exp() * sizes).add_(floor).clamp_(max=1)
+    return chances * (count / chances.sum())
 
 
 def ignore_the_match(actor: nn.Module) -> None:

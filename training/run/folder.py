@@ -17,7 +17,6 @@ from skat_env.files import user_path, write_atomically
 from skat_training.config import Config, load_config
 from skat_training.config.reading import read_toml
 from skat_training.errors import TrainingError
-from skat_training.export import policy_bytes
 from skat_training.run.checkpoint import Checkpoint
 
 EVENTS_SUFFIX = ".skat"
@@ -124,14 +123,14 @@ class RunFolder:
                 leftover.unlink()
             yield
 
-    def begin(self, config: Config, given: Mapping[str, Any] | None = None) -> None:
+    def begin(self, config: Config, given: Mapping[str, Any]) -> None:
         """Drop any earlier run, and note the new one's settings."""
         earlier = self.own_files()
         self.unsaved.touch()
         for file in earlier:
             if file != self.config:  # Until it is replaced, it shows whose the other files are.
                 file.unlink()
-        self.note_given(config.model_dump() if given is None else given)
+        self.note_given(given)
         self._write_config(config)
 
     def note_given(self, values: Mapping[str, Any]) -> None:
@@ -144,9 +143,8 @@ class RunFolder:
         if _is_stored_config(self.config) or not self.config.exists():
             self._write_config(start.config)
 
-    def save(self, checkpoint: Checkpoint, policy: bytes | None = None) -> None:
+    def save(self, checkpoint: Checkpoint, policy: bytes) -> None:
         """The checkpoint goes last, so that a checkpoint on disk always has its policy."""
-        policy = policy or policy_bytes(checkpoint)
         self.policies.mkdir(exist_ok=True)
         write_atomically(self.policies / f"iteration-{checkpoint.iteration:06}.onnx", policy)
         write_atomically(self.policy, policy)

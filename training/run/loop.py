@@ -1,17 +1,19 @@
 """The loop of a run: iterating, logging, saving and stopping."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
 import torch
 
-from skat_env.bots.specs import Kind, parse_spec
 from skat_env.errors import SkatError, printable
 from skat_env.evaluation import evaluate_deals, evaluate_matches
 from skat_training.config import Config
+from skat_training.config.defaults import UNLIMITED_ITERATIONS
+from skat_training.config.settings import typed_keys
+from skat_training.config.trust import code_in, runs_code
 from skat_training.errors import TrainingError, causes
 from skat_training.export import Exporter
 from skat_training.machine.device import pick_device, tuned
@@ -37,7 +39,7 @@ class RunResult(NamedTuple):
     """False if a signal or a callback stopped the run."""
 
 
-def follow(device: str, extra_loss: ExtraLoss | None = None) -> RunResult:
+def follow(device: torch.device | str, extra_loss: ExtraLoss | None = None) -> RunResult:
     """Be a rank other than 0: take the settings and the state from the leader, and write nothing."""
     target = pick_device(device, launched_rank("LOCAL_RANK"))
     with join_team(target) as team, noting_signals() as is_signalled:
@@ -53,26 +55,35 @@ class Leader:
     """Rank 0, which alone writes the run's files."""
 
     def __init__(
-        self, folder: RunFolder, device: str, callback: Callback | None, extra_loss: ExtraLoss | None
+        self,
+        folder: RunFolder,
+        device: torch.device | str,
+        callback: Callback | None,
+        extra_loss: ExtraLoss | None,
     ) -> None:
         self.folder, self.extra_loss = folder, extra_loss
         self._target, self._callback = pick_device(device, launched_rank("LOCAL_RANK")), callback
         self._trainer: Trainer[Checkpoint] | None = None
         """Once the folder is its own."""
 
-    def check_team(self, config: Config) -> None:
-        config.check_team_size(launched_size() or config.processes)
-        if launched_size() or self._processes(config) == 1:
-            return
-        specs = (config.actor, config.critic, *config.seated_bots)
-        unreachable = [spec for spec in specs if spec.startswith("__main__:")]
-        if unreachable or self.extra_loss:
+    def with_team(self, config: Config, chosen: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:
+        """The config, if its processes can train it. The default ones give way to code in a notebook."""
+        size = launched_size() or self._processes(config)
+        if "processes" in typed_keys(changes) and config.processes not in (1, size):
+            reason = f"torchrun has started {size}" if launched_size() else "on GPUs, torchrun starts them"
+            raise SkatError(f"processes = {config.processes} would have no effect: {reason}")
+        unreachable = sorted(spec for spec in code_in(config) if spec.startswith("__main__:"))
+        if (unreachable or self.extra_loss) and size > 1 and not launched_size():
+            if "processes" not in chosen:
+                return config.changed({"processes": 1})
             raise SkatError(
                 f"with processes = {config.processes}, the others cannot reach "
                 f"{[*unreachable, 'extra_loss'][0]} in this script or notebook; "
                 "set processes to 1, or start a script with torchrun"
                 + (", or move it to a module" if unreachable else "")
             )
+        config.check_team_size(size)
+        return config
 
     def lead(
         self, start: Checkpoint, exporter: Exporter, begin: Callable[[], None] | None = None
@@ -88,7 +99,7 @@ class Leader:
             tuned(self._target, config.threads),
             self._saving_what_is_left(),
             join_team(self._target, self._processes(config)) as team,
-            noting_signals(STOP_NOTICE, may_hang=_seats_users_code(config)) as is_signalled,
+            noting_signals(STOP_NOTICE, may_hang=any(map(runs_code, config.seated_bots))) as is_signalled,
         ):
             team.leaders_bytes(start.to_bytes())
             trainer = Trainer(start, self._target, team, self.extra_loss)
@@ -103,6 +114,9 @@ class Leader:
                 begin()
             self._trainer = trainer
             self._log_and_save(trainer, iterations, is_signalled)
+        if trainer.is_finished and (notice := _limit_notice(trainer)):
+            with suppress(OSError):
+                print(notice, file=sys.stderr)
         return RunResult(trainer.checkpoint(), trainer.is_finished)
 
     def _processes(self, config: Config) -> int:
@@ -132,7 +146,7 @@ class Leader:
 
     def _save(self, trainer: Trainer[Checkpoint]) -> None:
         checkpoint = trainer.checkpoint()
-        self.folder.save(checkpoint, self._exporter.policy_bytes(checkpoint))
+        self.folder.save(checkpoint, self._exporter.policy_bytes(checkpoint, trainer.actor))
         self._saved = trainer.iteration
 
     @contextmanager
@@ -179,8 +193,22 @@ def _iterations(trainer: Trainer[Checkpoint], is_signalled: Callable[[], bool]) 
         yield trainer.iterate(is_signalled)
 
 
-def _seats_users_code(config: Config) -> bool:
-    return any(parse_spec(spec).kind is Kind.FACTORY for spec in config.seated_bots)
+def _limit_notice(trainer: Trainer[Checkpoint]) -> str | None:
+    """What to tell the user about the limit that has ended a run, unless that is its own iterations."""
+    config, clock = trainer.config, f"time limit of {trainer.config.max_minutes:g} minutes"
+    is_timed = config.schedule == "minutes"
+    if trainer.iteration >= config.iterations:
+        return (
+            f"The limit of {config.iterations:,} iterations ended the run before its {clock}."
+            if is_timed
+            else None
+        )
+    if config.iterations == UNLIMITED_ITERATIONS:
+        return f"The {clock} ended the run."
+    return (
+        f"The {clock} ended the run after {trainer.iteration:,} of its {config.iterations:,} iterations. "
+        f"To go on, resume it with {'a higher max_minutes' if is_timed else '--set max_minutes=0'}."
+    )
 
 
 def match_options(config: Config) -> dict[str, Any]:

@@ -1,33 +1,41 @@
 """`train` and `resume`. All that can be refused is refused here, before any file is touched."""
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from skat_env.errors import SkatError
 from skat_training.config import Config
-from skat_training.config.reading import Given, read_given
+from skat_training.config.reading import read_given
+from skat_training.config.trust import named_code
 from skat_training.machine.distributed import launched_rank
 from skat_training.ppo.update import ExtraLoss
 from skat_training.run.folder import RunFolder, as_run_folder
 from skat_training.run.loop import Callback, Leader, RunResult, follow
-from skat_training.run.starting import checked_exporter, edits, fresh_start, inputs_of, resumed_start
-
-DEFAULT_CONFIG = "default"
+from skat_training.run.starting import (
+    checked_exporter,
+    fresh_start,
+    inputs_of,
+    reread,
+    resumed_start,
+    with_inputs_ruleset,
+)
 
 
 def train(
     config: Config | str | Path | None,
     out: str | Path | RunFolder,
     *,
-    device: str = "auto",
+    device: torch.device | str = "auto",
     overwrite: bool = False,
     resume: bool = False,
     changes: Mapping[str, Any] | None = None,
     callback: Callback | None = None,
     extra_loss: ExtraLoss | None = None,
+    trust_code: bool = False,
 ) -> RunResult:
     """Start a run in the folder `out` or, with `resume`, go on with the one that is there, if any.
 
@@ -36,41 +44,49 @@ def train(
 
     `callback(trainer, metrics)` is called after each iteration, on rank 0. What it adds to `metrics` goes to
     TensorBoard, and `trainer.stop()` ends the run. `extra_loss(minibatch)` returns a term for the loss.
+
+    A resumed run may call the factories and league bots that `config` or `changes` name. Any others that its
+    checkpoint names need `trust_code`.
     """
     if resume and overwrite:
         raise SkatError("--resume and --overwrite contradict each other; leave one out")
     if launched_rank() > 0:
         return follow(device, extra_loss)
-    folder, given = as_run_folder(out), read_given(config or DEFAULT_CONFIG)
+    folder = as_run_folder(out)
     leader = Leader(folder, device, callback, extra_loss)
     if resume and folder.holds_run():
-        return _go_on(leader, changes or {}, given if config else None)
+        return _go_on(leader, config, changes or {}, trust_code)
 
+    given = read_given(config)
+    changes = with_inputs_ruleset(given, changes or {})
     settings = given.config(changes)
-    leader.check_team(settings)
+    chosen = given.chosen(settings.ruleset, changes)
+    settings = leader.with_team(settings, chosen, changes)
     folder.check_free(overwrite, inputs_of(given, settings))
-    start = fresh_start(settings)
+    start = fresh_start(settings, chosen)
     exporter = checked_exporter(start)
     with folder.locked():
         folder.check_free(overwrite)  # Another process may have been here meanwhile.
-        return leader.lead(start, exporter, begin=partial(folder.begin, start.config, given.values))
+        begin = partial(folder.begin, start.config, given.values(settings.ruleset, {}))
+        return leader.lead(start, exporter, begin)
 
 
 def resume(
     out: str | Path | RunFolder,
     changes: Mapping[str, Any] | None = None,
     *,
-    device: str = "auto",
+    device: torch.device | str = "auto",
     callback: Callback | None = None,
     extra_loss: ExtraLoss | None = None,
+    trust_code: bool = False,
 ) -> RunResult:
-    """Go on with the run in the folder `out`. This imports the factories that its config names."""
+    """Go on with the run in the folder `out`. If it names code of its own, it needs `trust_code`."""
     if launched_rank() > 0:
         return follow(device, extra_loss)
     folder = as_run_folder(out)
     if not folder.holds_run():
         raise SkatError(f"there is no run to resume in {folder.path}")
-    return _go_on(Leader(folder, device, callback, extra_loss), changes or {}, None)
+    return _go_on(Leader(folder, device, callback, extra_loss), None, changes or {}, trust_code)
 
 
 def train_seeds(
@@ -85,15 +101,21 @@ def train_seeds(
 ) -> Iterator[tuple[RunFolder, RunResult]]:
     """One run after another in `out/seed-N`, until all are finished or one is stopped."""
     group, changes = as_run_folder(out), dict(changes or {})
+    if "seed" in changes:
+        raise SkatError("--seeds and --set seed contradict each other; leave one out")
     folders = {seed: RunFolder(group.path / f"seed-{seed}") for seed in seeds}
     begun = [seed for seed, folder in folders.items() if resume and folder.holds_run()]
     waiting = [seed for seed in folders if seed not in begun]
     if launched_rank() == 0:
         if group.holds_run():
             raise SkatError(f"{group.path} holds a single run, but --seeds needs a folder for runs")
-        given = read_given(config or DEFAULT_CONFIG)
+        given = read_given(config)
         for seed in waiting:
-            inputs = [] if begun else inputs_of(given, given.config(changes | {"seed": seed}))
+            inputs = (
+                []
+                if begun
+                else inputs_of(given, given.config(with_inputs_ruleset(given, changes) | {"seed": seed}))
+            )
             folders[seed].check_free(overwrite, inputs)
     shared: dict[str, Any] = {}
     for seed in (*begun, *waiting):
@@ -105,19 +127,19 @@ def train_seeds(
         shared = result.checkpoint.config.model_dump()  # A resume may leave out the settings of the start.
 
 
-def _go_on(leader: Leader, changes: Mapping[str, Any], given: Given | None) -> RunResult:
+def _go_on(
+    leader: Leader, config: Config | str | Path | None, changes: Mapping[str, Any], trust_code: bool
+) -> RunResult:
     folder = leader.folder
     with folder.locked():
-        if given and folder.given.exists():
-            changes = edits(folder, given.values) | dict(changes)
-        elif given:
-            print("This run is from an older release, and goes on with its own settings.", file=sys.stderr)
-        start = resumed_start(folder, changes)
-        leader.check_team(start.config)
+        said, edits = ({}, {}) if config is None else reread(folder, config)
+        changes = edits | dict(changes)
+        start = resumed_start(folder, changes, None if trust_code else named_code(said, changes))
+        start.config = leader.with_team(start.config, changes, changes)
         if start.has_extra_loss and leader.extra_loss is None:
             raise SkatError("this run learns with an extra_loss; resume it from Python, and pass that again")
         exporter = checked_exporter(start)
         folder.note_changes(start)
-        if given and folder.given.exists() and edits(folder, given.values):
-            folder.note_given(given.values)
+        if edits:
+            folder.note_given(said)
         return leader.lead(start, exporter)

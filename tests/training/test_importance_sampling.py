@@ -2,14 +2,20 @@
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from training_runs import same_weights, tiny, trainer_for
 
-from skat_training.ppo.selection import select
+from skat_training.ppo.update import importance_sample
 from skat_training.run import resume, train
 
 SIZES = st.lists(st.floats(0, 1e6, width=32), min_size=1, max_size=60)
+
+
+def select(sizes, count, generator):
+    sampler = torch.Generator().manual_seed(int(generator.integers(2**63)))
+    return (each.numpy() for each in importance_sample(torch.tensor(sizes), count, sampler))
 
 
 @given(SIZES, st.integers(1, 70), st.integers(0, 100))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
-from training_runs import LEAGUE, SAVINGS, played_by, tiny, trainer_for
+from training_runs import LEAGUE, SAVINGS, estimates_of, played_by, tiny, trainer_for
 
 from skat_env import Game
 from skat_env.engine.state import TABLE
@@ -17,7 +17,8 @@ from skat_env.game.tables import declarer_points
 from skat_env.tensors import as_structs
 from skat_training.machine import device as devices
 from skat_training.machine.device import CPU, Device
-from skat_training.ppo import playing, update
+from skat_training.ppo import rollout as rollouts
+from skat_training.ppo import update
 
 AHEAD = replace(CPU, runs_ahead=True)
 GAMES = [{}, {"mode": "match", **LEAGUE, "snapshot_share": 1.0}, {"ruleset": "tournament"}]
@@ -112,14 +113,16 @@ def test_matches_of_differing_length_leave_no_idle_table_in_a_batch(monkeypatch)
 def test_running_ahead_plays_the_same_episodes(game):
     trainer = trainer_for(tiny(**game, **SAVINGS))
     trainer.league.remember(trainer.actor)
-    waiting, ahead = (played_by(trainer, device, exploring_starts=0.5) for device in (CPU, AHEAD))
+    waiting, ahead = (
+        played_by(trainer, device, exploring_starts=0.5, decided_share=0.2) for device in (CPU, AHEAD)
+    )
     torch.testing.assert_close(ahead.choices, waiting.choices)
     assert torch.equal(ahead.rounds, waiting.rounds)
 
 
 @pytest.mark.parametrize("game", GAMES)
 def test_no_step_of_play_waits_for_the_device(monkeypatch, game):
-    trainer, serve = trainer_for(tiny(**game, **SAVINGS)), playing._Hall.serve
+    trainer, serve = trainer_for(tiny(**game, **SAVINGS)), rollouts._Collector.serve
     trainer.league.remember(trainer.actor)
     noting, waits = NotingWaits(monkeypatch), Counter()
 
@@ -129,7 +132,7 @@ def test_no_step_of_play_waits_for_the_device(monkeypatch, game):
             serve(*arguments)
         waits.update(noting.waits)
 
-    monkeypatch.setattr(playing._Hall, "serve", watched)
+    monkeypatch.setattr(rollouts._Collector, "serve", watched)
     played_by(trainer, AHEAD)
     assert not waits
     played_by(trainer, CPU)
@@ -141,10 +144,11 @@ def test_an_update_waits_no_more_often_for_having_more_steps(monkeypatch):
     noting, waits = NotingWaits(monkeypatch), []
     for minibatches in (2, 6):
         trainer = trainer_for(tiny(minibatches=minibatches, **SAVINGS))
-        experience = played_by(trainer)
+        rollout = played_by(trainer)
         noting.waits.clear()
         with noting:
-            trainer.learner.update(experience, 0.0, trainer.team, np.random.default_rng(0), True)
+            estimates = estimates_of(trainer, rollout)
+            trainer.learner.update(rollout.choices, estimates, 0.0, trainer.team, torch.Generator(), True)
         waits.append(noting.waits.total())
     assert 0 < waits[0] == waits[1]
 
