@@ -1,23 +1,13 @@
 """A tournament game's name and value, as people say them."""
 
-import re
 from typing import NamedTuple, Self
 
 from skat_env.engine.game_value import BASE_VALUES
-from skat_env.errors import SkatError, suggestion
 from skat_env.game import Outcome
 from skat_env.game.rulesets import TOURNAMENT
 from skat_env.game.view import PublicFacts
 from skat_env.notation import ANNOUNCEMENT_NAMES
-
-_SPELLINGS = {
-    "open": "ouvert",
-    "offen": "ouvert",
-    "overt": "ouvert",
-    "announced": "plain",
-    "angesagt": "plain",
-}
-_MODIFIERS = ("hand", *ANNOUNCEMENT_NAMES)
+from skat_env.notation.contracts import parse_game
 
 
 class Declaration(NamedTuple):
@@ -33,29 +23,12 @@ class Declaration(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read the words in any order. Outside Null, an announcement implies Hand.
+        """Read a game's name.
 
         >>> print(Declaration.parse("Grand, Schneider schwarz"))
         grand hand schwarz
         """
-        words = [_SPELLINGS.get(word, word) for word in re.findall(r"[^\s,;-]+", text.lower())]
-        announced = [name for name in ANNOUNCEMENT_NAMES[1:] if name in words]
-        named = [word for word in words if word not in _MODIFIERS]
-        if not named and set(words) == {"hand"}:
-            return cls(None, True, None)
-        try:
-            contract = TOURNAMENT.contract_names[TOURNAMENT.parse_contract(" ".join(named))]
-        except SkatError:
-            guess = (
-                suggestion(named[-1], (*TOURNAMENT.contract_names, *_MODIFIERS, "pickup")) if named else ""
-            )
-            raise SkatError(
-                f"{text!r} is no game{guess}; name one of {', '.join(TOURNAMENT.contract_names)}, "
-                "as in hearts, null ouvert or grand hand schneider"
-            ) from None
-        if contract == "null":  # The first is kept, so that a Null with schneider is refused.
-            return cls(contract, "hand" in words, [*announced, "plain"][0])
-        return cls(contract, "hand" in words or bool(announced), ["plain", *announced][-1])
+        return cls(*parse_game(text))
 
     def __str__(self) -> str:
         words = (self.contract, "hand" if self.is_hand else None, self.announcement)

@@ -10,7 +10,7 @@ from skat_env.game.auction import auction_actions
 from skat_env.game.rulesets import DEFAULT_RULESET
 from skat_env.game.settings import check_seat
 from skat_env.notation import TOURNAMENT_ACTION_NAMES
-from skat_env.records import first_position
+from skat_env.records import Record, first_position
 from skat_env.search import solve, solve_value
 
 FIRST_PLAY = SKAT_SIZE + 1
@@ -117,15 +117,16 @@ class Analysis:
         }
 
 
-def analyze(game: Game, start: int = 0) -> Analysis:
+def analyze(game: Game | Record, start: int = 0) -> Analysis:
     """Judge each action of a round, finished or not.
 
     The first `start` actions are taken as given, and so is an auction. `first_play(game)` leaves out the
     discards and the contract too, which take most of the time.
     """
-    if not isinstance(game, Game):
-        raise SkatError(f"analyze takes a Game, such as record.game, not {type(game).__name__}")
-    start = whole_number("start", start, 0, game.ruleset.max_actions)
+    if not isinstance(game, Game | Record):
+        raise SkatError(f"analyze takes a Game or a Record, not {type(game).__name__}")
+    game, first_choice = (game.game, game.first_choice) if isinstance(game, Record) else (game, 0)
+    start = max(first_choice, whole_number("start", start, 0, game.ruleset.max_actions))
     position, actions = first_position(game), game.actions
     if game.declarer is None:
         return Analysis(game.copy(), 0, (), len(actions))

@@ -16,7 +16,7 @@ from skat_env.game.view import SeatView
 from skat_env.history import TrickFollower, view_from_history
 from skat_env.history.checks import GameOverError
 from skat_env.history.following import follow_auction
-from skat_env.notation import CARD_NAMES, Cards, parse_cards
+from skat_env.notation import CARD_NAMES, Cards, parse_cards, parse_plays
 
 _SHORTEST_AUCTIONS = ("p p {}", "{} p p", "p {} p")
 """The calls with which forehand, middlehand or rearhand wins at a bid."""
@@ -29,7 +29,7 @@ def typed_view(
     contract: str | None = None,
     discards: Cards = (),
     skat: Cards = (),
-    declarer: int = 0,
+    declarer: int | None = None,
     leader: int | None = None,
     seat: int | None = None,
     target: int | None = None,
@@ -44,22 +44,22 @@ def typed_view(
     In tournament Skat `contract` is the whole declaration, and `leader` is forehand. Instead of the calls in
     `auction`, `bid` may say at what `declarer` won it; once a game is named, that is 18 by default.
     """
-    lists = [parse_cards(cards) for cards in (hand, played, discards, skat, open_hand)]
+    lists = [parse_cards(hand), parse_plays(played), *map(parse_cards, (discards, skat, open_hand))]
     for cards in lists:
         refuse_duplicates(cards)
     hand, played, discards, skat, open_hand = lists
-    ruleset, declarer = find_ruleset(ruleset), check_seat("declarer", declarer)
+    ruleset, declarer = find_ruleset(ruleset), None if declarer is None else check_seat("declarer", declarer)
     seen = {*hand, *skat, *discards}
     if ruleset.has_auction:
         if target is not None or scores is not None:
             raise SkatError("a hint in tournament Skat is for one deal; leave out the target and the scores")
         leader = 0 if leader is None else check_seat("leader", leader)
-        mover, facts = _before_the_play(
-            auction, bid, declarer, leader, contract, has_skat=len(seen) > HAND_SIZE
-        )
+        has_skat = len(seen) > HAND_SIZE or bool(skat or discards)
+        mover, facts = _before_the_play(auction, bid, declarer, leader, contract, has_skat)
     elif auction or bid is not None or open_hand:
         raise SkatError("an auction, a bid and an open hand need --ruleset tournament")
     else:
+        declarer = declarer or 0
         leader = declarer if leader is None else check_seat("leader", leader)
         mover = declarer
         facts = {"declarer": declarer, "contract": contract, "target": target, "scores": scores}
@@ -96,16 +96,16 @@ def typed_view(
 
 
 def _before_the_play(
-    auction: str, bid: int | None, declarer: int, forehand: int, declared: str | None, has_skat: bool
+    auction: str, bid: int | None, declarer: int | None, forehand: int, declared: str | None, has_skat: bool
 ) -> tuple[int, dict[str, Any]]:
     """Who is to move after the calls, and what `view_from_history` needs to know of them and of the game."""
     if auction.strip() and bid is not None:
         raise SkatError("give the calls with --auction, or the winning bid with --bid, but not both")
     if not auction.strip() and (bid is not None or declared is not None or has_skat):
-        calls = _SHORTEST_AUCTIONS[(declarer - forehand) % NUM_SEATS]
+        calls = _SHORTEST_AUCTIONS[((declarer or 0) - forehand) % NUM_SEATS]
         auction = calls.format(BID_VALUES[0] if bid is None else bid)
     game = Game.deal(0, leader=forehand, ruleset=TOURNAMENT)
-    for action in follow_auction(auction, forehand, declarer or None)[0]:
+    for action in follow_auction(auction, forehand, declarer)[0]:
         game.apply(action)
     if game.to_move is None:
         raise SkatError("all three have passed, so the deal is over")
@@ -117,7 +117,15 @@ def _before_the_play(
         "contract": None,
         "is_hand": False if has_skat else None,
     }
-    return game.to_move, facts if declared is None else facts | Declaration.parse(declared)._asdict()
+    if declared is None:
+        return game.to_move, facts
+    declaration = Declaration.parse(declared)
+    if declaration.is_hand and has_skat:
+        raise SkatError(
+            f"{declared!r} needs a Hand game, in which the declarer has ten cards and sees no skat; "
+            "after the pickup, nothing can be announced but Null ouvert"
+        )
+    return game.to_move, facts | declaration._asdict()
 
 
 def _check_before_contract(cards: set[int], plays: list[int], has_picked_up: bool) -> None:

@@ -6,9 +6,13 @@ from typing import Annotated
 
 import typer
 
-from skat_env.cli.common import DEFAULT_RULESET_NAME, AsJson, RulesetName, prints_to_stderr
+from skat_env.cli.common import AsJson, prints_to_stderr
 from skat_env.cli.records import GameNumber, RecordFile, chosen_records
+from skat_env.cli.rulesets import OptionalRuleset, chosen_ruleset
 from skat_env.errors import SkatError
+
+Texts = list[str] | None
+"""An option whose texts are joined if it is given again."""
 
 
 def register(app: typer.Typer) -> None:
@@ -23,7 +27,7 @@ def analyze(
         bool, typer.Option("--play-only", help="Take the discards and the contract as given; much faster.")
     ] = False,
     as_json: AsJson = False,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    ruleset: OptionalRuleset = None,
 ) -> None:
     """Mark each card that cost points, and say whether the round could have been won."""
     from skat_env import analysis
@@ -31,7 +35,7 @@ def analyze(
     from skat_env.analysis.mistakes import first_play
 
     for record in chosen_records(file, game, ruleset):
-        found = analysis.analyze(record.game, first_play(record.game) if play_only else record.first_choice)
+        found = analysis.analyze(record, first_play(record.game) if play_only else 0)
         if as_json:
             typer.echo(json.dumps({"game": record.number, "players": record.players, **found.to_dict()}))
         else:
@@ -43,7 +47,7 @@ def hint(
         list[str] | None,
         typer.Argument(metavar="HAND", help="Your cards, with or without those that you have played."),
     ] = None,
-    hand: Annotated[str, typer.Option(metavar="CARDS", help="The same as HAND.")] = "",
+    hand: Annotated[Texts, typer.Option(metavar="CARDS", help="The same as HAND.")] = None,
     contract: Annotated[
         str | None,
         typer.Option(
@@ -54,19 +58,24 @@ def hint(
         ),
     ] = None,
     played: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option("--played", "--plays", "-p", metavar="CARDS", help="Everyone's cards so far, in order."),
     ] = None,
     discards: Annotated[
-        str, typer.Option("--discards", "-d", metavar="CARDS", help="The discards, if you are the declarer.")
-    ] = "",
-    skat: Annotated[str, typer.Option(metavar="CARDS", help="The skat that you picked up; optional.")] = "",
+        Texts,
+        typer.Option("--discards", "-d", metavar="CARDS", help="The discards, if you are the declarer."),
+    ] = None,
+    skat: Annotated[
+        Texts, typer.Option(metavar="CARDS", help="The skat that you picked up; optional.")
+    ] = None,
     bot: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Any bot. By default the strongest shipped policy for the game."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="For bots that sample.")] = 0,
-    declarer: Annotated[int, typer.Option(metavar="SEAT", help="The declarer's seat.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="For bots that sample; by default 0.")] = None,
+    declarer: Annotated[
+        int | None, typer.Option(metavar="SEAT", help="The declarer's seat; by default 0.")
+    ] = None,
     leader: Annotated[
         int | None,
         typer.Option(metavar="SEAT", help="Who leads first: by default the declarer, or seat 0 as forehand."),
@@ -80,12 +89,16 @@ def hint(
         typer.Option(metavar="A,B,C", help="In a match: the scores now, this round's tricks included."),
     ] = None,
     as_json: AsJson = False,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
-    auction: Annotated[str, typer.Option(metavar="CALLS", help='All calls so far, as in "18 y 20 p".')] = "",
+    ruleset: OptionalRuleset = None,
+    auction: Annotated[
+        Texts, typer.Option(metavar="CALLS", help='All calls so far, as in "18 y 20 p".')
+    ] = None,
     bid: Annotated[
         int | None, typer.Option(metavar="N", help="Instead of the calls: the bid at which the declarer won.")
     ] = None,
-    open_hand: Annotated[str, typer.Option(metavar="CARDS", help="The declarer's cards in an Ouvert.")] = "",
+    open_hand: Annotated[
+        Texts, typer.Option(metavar="CARDS", help="The declarer's cards in an Ouvert.")
+    ] = None,
 ) -> None:
     """Give a bot's move for a hand that you type.
 
@@ -99,52 +112,71 @@ def hint(
     A card, as a defender:
       skat hint HJ CQ C7 ST S8 HA HK H7 DA D8 --contract clubs --played "CJ C7 C8 SA"
     A call; then, with the auction won, Hand or pickup:
-      skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --ruleset tournament --auction "18 y 20"
-      skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --ruleset tournament --bid 20
+      skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --auction "18 y 20"
+      skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --bid 20
     """
     from skat_env.analysis.hints import ask, typed_view
     from skat_env.bots.advice import default_bot
     from skat_env.bots.base import check_ruleset
     from skat_env.bots.loading import load_bot
+    from skat_env.game.rulesets import DEFAULT_RULESET
     from skat_env.game.settings import DEFAULT_TARGET
+    from skat_env.notation.contracts import is_tournament_game
 
-    typed_hand = " ".join([hand, *(cards or ())])
+    typed_hand = _joined([*(hand or ()), *(cards or ())])
     if not typed_hand.strip():
         raise SkatError("type your hand, as in: skat hint CJ SJ CA CT CK C9 SA S7 HT H8 D9 D7")
     if scores is not None and target is None:
         target = DEFAULT_TARGET
-    plays = " ".join(played or ())
+    with prints_to_stderr():
+        adviser = None if bot is None else load_bot(bot, seed or 0)
+    if ruleset is None and (auction or bid is not None or open_hand or is_tournament_game(contract or "")):
+        ruleset = "tournament"
+    rules = chosen_ruleset(ruleset, [] if adviser is None else [adviser])
     try:
         view = typed_view(
             typed_hand,
-            played=plays,
+            played=_joined(played),
             contract=contract,
-            discards=discards,
-            skat=skat,
+            discards=_joined(discards),
+            skat=_joined(skat),
             declarer=declarer,
             leader=leader,
             seat=seat,
             target=target,
             scores=_numbers(scores),
-            ruleset=ruleset,
-            auction=auction,
+            ruleset=rules or DEFAULT_RULESET,
+            auction=_joined(auction),
             bid=bid,
-            open_hand=open_hand,
+            open_hand=_joined(open_hand),
         )
     except SkatError as error:
         # Without quotes, all but the first card after an option end up in the hand.
-        if cards and any(text.isalnum() for text in (plays, discards, skat, auction, open_hand)):
+        if cards and any(_joined(texts).isalnum() for texts in (played, discards, skat, auction, open_hand)):
             raise SkatError(
                 f'{error}. Several cards or calls after an option need quotes: --played "CJ C7"'
             ) from None
         raise
     if bot is None:
         bot = default_bot(view.ruleset, view.in_match)
+    if seed is not None and _never_samples(bot):
+        raise SkatError(f"--seed has no effect, since {bot} does not sample; leave it out")
     with prints_to_stderr():
-        adviser = load_bot(bot, seed)
+        adviser = load_bot(bot, 0) if adviser is None else adviser
         check_ruleset(adviser, bot, view.ruleset)
         answer = ask(adviser, view)
     typer.echo(json.dumps({"bot": bot, **answer.to_dict()}) if as_json else str(answer))
+
+
+def _joined(texts: Texts) -> str:
+    return " ".join(texts or ())
+
+
+def _never_samples(bot: str) -> bool:
+    from skat_env.bots.specs import parse_spec
+
+    spec = parse_spec(bot)
+    return spec.path is not None or spec.text == "heuristic"
 
 
 def _numbers(text: str | None) -> list[int] | None:

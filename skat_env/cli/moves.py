@@ -9,21 +9,21 @@ from skat_env.errors import IllegalActionError, SkatError
 from skat_env.game import Game
 from skat_env.game.deal import refuse_duplicates
 from skat_env.notation import CARD_NAMES, split_moves
-
-_PICKUP_WORDS = ("pickup", "pick up", "pick-up", "take", "skat", "aufnehmen")
+from skat_env.notation.calls import spoken_action
 
 
 def typed_actions(game: Game, line: str) -> list[int]:
     """The actions of the seat to move, all legal. The discards and the game may share a line."""
     if game.phase == "auction":
         actions = _call(game, line)
-    elif game.phase == "pickup" and " ".join(line.lower().split()) in _PICKUP_WORDS:
+    elif game.phase == "pickup" and spoken_action(line) == "pickup":
         actions = [PICKUP]
     else:
         words = split_moves(line)
-        if game.ruleset.has_auction and game.phase != "play":
-            cards = list(takewhile(CARD_NAMES.__contains__, words))
-            words = cards + (_declaration(game, " ".join(words[len(cards) :])) if words != cards else [])
+        cards = list(takewhile(CARD_NAMES.__contains__, words))
+        if rest := " ".join(words[len(cards) :]):
+            is_declaring = game.ruleset.has_auction and game.phase != "play"
+            words = cards + (_declaration(game, rest) if is_declaring else [rest])
         actions = [game.ruleset.parse_action(word) for word in words]
     refuse_duplicates(action for action in actions if action < NUM_CARDS)
     _try_out(game.copy(), actions, line)
@@ -31,8 +31,7 @@ def typed_actions(game: Game, line: str) -> list[int]:
 
 
 def _call(game: Game, line: str) -> list[int]:
-    *words, call = line.split()
-    actions = game.actions_for_call(call if [word.lower() for word in words] == ["bid"] else line)
+    actions = game.actions_for_call(line)
     if actions == [JUMP]:
         raise IllegalActionError("to jump, just say the higher number")
     return actions
@@ -45,7 +44,7 @@ def _declaration(game: Game, text: str) -> list[str]:
         raise IllegalActionError(f"say pickup first, or play without the skat: {text} hand")
     if game.phase != "pickup" and is_hand and not game.is_hand:
         raise IllegalActionError(
-            "you have picked up the skat, so this is no Hand game, and only Null can be played open"
+            "you have picked up the skat, so this is no Hand game: nothing can be announced but Null ouvert"
         )
     choice = [game.ruleset.action_names[HAND]] if game.phase == "pickup" else []
     return choice + [name for name in (contract, announcement) if name is not None]

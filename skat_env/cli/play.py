@@ -1,12 +1,15 @@
 """`skat play`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skat_env.cli.common import DEFAULT_RULESET_NAME, RulesetName
+from skat_env.cli.rulesets import OptionalRuleset, chosen_ruleset
 from skat_env.errors import SkatError, one_of, whole_number
+
+if TYPE_CHECKING:
+    from skat_env.game import Ruleset
 
 _DECLARER_FOR_ROLE = {"any": None, "declarer": 0, "defender": 1}
 _FOREHAND_FOR_ROLE = {"any": None, "forehand": 0, "middlehand": 2, "rearhand": 1}
@@ -36,7 +39,7 @@ def play(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add each round to this record file.")
     ] = None,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    ruleset: OptionalRuleset = None,
     deals: Annotated[
         int | None, typer.Option(metavar="N", help="Play a list of N deals, or a match of at most N.")
     ] = None,
@@ -50,27 +53,33 @@ def play(
     from skat_env.bots.advice import bot_label, check_adviser, default_bot
     from skat_env.bots.base import check_ruleset
     from skat_env.cli.terminal import NamedBot, TerminalTable
-    from skat_env.game import Match, find_ruleset
+    from skat_env.game import Match
+    from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT
     from skat_env.game.seeds import derive_seed, random_streams
-    from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, MAX_ROUNDS, match_length
+    from skat_env.game.settings import match_length
 
-    rules = find_ruleset(ruleset)
+    def load(place: int, spec: str) -> NamedBot:
+        return NamedBot(bot_label(spec), load_bot(spec, derive_seed(seed, "play", place)))
+
+    if bots and len(bots) > 2:
+        raise SkatError(f"there are two seats for bots, but {len(bots)} are named")
+    role = one_of("role", role.lower(), _DECLARER_FOR_ROLE | _FOREHAND_FOR_ROLE)
+    specs = [bots[0], bots[-1], hint_bot] if bots else [None, None, hint_bot]
+    chosen = {place: load(place, spec) for place, spec in enumerate(specs) if spec is not None}
+    rules = chosen_ruleset(ruleset, (bot for _, bot in chosen.values())) or (
+        DEFAULT_RULESET if role in _DECLARER_FOR_ROLE else TOURNAMENT
+    )
     mode = "match" if match or target is not None or deals is not None else "round"
-    default = default_bot(rules, mode == "match")
-    specs = bots or [default]
-    if len(specs) > 2:
-        raise SkatError(f"there are two seats for bots, but {len(specs)} are named")
-    if rules.has_auction and target is not None:
-        raise SkatError("a tournament list has no target; set its length with --deals")
-    rounds = DEFAULT_MAX_ROUNDS if deals is None else whole_number("--deals", deals, 1, MAX_ROUNDS)
-    length = match_length(mode, DEFAULT_TARGET if target is None else target, rounds, rules)
+    rounds = _most_rounds(rules, target, deals)
+    length = match_length(mode, target, rounds, rules)
     roles = _FOREHAND_FOR_ROLE if rules.has_auction else _DECLARER_FOR_ROLE
-    seat = roles[one_of("role", role.lower(), roles)]
-    declarer, forehand = (None, seat) if rules.has_auction else (seat, None)
+    if role not in roles:
+        raise SkatError(f"the ruleset {rules.name} has no role {role} at first; use {', '.join(roles)}")
+    declarer, forehand = (None, roles[role]) if rules.has_auction else (roles[role], None)
 
+    default = default_bot(rules, mode == "match")
     first, second, adviser = named = [
-        NamedBot(bot_label(spec), load_bot(spec, derive_seed(seed, "play", place)))
-        for place, spec in enumerate([specs[0], specs[-1], hint_bot or default])
+        chosen.get(place) or load(place, default) for place in range(len(specs))
     ]
     for name, bot in named:
         check_ruleset(bot, name, rules)
@@ -80,3 +89,21 @@ def play(
     if record is not None:
         table.save_to(record)
     table.play()
+
+
+def _most_rounds(rules: "Ruleset", target: int | None, deals: int | None) -> int:
+    """Only `--deals` may end a match before its target."""
+    from skat_env.game.settings import MAX_ROUNDS, MAX_TARGET, MatchLength
+
+    if rules.has_auction and target is not None:
+        raise SkatError("a tournament list has no target; set its length with --deals")
+    if deals is not None:
+        return whole_number("--deals", deals, 1, MAX_ROUNDS)
+    if target is None:
+        return rules.default_max_rounds
+    needed = MatchLength(whole_number("--target", target, 1, MAX_TARGET), MAX_TARGET).most_rounds
+    if needed > MAX_ROUNDS:
+        raise SkatError(
+            f"a match has at most {MAX_ROUNDS} rounds, which may not reach {target:,}; lower --target"
+        )
+    return max(needed, rules.default_max_rounds)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from skat_env.cli.common import DEFAULT_RULESET_NAME, AsJson, RulesetName, refuse_replacing
+from skat_env.cli.common import DEFAULT_RULESET_NAME, AsJson, refuse_replacing
+from skat_env.cli.rulesets import OptionalRuleset
 from skat_env.errors import SkatError, printable
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ def register(app: typer.Typer) -> None:
     app.command("import")(import_records)
 
 
-def replay(file: RecordFile, game: GameNumber = None, ruleset: RulesetName = DEFAULT_RULESET_NAME) -> None:
-    """Show recorded games trick by trick. --ruleset tournament shows ISS games whole, with their auctions."""
+def replay(file: RecordFile, game: GameNumber = None, ruleset: OptionalRuleset = None) -> None:
+    """Show recorded games trick by trick."""
     from skat_env.analysis.commentary import replay_text
 
     for record in chosen_records(file, game, ruleset):
@@ -53,7 +54,7 @@ def import_records(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")] = False,
     as_json: AsJson = False,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    ruleset: OptionalRuleset = None,
 ) -> None:
     """Convert ISS games to our records, or back, and count what is skipped by reason.
 
@@ -65,8 +66,12 @@ def import_records(
     from skat_env.records.writer import is_iss_file, replace_lines
 
     out = None if out is None else user_path(out)
-    writes_iss, rules = out is not None and is_iss_file(out), find_ruleset(ruleset)
-    scan = _Scan(files, (TOURNAMENT if writes_iss else rules).name)
+    writes_iss = out is not None and is_iss_file(out)
+    if force and out is None:
+        raise SkatError("--force replaces the output file, so it needs --out")
+    if writes_iss and ruleset is not None and find_ruleset(ruleset) is not TOURNAMENT:
+        raise SkatError(f"{out} would hold ISS games, whose ruleset is tournament, not {ruleset}")
+    scan = _Scan(files, ruleset, TOURNAMENT.name if writes_iss else DEFAULT_RULESET_NAME)
     if out is None:
         for _ in scan.each(lambda record: record, may_be_empty=True):
             pass
@@ -89,13 +94,15 @@ def import_records(
 class _Scan:
     """Reads files, reports damaged lines as it meets them, and counts the rest."""
 
-    def __init__(self, files: list[Path], ruleset: str) -> None:
+    def __init__(self, files: list[Path], ruleset: str | None, for_iss: str) -> None:
+        """Without a `ruleset`, our records have their own, and ISS games are read under `for_iss`."""
         from skat_env.records import read_records
 
         self.loaded = 0
         self.skipped: Counter[str] = Counter()
-        self._files = files
-        self._readers = [read_records(file, self._note_line, ruleset) for file in files]
+        self._files, self._ruleset = files, ruleset
+        for_iss = for_iss if ruleset is None else ruleset
+        self._readers = [read_records(file, self._note_line, for_iss) for file in files]
 
     def each(
         self, convert: Callable[["Record"], Converted], may_be_empty: bool = False
@@ -106,6 +113,7 @@ class _Scan:
 
         for file, reader in zip(self._files, self._readers, strict=True):
             for record in reader:
+                _check_ruleset(file, record, self._ruleset)
                 try:
                     converted = convert(record)
                 except SkatError as error:
@@ -141,13 +149,26 @@ class _Scan:
                 typer.echo("Further damaged lines are only counted.", err=True)
 
 
-def chosen_records(file: Path, game: int | None, ruleset: str = DEFAULT_RULESET_NAME) -> Iterator["Record"]:
+def _check_ruleset(file: Path, record: "Record", ruleset: str | None) -> None:
+    from skat_env.game import find_ruleset
+
+    if ruleset is not None and (own := record.game.ruleset) is not find_ruleset(ruleset):
+        raise SkatError(
+            f"{file}, game {record.number}: its ruleset is {own.name}, not {ruleset}; leave --ruleset out"
+        )
+
+
+def chosen_records(file: Path, game: int | None, ruleset: str | None) -> Iterator["Record"]:
+    """ISS games are tournament Skat, unless `ruleset` asks for them without their auction."""
+    from skat_env.game.rulesets import TOURNAMENT
     from skat_env.records import read_record
 
     if game is not None:
-        yield read_record(file, game, ruleset)
+        record = read_record(file, game, TOURNAMENT if ruleset is None else ruleset)
+        _check_ruleset(file, record, ruleset)
+        yield record
         return
-    scan = _Scan([file], ruleset)
+    scan = _Scan([file], ruleset, TOURNAMENT.name)
     yield from scan.each(lambda record: record)
     if scan.skipped:
         typer.echo(f"Skipped: {scan.skip_summary}.", err=True)

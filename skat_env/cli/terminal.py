@@ -31,7 +31,7 @@ _COMMANDS = {
     "help": "this list",
     "quit": "stop playing",
 }
-_ALIASES = {"?": "hint", "exit": "quit"}
+_ALIASES = {"?": "hint", "tipp": "hint", "hilfe": "help", "exit": "quit", "ende": "quit"}
 
 
 class NamedBot(NamedTuple):
@@ -112,6 +112,10 @@ class TerminalTable:
                 say(printable(f"{error}{guess}")[:_LONGEST_MESSAGE])
 
     def _obey(self, command: str, argument: str, view: SeatView) -> None:
+        if bool(argument) != (command == "save"):
+            raise SkatError(
+                f"{command} takes nothing after it" if argument else "name a file: save games.jsonl"
+            )
         if command == "quit":
             raise EOFError
         if command == "hint":
@@ -121,7 +125,7 @@ class TerminalTable:
                 self._narrator.show_trick(view, taken)
             else:
                 say("No trick has been taken yet.")
-        elif command == "save" and argument:
+        elif command == "save":
             self._save_as(argument)
         else:
             say("\n".join(f"  {name}  {meaning}" for name, meaning in _COMMANDS.items()))

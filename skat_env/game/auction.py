@@ -5,16 +5,12 @@ from typing import Any, NamedTuple
 
 from skat_env.engine.bits import members_of
 from skat_env.engine.game_value import BIDS
-from skat_env.engine.state import BID, BIDDING, HOLD, JUMP, NUM_SEATS, PASS
+from skat_env.engine.state import BID, BIDDING, HOLD, JUMP, NUM_SEATS, PASS, TOURNAMENT_RULES
 from skat_env.errors import IllegalActionError, MalformedActionError
+from skat_env.notation.calls import parse_call
 
 BID_VALUES: tuple[int, ...] = tuple(BIDS[1:].tolist())
-_WORDS = {
-    **dict.fromkeys(("y", "yes", "hold", "j", "ja"), HOLD),
-    **dict.fromkeys(("p", "pass", "passe", "weg", "no", "nein"), PASS),
-    "bid": BID,
-    "jump": JUMP,
-}
+_ACTIONS = {"pass": PASS, "bid": BID, "hold": HOLD, "jump": JUMP}
 
 
 class Call(NamedTuple):
@@ -65,7 +61,7 @@ def auction_actions(public: Any) -> list[int]:
         if call.action == "bid":
             before, level = level, BID_VALUES.index(call.value) + 1
             actions += [JUMP] * (level - before - 1)
-        actions.append(_WORDS[call.action])
+        actions.append(_ACTIONS[call.action])
     return actions + [JUMP] * (int(public["next_level"]) - level - 1)
 
 
@@ -76,12 +72,18 @@ def spoken_calls(public: Any) -> list[str]:
 
 
 def actions_for_call(public: Any, call: int | str) -> list[int]:
-    """The actions for a call as people say it: a number, `y` or `p`."""
-    word = str(call).strip().lower()
-    if word in _WORDS:
-        return [_WORDS[word]]
-    if not word.isdecimal():
-        raise MalformedActionError(f"{call!r} is no call; bid with a number, hold with y, or pass with p")
+    """The actions for a call as people say it: a number, or a word such as `y`, `p`, `hab ich` or `weg`."""
+    if public["ruleset"] != TOURNAMENT_RULES:
+        raise MalformedActionError(
+            f"the call {call!r} belongs to the ruleset tournament; this one has no auction"
+        )
+    is_listening = public["phase"] == BIDDING and public["to_move"] != public["speaker"]
+    bid = int(BIDS[public["levels"].max()]) if is_listening else 0
+    word = parse_call(call, bid)
+    if word in _ACTIONS:
+        return [_ACTIONS[word]]
+    if is_listening and word == str(bid):  # A listener may hold by saying the number again.
+        return [HOLD]
     if word not in (spelled := [str(value) for value in BID_VALUES]):
         raise MalformedActionError(
             f"no game is worth {word[:20]}; the bids are {' '.join(spelled[:12])} and so on"

@@ -29,6 +29,8 @@ def reason_against(view: "SeatView", action: int, legal: list[int]) -> str:
         return f"a contract must be named now: {choices}"
     if view.phase == "announcement":
         return f"{_in_announcement(view, action)}: {choices}"
+    if action in (PASS, BID, HOLD, JUMP):
+        return "the auction is over"
     if action >= NUM_CARDS:
         return (
             "two cards must be discarded first"

@@ -3,6 +3,7 @@
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
+from skat_env.engine.cards import NULL
 from skat_env.engine.state import (
     FIRST_ANNOUNCEMENT_ACTION,
     FIRST_CONTRACT_ACTION,
@@ -60,6 +61,9 @@ def check_order(history: History) -> None:
         **({"the announcement": history.announcement is not None} if history.ruleset.has_auction else {}),
         "a card played": bool(history.plays),
     }
+    is_announced = history.announcement not in (None, "plain") and history.contract != NULL
+    if is_announced and (history.is_hand is False or history.skat):
+        raise SkatError(f"{history.announcement} can be announced only in a Hand game, with the skat unseen")
     if history.plays and history.contract is None:
         raise SkatError("cards have been played, so the contract must be given")
     for (earlier, has_earlier), (later, has_later) in pairwise(steps.items()):
@@ -87,7 +91,9 @@ def check_shown(history: History, view: SeatView) -> None:
 
 
 def _why_no_skat(history: History) -> str:
-    return "is a defender and" if history.declarer not in (None, history.seat) else "has not picked up and"
+    if history.declarer not in (None, history.seat):
+        return "is a defender and"
+    return "plays a Hand game and" if history.is_hand else "has not picked up and"
 
 
 def check_knowledge(history: History) -> None:

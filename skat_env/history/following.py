@@ -1,6 +1,5 @@
 """Following an auction or the play without knowing the hands."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,15 @@ from skat_env.engine.state import (
     PLAYING,
     TABLE,
 )
-from skat_env.errors import SkatError, list_of
+from skat_env.errors import SkatError, list_of, whole_number
 from skat_env.game import Game
 from skat_env.game.settings import SINGLE_ROUND, check_seat
+from skat_env.notation import TOURNAMENT_CONTRACT_NAMES, CardLike, parse_card, parse_contract, split_calls
 
 
 def follow_auction(auction: Any, forehand: int, declarer: int | None = None) -> tuple[list[int], int | None]:
     """The actions of these calls, and who has won with them, which must be `declarer` if that is given."""
-    calls = (
-        re.findall(r"[^\s,;]+", auction) if isinstance(auction, str) else list_of("auction", "calls", auction)
-    )
+    calls = split_calls(auction) if isinstance(auction, str) else list_of("auction", "calls", auction)
     game = Game.deal(0, leader=forehand, ruleset="tournament")
     for number, call in enumerate(calls, 1):
         try:
@@ -36,14 +34,19 @@ def follow_auction(auction: Any, forehand: int, declarer: int | None = None) -> 
 class TrickFollower:
     """Follows the play without knowing the hands, and so tells who plays next and who has shown a void."""
 
-    def __init__(self, leader: int, contract: int) -> None:
+    def __init__(self, leader: int, contract: int | str) -> None:
+        leader = check_seat("leader", leader)
+        if isinstance(contract, str):
+            contract = parse_contract(contract, TOURNAMENT_CONTRACT_NAMES)
+        contract = whole_number("contract", contract, 0, len(TOURNAMENT_CONTRACT_NAMES) - 1)
         self._table = np.zeros(1, TABLE)
         single.start_first_round(self._table, leader, leader, *SINGLE_ROUND)
         self._table["public"]["phase"], self._table["public"]["contract"] = PLAYING, contract
         self.to_move = leader
         self._hands = self._table["hands"][0]
 
-    def play(self, card: int) -> None:
+    def play(self, card: CardLike) -> None:
+        card = parse_card(card)
         self._hands[self.to_move] = 1 << card  # A seat's only card is always legal.
         self.to_move = single.try_action(self._table, card)
 

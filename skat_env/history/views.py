@@ -1,6 +1,6 @@
 """From a history to a view, and back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from skat_env.engine.state import (
@@ -14,21 +14,20 @@ from skat_env.game import Game
 from skat_env.game.auction import spoken_calls
 from skat_env.game.deal import refuse_duplicates
 from skat_env.game.match import enter_match
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.settings import (
-    DEFAULT_MAX_ROUNDS,
-    DEFAULT_TARGET,
     MAX_TARGET,
     SINGLE_ROUND,
     MatchLength,
     check_seat,
-    match_length,
+    episode_length,
 )
 from skat_env.game.view import SeatView
 from skat_env.history.checks import History, check_knowledge, check_order, check_shown
 from skat_env.history.fitting import fitting_game
 from skat_env.history.following import follow_auction
-from skat_env.notation import ANNOUNCEMENT_NAMES, Cards, card_names, parse_cards
+from skat_env.notation import ANNOUNCEMENT_NAMES, Cards, card_names, parse_cards, parse_plays
+from skat_env.notation.contracts import is_tournament_game, parse_game
 
 
 def view_from_history(
@@ -46,7 +45,7 @@ def view_from_history(
     max_rounds: int | None = None,
     round_index: int | None = None,
     phase: str | None = None,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
     auction: str | Iterable[int | str] = (),
     is_hand: bool | None = None,
     announcement: str | None = None,
@@ -61,7 +60,7 @@ def view_from_history(
 
     In tournament Skat `leader` is forehand, and `auction` holds the calls, such as `"18 y 20 p p"`. `is_hand`
     and `announcement` are given once they are chosen, and `open_hand` once the declarer's cards are shown.
-    `max_rounds` makes the deal part of a list.
+    `max_rounds` makes the deal part of a list. With an `auction`, the `ruleset` may be left out.
 
     >>> view = view_from_history(
     ...     seat=1, hand="CJ CA C7 SA S9 S8 HK HQ D8 D7", declarer=0, contract="grand", plays="SJ"
@@ -69,7 +68,7 @@ def view_from_history(
     >>> card_names(view.legal_actions())
     ['CJ']
     """
-    ruleset = find_ruleset(ruleset)
+    ruleset = find_ruleset((TOURNAMENT if auction else DEFAULT_RULESET) if ruleset is None else ruleset)
     if ruleset.has_auction:
         leader = 0 if leader is None else check_seat("leader", leader)
         calls, declarer = follow_auction(auction, leader, declarer)
@@ -78,6 +77,8 @@ def view_from_history(
     else:
         calls, declarer = [], check_seat("declarer", declarer)
         leader = declarer if leader is None else check_seat("leader", leader)
+    if ruleset.has_auction and isinstance(contract, str) and is_tournament_game(contract):
+        contract, is_hand, announcement = _whole_game(contract, is_hand, announcement)
     history = History(
         ruleset=ruleset,
         seat=check_seat("seat", seat),
@@ -89,7 +90,7 @@ def view_from_history(
         if announcement is None
         else one_of("announcement", announcement, ANNOUNCEMENT_NAMES),
         hand=_cards("hand", hand, HAND_SIZE + SKAT_SIZE),
-        plays=_cards("plays", plays, NUM_PLAYS),
+        plays=_cards("plays", plays, NUM_PLAYS, parse_plays),
         discards=_cards("discards", discards, SKAT_SIZE),
         skat=_cards("skat", skat, SKAT_SIZE),
         open_hand=_cards("open_hand", open_hand, HAND_SIZE),
@@ -111,6 +112,8 @@ def view_from_history(
 
 def history_of(view: SeatView) -> dict[str, Any]:
     """The arguments from which `view_from_history` rebuilds this view, ready for JSON."""
+    if not isinstance(view, SeatView):
+        raise SkatError(f"history_of takes a view, such as game.view(0), not {type(view).__name__}")
     in_match = view.in_match
     history = {
         "seat": view.seat,
@@ -139,9 +142,24 @@ def history_of(view: SeatView) -> dict[str, Any]:
     return history
 
 
-def _cards(name: str, cards: Cards | None, most: int) -> list[int]:
+def _whole_game(
+    text: str, is_hand: bool | None, announcement: str | None
+) -> tuple[str | None, bool | None, str | None]:
+    """A contract such as `null ouvert` or `Pik Hand` also says what the other two arguments would."""
+    contract, says_hand, named = parse_game(text)
+    named = None if named == "plain" else named
+    if says_hand and is_hand is False:
+        raise SkatError(f"{text!r} needs a Hand game, but is_hand is false")
+    if named and announcement not in (None, named):
+        raise SkatError(f"{text!r} announces {named}, but announcement is {announcement!r}")
+    return contract, says_hand or is_hand, named or announcement
+
+
+def _cards(
+    name: str, cards: Cards | None, most: int, parse: Callable[[Cards], list[int]] = parse_cards
+) -> list[int]:
     try:
-        parsed = parse_cards(() if cards is None else cards)
+        parsed = parse(() if cards is None else cards)
         refuse_duplicates(parsed)
     except SkatError as error:
         raise SkatError(f"{name}: {error}") from None
@@ -162,8 +180,7 @@ def _replay(game: Game, actions: list[int]) -> Game:
 
 def _length(ruleset: Ruleset, target: int | None, max_rounds: int | None) -> MatchLength:
     if target is not None or (ruleset.has_auction and max_rounds is not None):
-        rounds = DEFAULT_MAX_ROUNDS if max_rounds is None else max_rounds
-        return match_length("match", DEFAULT_TARGET if target is None else target, rounds, ruleset)
+        return episode_length("match", target, max_rounds, ruleset)
     if max_rounds not in (None, SINGLE_ROUND.max_rounds):
         raise SkatError("max_rounds belongs to a match, so give its target too")
     return SINGLE_ROUND

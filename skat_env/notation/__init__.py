@@ -1,7 +1,9 @@
 """Cards, contracts and actions as people write them."""
 
-from skat_env.notation.actions import action_id, parse_action, parse_contract, split_moves
-from skat_env.notation.cards import parse_card, parse_cards
+from skat_env.notation.actions import action_id, parse_action, split_moves
+from skat_env.notation.calls import split_calls
+from skat_env.notation.cards import parse_card, parse_cards, parse_plays
+from skat_env.notation.contracts import parse_contract
 from skat_env.notation.display import sort_for_display
 from skat_env.notation.names import (
     ACTION_NAMES,
@@ -42,6 +44,8 @@ __all__ = [
     "parse_card",
     "parse_cards",
     "parse_contract",
+    "parse_plays",
     "sort_for_display",
+    "split_calls",
     "split_moves",
 ]

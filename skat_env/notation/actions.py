@@ -1,44 +1,21 @@
-"""Reading a contract, an action, or a typed line of them."""
+"""Reading an action, or a typed line of them."""
 
 import re
 from contextlib import suppress
 from typing import Any
 
-from skat_env.engine.cards import GRAND
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, NUM_ACTIONS, SKAT_SIZE
-from skat_env.errors import MalformedActionError, SkatError, suggestion, whole_number
+from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.state import NUM_ACTIONS, SKAT_SIZE
+from skat_env.errors import MalformedActionError, SkatError, whole_number
+from skat_env.notation.calls import spoken_action
 from skat_env.notation.cards import parse_card, parse_cards
-from skat_env.notation.names import ACTION_NAMES, CONTRACT_NAMES, TOURNAMENT_CONTRACT_NAMES, card_names
+from skat_env.notation.contracts import game_words, is_tournament_game
+from skat_env.notation.names import ACTION_NAMES, TOURNAMENT_ACTION_NAMES, card_names
 from skat_env.notation.tokens import AmbiguousCardError
-from skat_env.notation.vocabulary import SUITS, SYMBOLS, plain
+from skat_env.notation.vocabulary import plain
 
-_CONTRACTS = {
-    **{word: suit for word, suit in SUITS.items() if word != "P"},  # That is a pass.
-    **{
-        word.upper(): index
-        for index, name in enumerate(TOURNAMENT_CONTRACT_NAMES)
-        for word in (name, name[0])
-    },
-    "غراند": GRAND,
-}
-_LONGEST_DECLARATION = len(["grand", "hand", "schneider", "schwarz", "ouvert"])
-
-
-def parse_contract(contract: Any, names: tuple[str, ...] = CONTRACT_NAMES) -> int:
-    """The index of a contract among a ruleset's `names`, given by its name, initial or symbol."""
-    found = _contract(contract) if isinstance(contract, str) else None
-    if found is None or found >= len(names):
-        raise SkatError(f"unknown contract {contract!r}{suggestion(contract, names)}; use {', '.join(names)}")
-    return found
-
-
-def _contract(text: str) -> int | None:
-    word, *rest = plain(text).upper().split() or [""]
-    if word == "K" and not rest:
-        raise MalformedActionError(f"{text!r} is ambiguous: it could mean Kreuz or Karo")
-    found = _CONTRACTS.get(word)
-    # The browser table follows a suit's name with its symbol.
-    return found if all(symbol in SYMBOLS and SYMBOLS[symbol] == found for symbol in rest) else None
+_LONGEST_DECLARATION = 12
+"""In words, as in `ich spiele Grand aus der Hand mit Schneider und Schwarz angesagt, offen`."""
 
 
 def action_id(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
@@ -46,7 +23,9 @@ def action_id(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
     try:
         return whole_number("an action", action, 0, len(names) - 1)
     except SkatError as error:
-        raise MalformedActionError(str(error)) from None
+        is_tournaments = type(action) is int and len(names) <= action < len(TOURNAMENT_ACTION_NAMES)
+        owner = ", which belongs to the ruleset tournament" if is_tournaments else ""
+        raise MalformedActionError(f"{error}{owner}") from None
 
 
 def parse_action(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
@@ -64,9 +43,14 @@ def parse_action(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
     except AmbiguousCardError as error:
         raise MalformedActionError(str(error)) from None
     except SkatError:
-        contract = _contract(action)
-    if contract is not None and FIRST_CONTRACT_ACTION + contract < len(names):
-        return FIRST_CONTRACT_ACTION + contract
+        words = game_words(action)
+    name = words[0] if len(words) == 1 and words[0] in TOURNAMENT_ACTION_NAMES[NUM_CARDS:] else None
+    if (name := name or spoken_action(action)) in names:
+        return names.index(name)
+    if (name and len(text) > 1) or is_tournament_game(action):
+        if names == ACTION_NAMES:
+            raise MalformedActionError(f"{action!r} belongs to the ruleset tournament, and not to this one")
+        raise MalformedActionError(f"{action!r} is several actions: Hand, the contract and the announcement")
     others = f", nor one of {', '.join(names[NUM_ACTIONS:])}" if names[NUM_ACTIONS:] else ""
     raise MalformedActionError(
         f"{action!r} is neither a card, such as CJ, nor a contract, such as grand{others}"
@@ -79,14 +63,15 @@ def split_moves(line: str) -> list[str]:
     >>> split_moves("Kreuz Bube, Pik 7, Herz")
     ['CJ', 'S7', 'Herz']
     """
-    words = re.findall(r"[^\s,;]+", line)
+    found = list(re.finditer(r"[^\s,;]+", line))
+    words = [word[0] for word in found]
     if words[-1:] in (["d"], ["D"]):  # After two discards, it is the contract and no Dame.
         with suppress(SkatError):
-            if len(cards := parse_cards(" ".join(words[:-1]))) == SKAT_SIZE:
+            if len(cards := parse_cards(line[: found[-1].start()])) == SKAT_SIZE:
                 return [*card_names(cards), words[-1]]
     for end in range(len(words), 0, -1)[: _LONGEST_DECLARATION + 1]:
         try:
-            if cards := parse_cards(" ".join(words[:end])):
+            if cards := parse_cards(line[: found[end - 1].end()]):
                 return [*card_names(cards), *words[end:]]
         except AmbiguousCardError:
             raise

@@ -5,8 +5,11 @@ from itertools import groupby, takewhile
 from typing import Any
 
 from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import SkatError, list_of, whole_number
 from skat_env.notation.names import CARD_NAMES
+from skat_env.notation.numbering import Row, numbered_rows
+from skat_env.notation.sharing import refuse_ranges, spelled_out
 from skat_env.notation.tokens import (
     CARD_IDS,
     NOTHING,
@@ -15,6 +18,7 @@ from skat_env.notation.tokens import (
     ambiguous,
     has_dash,
     refuse_k_as_suit,
+    settled,
     tokenize,
     unknown,
 )
@@ -24,10 +28,10 @@ _BY_NAME = {name: card for card, name in enumerate(CARD_NAMES)}
 # What is printed before a row of cards.
 _LABEL = re.compile(
     r"""\A(?:
-        (?:hand|skat|discards|legal|player\ \d|open\ hand\ of\ .*)\s*:  # skat play, OpenSpiel
+        (?:hand|skat|discards|legal|player\ \d|open\ hand\ of\ [^♣♠♥♦]*?(?=:\s))\s*:  # skat play, OpenSpiel
       | (?:fore|middle|rear|vor|mittel|hinter)hand\s*:                  # books
-      | (?:seat\ \d(?:\ \(.*\))?|skat|discards)\ {2}                    # skat replay
-      | (?:>\ )?player_\d\ [^♣♠♥♦]*                                     # the text render
+      | (?:seat\ \d(?:\ \(.*?\))?|skat|discards)\ {2}                    # skat replay
+      | (?:>\ )?player_\d\ +[a-z]*\ +-?\d+\ +\d+\ \                  # the text render
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -58,26 +62,48 @@ def parse_cards(cards: Any) -> list[int]:
         return [parse_card(card) for card in list_of("cards", "names or ids", cards)]
     if all(word in _BY_NAME for word in cards.split()):  # As our records have them.
         return [_BY_NAME[word] for word in cards.split()]
+    return [card for row in _rows(cards) for card in row.cards]
+
+
+def parse_plays(plays: Any) -> list[int]:
+    """Like `parse_cards`, for all of a round's cards in the order played. Trick numbers must fit them."""
+    if not isinstance(plays, str):
+        return parse_cards(plays)
+    cards: list[int] = []
+    for number, row in _rows(plays):
+        if number is not None and len(cards) != (due := (number - 1) * NUM_SEATS):
+            raise SkatError(f"trick {number} follows {len(cards)} cards, not {due}; give every card so far")
+        cards += row
+    words = re.findall(r"\w+", plays)
+    if words[:1] == ["1"] and cards[:1] == [1] and not all(map(str.isdecimal, words)) and number is None:
+        raise ambiguous("1", "a trick's number, which is written '1.'", "a card id")
+    return cards
+
+
+def _rows(cards: str) -> list[Row]:
     text = _LABEL.sub("", plain(cards.replace("\ufeff", " ")))
-    return _read(text, takes_ids=not has_dash(text))  # After a dash, a number may be negative or end a range.
+    takes_ids = not has_dash(text)  # After a dash, a number may be negative or end a range.
+    return numbered_rows(text, lambda row: _read(row, takes_ids))
 
 
 def _read(text: str, takes_ids: bool) -> list[int]:
-    tokens = _paired(words := tokenize(text))
+    refuse_ranges(words := tokenize(text))
+    tokens = _paired(words := settled(spelled_out(words)))
     ids = [token.text for token in tokens if not token.suit]
     if ids and any(word.is_lone_suit or (word.is_lone_rank and word.text not in CARD_IDS) for word in words):
         raise SkatError(f"{ids[0]!r} is no rank in Skat, and card ids cannot stand among bare ranks")
     if ids and not takes_ids:
         raise unknown(text)
     if ids and (numbers := [token for token in tokens if token.suit and token.text in CARD_IDS]):
-        text, suit, rank, _ = numbers[0]
-        raise ambiguous(text, card_of(suit, rank), f"a card id, like {ids[0]}")
+        raise ambiguous(
+            numbers[0].text, card_of(numbers[0].suit, numbers[0].rank), f"a card id, like {ids[0]}"
+        )
     return [card_of(token.suit, token.rank) if token.suit else CARD_IDS[token.text] for token in tokens]
 
 
 def _paired(tokens: list[Token]) -> list[Token]:
     """Give each lone rank its suit. What is left are cards and ids."""
-    runs = [(is_loose, list(run)) for is_loose, run in groupby(tokens, _is_loose)]
+    runs = [(is_loose, list(run)) for is_loose, run in groupby(tokens, lambda token: token.is_loose)]
     paired: list[Token] = []
     last_card = NOTHING
     for (is_loose, run), (_, following) in zip(runs, [*runs[1:], (False, [NOTHING])], strict=False):
@@ -86,10 +112,6 @@ def _paired(tokens: list[Token]) -> list[Token]:
         paired += run
         last_card = next((token for token in reversed(run) if token.suit), last_card)
     return paired
-
-
-def _is_loose(token: Token) -> bool:
-    return token.is_lone_suit or token.is_lone_rank
 
 
 def _suit_first(run: list[Token], last_card: Token, next_card: Token) -> list[Token]:

@@ -1,7 +1,6 @@
 """A text as tokens: whole cards, card ids, and suits and ranks that stand alone."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from skat_env.engine.cards import NUM_CARDS
@@ -22,10 +21,12 @@ from skat_env.notation.vocabulary import (
 CARD_IDS = {str(card): card for card in range(NUM_CARDS)}
 
 _DASHES = "-‐‑–—−"
-_WORD = re.compile(rf"""[{_DASHES}]|[^{_DASHES}\s,;.:|/_+·•،()\[\]{{}}'"‘’„“”]+""")
+_WORD = re.compile(rf"""([^{_DASHES}\s,;.:|/_+&·•،()\[\]{{}}'"‘’„“”]+)""")
 _SYMBOL = re.compile(f"([{SUIT_SYMBOLS}])")
 _SHORT_RANK = re.compile("10|[789TJQKABDOUZ]")
-_FILLERS = ("AND", "UND", "&", "THE")
+_FILLERS = ("AND", "UND", "SOWIE", "THE", "DER", "DIE", "DAS")
+_SHORT_UND = re.compile(r"(?<=\s)u\.(?=\s)")
+_OF = ("OF", "IN", "VON")
 
 
 class AmbiguousCardError(SkatError):
@@ -39,6 +40,16 @@ class Token(NamedTuple):
     suit: str = ""
     rank: str = ""
     is_rank_first: bool = False
+    gap: str = ""
+    """The marks and fillers before the next token."""
+    has_of: bool = False
+    """As in `ten of hearts`."""
+    lacks_ranks: bool = False
+    """A suit with a dash in place of ranks: a void, or the start of `Herz- und Karo-Dame`."""
+
+    @property
+    def is_loose(self) -> bool:
+        return self.is_lone_suit or self.is_lone_rank
 
     @property
     def is_lone_suit(self) -> bool:
@@ -75,41 +86,54 @@ def has_dash(text: str) -> bool:
 
 
 def tokenize(text: str) -> list[Token]:
-    words = [word for word in _apart(_WORD.findall(text)) if word.upper() not in _FILLERS]
+    words = _words(text)
     tokens: list[Token] = []
     last_suit = ""
-    for word, following in zip(words, [*words[1:], ""], strict=False):
+    for (word, gap), (following, _) in zip(words, [*words[1:], ("", "")], strict=False):
         last = tokens[-1] if tokens else NOTHING
-        follows_suit = last.is_lone_suit or (last.text.upper() == "D" and last_suit in ("", *ENGLISH_SUITS))
-        if word in _DASHES:
-            if follows_suit and _is_void(last, following):
-                tokens.pop()
-        elif (follows_suit and _are_ranks(word)) or (word.upper() == "AS" and last_suit in GERMAN_SUITS):
+        if (_is_suit(last, last_suit) and _are_ranks(word)) or (
+            word.upper() == "AS" and last_suit in GERMAN_SUITS
+        ):
             ranks = [word.upper()] if word.upper() in RANKS else _SHORT_RANK.findall(word.upper())
             tokens += [Token(rank, rank=rank) for rank in ranks]
-        elif word.upper() == "OF" and last.is_lone_rank and following.upper() in SUITS:
-            tokens[-1] = last._replace(is_rank_first=True)
-        elif last.is_lone_rank and last.is_rank_first:  # The suit after "of".
+        elif word.upper() in _OF and last.is_lone_rank and following.upper() in SUITS:
+            tokens[-1] = last._replace(is_rank_first=True, has_of=True)
+        elif last.is_lone_rank and last.has_of:
             tokens[-1] = last._replace(suit=(last_suit := word.upper()))
         else:
             tokens.append(_token(word))
             last_suit = tokens[-1].suit or last_suit
-    return _settled(tokens)
+        last = tokens[-1] = tokens[-1]._replace(gap=gap)
+        if has_dash(gap) and _is_suit(last, last_suit) and _lacks_ranks(last, following):
+            tokens[-1] = last._replace(suit=last.suit or "D", rank="", lacks_ranks=True)
+    return tokens
 
 
-def _apart(words: list[str]) -> Iterator[str]:
-    """`♥AK♠7` is four words."""
-    for word in words:
-        is_card = word.upper() in SUIT_FIRST or word.upper() in RANK_FIRST
-        yield from [word] if is_card else filter(None, _SYMBOL.split(word))
+def _words(text: str) -> list[tuple[str, str]]:
+    """Each word, with what stands between it and the next. `♥AK♠7` is four words."""
+    words: list[tuple[str, str]] = []
+    pieces = _WORD.split(spelled := _SHORT_UND.sub("und", text))
+    if spelled != text and any(piece.upper() in GERMAN_DECK_SUITS for piece in pieces):
+        raise ambiguous("u.", "und", "Unter")
+    for word, gap in zip(pieces[1::2], pieces[2::2], strict=True):
+        if word.upper() not in _FILLERS:
+            is_card = word.upper() in SUIT_FIRST or word.upper() in RANK_FIRST
+            *parts, end = [word] if is_card else filter(None, _SYMBOL.split(word))
+            words += [*((part, "") for part in parts), (end, gap)]
+        elif words:
+            words[-1] = (words[-1][0], words[-1][1] + word + gap)
+    return words
+
+
+def _is_suit(token: Token, last_suit: str) -> bool:
+    return token.is_lone_suit or (token.text.upper() == "D" and last_suit in ("", *ENGLISH_SUITS))
 
 
 def _are_ranks(word: str) -> bool:
     return word.upper() in RANKS or (bool(word) and not _SHORT_RANK.sub("", word.upper()))
 
 
-def _is_void(suit: Token, after_dash: str) -> bool:
-    """Books print a dash for a suit of which a hand has no card."""
+def _lacks_ranks(suit: Token, after_dash: str) -> bool:
     return not _are_ranks(after_dash) or (after_dash.upper() == "D" and suit.suit in ENGLISH_SUITS)
 
 
@@ -129,7 +153,7 @@ def _token(word: str) -> Token:
     raise unknown(word)
 
 
-def _settled(tokens: list[Token]) -> list[Token]:
+def settled(tokens: list[Token]) -> list[Token]:
     """Decide what English and German read differently, or refuse it.
 
     A lone D is a Dame beside a suit symbol or a German suit, and otherwise stands for diamonds.
@@ -139,7 +163,7 @@ def _settled(tokens: list[Token]) -> list[Token]:
         for token in tokens
     )
     is_english = any(token.suit in ("C", "S", "D") or token.rank in ("J", "Q", "T") for token in tokens)
-    settled, suit = [], ""
+    done, suit = [], ""
     for token, following in zip(tokens, [*tokens[1:], NOTHING], strict=False):
         if token.text.upper() == "KD" and is_german:
             raise ambiguous(token.text, card_of("D", "K"), card_of("KREUZ", "D"), card_of("KARO", "D"))
@@ -153,7 +177,7 @@ def _settled(tokens: list[Token]) -> list[Token]:
                 if len(tokens) > 2 or not tokens[0].is_lone_suit:
                     raise ambiguous(token.text, card_of("H", "DAME"), "diamonds")
             elif beside in ENGLISH_SUITS:
-                token = Token(token.text, suit="D")
+                token = token._replace(suit="D", rank="")
         suit = token.suit or suit
-        settled.append(token)
-    return settled
+        done.append(token)
+    return done

@@ -25,15 +25,16 @@ GERMAN_RANKS = _numbered(
     "SIEBEN",
     "ACHT",
     "NEUN",
-    "D DAME O OBER",
-    "KÖNIG KOENIG KONIG KÖ",
-    "Z ZEHN",
-    "ASS AS DAUS SAU",
-    "B BU BUB BUBE BAUER JUNGE U UNTER WENZEL",
+    "D DAME DAMEN O OBER",
+    "KÖNIG KÖNIGE KOENIG KONIG KÖ",
+    "Z ZEHN ZEHNEN",
+    "ASS ASSE AS DAUS SAU",
+    "B BU BUB BUBE BUBEN BAUER BAUERN JUNGE JUNGEN U UNTER WENZEL",
 )
 RANKS = (
     GERMAN_RANKS
     | _numbered("7 SEVEN", "8 EIGHT", "9 NINE", "Q QUEEN", "K KING", "T 10 TEN", "A ACE", "J JACK")
+    | _numbered("SEVENS", "EIGHTS", "NINES", "QUEENS", "KINGS", "TENS", "ACES", "JACKS")
     | _numbered("السبعة", "الثمانية", "التسعة", "البنت", "الشايب", "العشرة", "الآص", "الولد")
 )
 

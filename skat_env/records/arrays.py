@@ -19,6 +19,7 @@ from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game, Ruleset, find_ruleset
 from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
 from skat_env.game.tables import MAX_TABLES, Tables, action_masks
+from skat_env.notation import ANNOUNCEMENT_NAMES
 from skat_env.records.reader import read_records
 from skat_env.records.record import Record, as_record
 from skat_env.records.rounds import first_position
@@ -70,6 +71,11 @@ class _Teachers:
         self.names = None if players is None else set(map(_composed, players))
         self.min_rating = min_rating
 
+    def check_names(self, records: list[Record]) -> None:
+        found = {_composed(name) for record in records for name in record.players or ()}
+        if absent := sorted(map(repr, (self.names or set()) - found)):
+            raise SkatError(f"no game has a player named {' or '.join(absent)}")
+
     def seats_in(self, record: Record) -> list[bool]:
         return [
             (self.names is None or _composed(name) in self.names)
@@ -95,7 +101,9 @@ def to_arrays(
     `players` and `min_rating` keep only those players' decisions. `ruleset` is as for `read_records`.
     """
     ruleset, teachers = find_ruleset(ruleset), _Teachers(players, min_rating)
-    return _decisions(list(_records(source, ruleset)), 0, teachers, ruleset).encoded(dtype)
+    records = list(_records(source, ruleset))
+    teachers.check_names(records)
+    return _decisions(records, 0, teachers, ruleset).encoded(dtype)
 
 
 def array_batches(
@@ -150,16 +158,19 @@ def _decisions(
     chosen = np.zeros(actions.shape, np.bool_)
     wanted_seats = np.zeros((len(records), NUM_SEATS), np.bool_)
     outcomes = np.zeros((len(records), NUM_SEATS), np.int8)
+    known_until = np.zeros((len(records), NUM_SEATS), np.int64)
     for row, (record, taken) in enumerate(zip(records, played, strict=True)):
         actions[row, : len(taken)] = taken
-        chosen[row, record.first_choice : len(taken)] = True
+        chosen[row, : len(taken)] = True
         if record.info.get("never_discarded") is True:
             chosen[row, np.flatnonzero(actions[row] < NUM_CARDS)[:SKAT_SIZE]] = False
         wanted_seats[row] = teachers.seats_in(record)
+        known_until[row] = _true_views(record, len(taken))
         if (outcome := record.outcome) is not None and outcome.declarer is not None:
             outcomes[row] = [1 if outcome.won_by(seat) else -1 for seat in range(NUM_SEATS)]
 
     views = _views_before(actions, [record.game for record in records])
+    chosen &= np.arange(actions.shape[1]) < np.take_along_axis(known_until, views["seat"], axis=1)
     rows, steps = np.nonzero(chosen & np.take_along_axis(wanted_seats, views["seat"], axis=1))
     views = views[rows, steps]
     return ViewDecisions(
@@ -169,6 +180,20 @@ def _decisions(
         game=first_game + rows.astype(np.int64),
         ruleset=records[0].game.ruleset if records else fallback,
     )
+
+
+def _true_views(record: Record, actions: int) -> list[int]:
+    """For each seat, through how many actions its view holds just what the player of an ISS game knew."""
+    game, info = record.game, record.info
+    declarer = defenders = actions
+    if type(shown_at := info.get("cards_shown")) is int:
+        defenders = actions - len(game.plays) + shown_at
+    if not game.ruleset.has_auction:
+        if info.get("hand_game") is True:
+            declarer = 0  # The view has a skat that the player never saw.
+        if info.get("announcement") in ANNOUNCEMENT_NAMES[1:]:
+            declarer = defenders = 0  # They played for a goal that the view lacks.
+    return [declarer if seat == game.declarer else defenders for seat in range(NUM_SEATS)]
 
 
 def _views_before(actions: NDArray[np.int64], games: list[Game]) -> Structs:

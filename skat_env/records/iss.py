@@ -10,6 +10,7 @@ from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
 from skat_env.records.iss_games import conceding_side, play_whole, play_without_auction, skip_reason
 from skat_env.records.iss_moves import Moves, sort_moves
 from skat_env.records.iss_results import UNFINISHED, result_numbers
+from skat_env.records.iss_text import from_iss
 from skat_env.records.record import Record
 
 SKIP_REASONS = {
@@ -53,7 +54,7 @@ def parse_iss(text: str, number: int | None = None, ruleset: RulesetLike = DEFAU
     game = play_whole(moves, ruleset) if ruleset.has_auction else play_without_auction(moves)
     conceded_by, result = conceding_side(game, moves), properties.get("R", "").lower().split()
 
-    names = tuple(properties.get(f"P{seat}", "") for seat in range(NUM_SEATS))
+    names = tuple(from_iss(properties.get(f"P{seat}", "")) for seat in range(NUM_SEATS))
     info = _info(properties, moves, result) | _marks(game, moves, conceded_by)
     info = {key: value for key, value in info.items() if value is not None and value is not False}
     record = Record(game, names if any(names) else None, info, number, conceded_by)
@@ -82,7 +83,7 @@ def _info(properties: dict[str, str], moves: Moves, result: list[str]) -> dict[s
     ratings = [float(text) if _RATING.fullmatch(text) else None for text in stated]
     return {
         "source": "iss",
-        **{key: properties.get(name) or None for key, name in INFO_PROPERTIES.items()},
+        **{key: from_iss(properties.get(name, "")) or None for key, name in INFO_PROPERTIES.items()},
         "ratings": None if ratings == [None] * NUM_SEATS else ratings,
         "result": next((word for word in result if word in ("win", "loss", "penalty")), None),
         "overbid": "overbid" in result and not moves.never_discarded,  # See `_check_result`.

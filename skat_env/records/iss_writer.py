@@ -1,18 +1,15 @@
 """A tournament game as the International Skat Server writes it."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from skat_env.engine.state import JUMP, NUM_SEATS
-from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.notation import CARD_NAMES, card_names
 from skat_env.records.iss import INFO_PROPERTIES, UnsupportedGameError
 from skat_env.records.iss_moves import ABSENCES, ANNOUNCEMENT_LETTERS
 from skat_env.records.iss_results import absence_in, result_text, side_of
+from skat_env.records.iss_text import to_iss
 from skat_env.records.record import Record, as_record, checked_length, checked_players
-
-_UNWRITABLE = re.compile(r"[\0\n\r\ud800-\udfff]")
 
 
 def iss_line(record: Record | Game) -> str:
@@ -30,15 +27,20 @@ def iss_line(record: Record | Game) -> str:
 
     seats = [(game.leader + place) % NUM_SEATS for place in range(NUM_SEATS)]
     players = checked_players(record.players) or ("",) * NUM_SEATS
+    ratings = ["" if rating is None else rating for rating in record.ratings]
     properties = {
         "GM": "Skat",
-        **{name: record.info.get(key) for key, name in INFO_PROPERTIES.items()},
-        **{f"P{place}": players[seat] for place, seat in enumerate(seats)},
-        **{f"R{place}": record.ratings[seat] for place, seat in enumerate(seats)},
+        **{name: _info_text(record, key) for key, name in INFO_PROPERTIES.items()},
+        **{f"P{place}": to_iss(players[seat]) for place, seat in enumerate(seats)},
+        **{f"R{place}": ratings[seat] for place, seat in enumerate(seats)},
         "MV": "".join(f"{move} " for move in _moves(record, seats)),
         "R": result_text(record, seats),
     }
-    return checked_length(f"(;{''.join(f'{name}[{_escaped(text)}]' for name, text in properties.items())} ;)")
+    return checked_length(f"(;{''.join(f'{name}[{text}]' for name, text in properties.items())} ;)")
+
+
+def _info_text(record: Record, key: str) -> str:
+    return "" if (value := record.info.get(key)) is None else to_iss(str(value))
 
 
 def _moves(record: Record, seats: list[int]) -> Iterator[str]:
@@ -82,9 +84,3 @@ def _after_auction(record: Record, seats: list[int], declarer: int) -> Iterator[
 
 def _dotted(cards: Iterable[int]) -> str:
     return ".".join(card_names(cards))
-
-
-def _escaped(value: object) -> str:
-    if _UNWRITABLE.search(text := "" if value is None else str(value)):
-        raise SkatError(f"an ISS record is one line of text, so it cannot hold {text!r}")
-    return re.sub(r"[\]\\]", r"\\\g<0>", text)

@@ -43,13 +43,16 @@ class RecordReader(Iterator[Record]):
     """Yields a file's records once, and counts what it has met so far."""
 
     def __init__(
-        self, path: Path, on_skip: Callable[[Skip], object], ruleset: RulesetLike = DEFAULT_RULESET.name
+        self,
+        path: str | os.PathLike[str],
+        on_skip: Callable[[Skip], object],
+        ruleset: RulesetLike = DEFAULT_RULESET.name,
     ) -> None:
         self.loaded = 0
         self.skipped: Counter[str] = Counter()
         """How many lines were left out, by reason."""
-        self._path, self._on_skip, self._ruleset = path, on_skip, find_ruleset(ruleset)
-        self._lines = _numbered_lines(path)
+        self._path, self._on_skip, self._ruleset = user_path(path), on_skip, find_ruleset(ruleset)
+        self._lines = _numbered_lines(self._path)
 
     def __next__(self) -> Record:
         for number, line in self._lines:
@@ -107,7 +110,7 @@ def _existing(path: str | os.PathLike[str]) -> Path:
 
 
 def _numbered_lines(path: Path) -> Iterator[tuple[int, Line]]:
-    """Each line with the number of games up to it, so that a comment or a title shifts no game's number."""
+    """Each line with the number of games up to it, so that a title shifts no game's number."""
     count = 0
     for line in record_texts(read_lines(path)):
         count += _is_game(line)

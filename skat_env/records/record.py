@@ -14,7 +14,7 @@ from skat_env.engine.concession import concede
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, one_of
 from skat_env.game import Game, Outcome, Ruleset, find_ruleset
-from skat_env.game.rulesets import RULESETS
+from skat_env.game.rulesets import RULESETS, TOURNAMENT
 from skat_env.records.rounds import check_keys, match_fields, play_round, round_fields
 from skat_env.records.rounds import first_position as first_position
 
@@ -126,6 +126,11 @@ def parse_record(text: str, number: int | None = None) -> Record:
     ruleset = _checked_ruleset(fields)
     if ruleset.has_auction:
         check_keys("the record", fields, _REQUIRED_KEYS, _OPTIONAL_KEYS + _TOURNAMENT_KEYS)
+    elif foreign := [key for key in _TOURNAMENT_KEYS if key in fields and key != "declarer"]:
+        raise SkatError(
+            f"the key {foreign[0]!r} belongs to the ruleset {TOURNAMENT.file_name}, "
+            f"but the record's is {ruleset.file_name}"
+        )
     else:
         check_keys("the record", fields, (*_REQUIRED_KEYS, "declarer"), _OPTIONAL_KEYS)
     game, info = play_round(fields, ruleset), fields.get("info") or {}
@@ -139,6 +144,8 @@ def parse_record(text: str, number: int | None = None) -> Record:
 def _checked_ruleset(fields: Any) -> Ruleset:
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise SkatError(f'not a record: it lacks "format": "{FORMAT}"')
+    if missing := [key for key in ("version", "ruleset") if key not in fields]:
+        raise SkatError(f"the record lacks {', '.join(missing)}")
     if fields.get("version") != VERSION:
         raise SkatError(
             f"the record has version {fields.get('version')!r}, but this skat-env reads version {VERSION}"

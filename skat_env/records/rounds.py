@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from skat_env.engine.state import NUM_SEATS
+from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, list_of, one_of
 from skat_env.game import Game, Ruleset
 from skat_env.game.auction import spoken_calls
 from skat_env.game.match import enter_match
 from skat_env.game.settings import DEFAULT_TARGET, match_length
-from skat_env.notation import ANNOUNCEMENT_NAMES, card_names, parse_cards, sort_for_display
+from skat_env.notation import ANNOUNCEMENT_NAMES, card_names, parse_cards, sort_for_display, split_calls
+
+_AFTER_AUCTION = ("contract", "discards", "hand_game", "announcement", "tricks")
 
 
 def round_fields(game: Game) -> dict[str, Any]:
@@ -54,13 +56,8 @@ def play_round(fields: dict[str, Any], ruleset: Ruleset) -> Game:
     game = Game(fields["hands"], fields["skat"], declarer, fields.get("leader"), ruleset=ruleset)
     _enter_match(game, fields.get("match"))
     if ruleset.has_auction:
-        _play_auction(game, fields.get("auction") or (), fields.get("hand_game"))
-    for card in parse_cards(fields.get("discards") or ()):
-        game.apply(card)
-    if (contract := fields.get("contract")) is not None:
-        game.apply(ruleset.contract_names[ruleset.parse_contract(contract)])
-    if (announcement := fields.get("announcement")) is not None:
-        game.apply(one_of("announcement", announcement, ANNOUNCEMENT_NAMES))
+        _play_auction(game, fields)
+    _declare(game, fields)
     _play_tricks(game, fields.get("tricks") or [])
     return game
 
@@ -100,15 +97,57 @@ def _enter_match(game: Game, match: Any) -> None:
     enter_match(game, length, match["scores"], match["round_index"])
 
 
-def _play_auction(game: Game, calls: Any, hand_game: Any) -> None:
-    calls = calls.split() if isinstance(calls, str) else list_of("auction", "calls", calls)
+def _play_auction(game: Game, fields: dict[str, Any]) -> None:
+    calls = fields.get("auction") or ()
     with naming("the auction"):
-        for call in calls:
+        for call in split_calls(calls) if isinstance(calls, str) else list_of("auction", "calls", calls):
             make_call(game, call)
-    if isinstance(hand_game, bool):
-        game.apply("hand" if hand_game else "pickup")
-    elif hand_game is not None:
+    later = [key for key in _AFTER_AUCTION if fields.get(key) not in (None, "", [])]
+    if later and game.phase != "pickup":
+        state = (
+            "all three pass" if game.is_over else "its auction is not over" if calls else "it lacks auction"
+        )
+        raise SkatError(f"the record has {later[0]}, but {state}")
+
+
+def _declare(game: Game, fields: dict[str, Any]) -> None:
+    with naming("discards"):
+        discards = parse_cards(fields.get("discards") or ())
+    contract, announcement = fields.get("contract"), fields.get("announcement")
+    if contract is not None:
+        contract = game.ruleset.contract_names[game.ruleset.parse_contract(contract)]
+    if announcement is not None:
+        one_of("announcement", announcement, ANNOUNCEMENT_NAMES)
+        if contract is None:
+            raise SkatError("there is an announcement, but no contract")
+    if game.ruleset.has_auction:
+        _choose_hand(game, fields.get("hand_game"), bool(discards), contract, announcement)
+    if not game.is_hand and len(discards) != SKAT_SIZE and (contract or len(discards) > SKAT_SIZE):
+        raise SkatError(f"discards must have {SKAT_SIZE} cards before the contract, not {len(discards)}")
+    for action in (*discards, contract, announcement):
+        if action is not None:
+            game.apply(action)
+    if game.phase == "announcement" and (fields.get("tricks") or fields.get("conceded_by")):
+        game.apply("plain")
+
+
+def _choose_hand(
+    game: Game, hand_game: Any, has_discards: bool, contract: str | None, announcement: str | None
+) -> None:
+    """Without the key, discards show a pickup, and an announcement outside Null a Hand game."""
+    if hand_game is None and has_discards:
+        hand_game = False
+    elif hand_game is None and contract is not None:
+        if contract == "null" or announcement in (None, "plain"):
+            raise SkatError('the record has a contract, but neither discards nor "hand_game": true')
+        hand_game = True
+    if hand_game is None:
+        return
+    if not isinstance(hand_game, bool):
         raise SkatError(f"hand_game must be true or false, not {hand_game!r}")
+    if hand_game and has_discards:
+        raise SkatError("hand_game is true, but a Hand game has no discards")
+    game.apply("hand" if hand_game else "pickup")
 
 
 def _play_tricks(game: Game, tricks: Any) -> None:

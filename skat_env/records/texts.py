@@ -3,33 +3,30 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from skat_env.records.client_logs import ISS_START, without_client_talk
 from skat_env.records.lines import UNDECODED, Line
 from skat_env.records.record import FORMAT, MAX_LINE_LENGTH
 
-_ISS_START = re.compile(r"\(\s*+;\s*+GM\s*+\[", re.IGNORECASE)
-# An ISS client logs each move as it is made, and the whole record when the game ends.
-_TABLE_TALK = re.compile(r"\btable \S+ \S+ (?:start|play|state|tell|comment|go|stop|error)\b")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 
 
 def record_texts(lines: Iterable[Line]) -> Iterator[Line]:
-    """A text for each record and for each line that is none, less what only frames or logs the records."""
-    for line in _with_json_joined(lines):
+    """A text for each record and for each line that is none, less comments, brackets and a client's talk."""
+    for line in without_client_talk(_with_json_joined(lines)):
         if line.fault is not None:
             yield line
-        elif line.text not in ("[", "]") and (text := _unframed(line.text)):
+        elif line.text not in ("[", "]") and not line.text.startswith("#"):
+            text = _unframed(line.text)
             yield Line(line.number, text, _encoding_fault(text))
 
 
 def _unframed(text: str) -> str:
     if text.startswith("{"):
         return text.removesuffix(",")  # In a JSON list.
-    if text.startswith("#"):
-        return text
-    if start := _ISS_START.search(text):
-        is_whole = (end := text.rfind(")") + 1) > start.start() and not _ISS_START.search(text, end)
+    if start := ISS_START.search(text):
+        is_whole = (end := text.rfind(")") + 1) > start.start() and not ISS_START.search(text, end)
         return text[start.start() : end if is_whole else None]
-    return "" if _TABLE_TALK.search(text) else text
+    return text
 
 
 def _encoding_fault(text: str) -> str | None:
@@ -65,7 +62,7 @@ def _with_json_joined(lines: Iterable[Line]) -> Iterator[Line]:
 
 def _begins_a_record(text: str) -> bool:
     return (text.startswith("{") and f'"{FORMAT}"' in text) or (
-        text[0] != '"' and bool(_ISS_START.search(text))
+        text[0] != '"' and bool(ISS_START.search(text))
     )
 
 

@@ -79,6 +79,9 @@ def test_best_play_has_no_mistakes_and_gives_the_loser_no_chance():
     assert analysis.could_have_won((game.declarer + 1) % 3) != game.declarer_won
 
 
-def test_only_a_game_is_analysed():
-    with pytest.raises(SkatError, match=r"record\.game"):
-        analyze(read_record(FIXTURES / "records-v1.jsonl", 1))
+def test_a_record_is_analysed_from_its_players_first_choice():
+    record = read_record(FIXTURES / "records-v1.jsonl", 1)
+    record.info["hand_game"] = True
+    assert (analyze(record).start, analyze(record.game).start) == (2, 0)
+    with pytest.raises(SkatError, match="a Game or a Record"):
+        analyze(record.game.view(0))

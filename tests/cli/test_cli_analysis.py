@@ -18,6 +18,7 @@ from skat_env.notation import card_names, card_symbol
 from skat_env.records import read_records, record_line
 
 OURS, ISS = FIXTURES / "records-v1.jsonl", FIXTURES / "iss-games.sgf"
+NO_AUCTION = ("--ruleset", "dealer-declares")
 TEN = "CJ SJ CA CT CK C9 SA S7 D9 D7"
 DEFENDER = "HJ CQ C7 ST S8 HA HK H7 DA D8"
 
@@ -36,7 +37,7 @@ def skat(monkeypatch, capsys):
 
 
 def test_replay_shows_a_game_trick_by_trick(skat):
-    assert skat("replay", ISS, "--game", 3).out.splitlines()[:-1] == [
+    assert skat("replay", ISS, "--game", 3, *NO_AUCTION).out.splitlines()[:-1] == [
         "Game 3: seat 1 (bob) declares grand",
         "  seat 0 (ann)  HJ DJ CK CQ C7 S9 S8 S7 HQ DA",
         "  seat 1 (bob)  CA C8 SA ST SQ H9 H7 DQ D9 D7",
@@ -55,10 +56,10 @@ def test_replay_shows_a_game_trick_by_trick(skat):
 
 
 def test_replay_shows_all_games_and_counts_the_rest(skat):
-    printed = skat("replay", ISS)
+    printed = skat("replay", ISS, *NO_AUCTION)
     assert [line[:6] for line in printed.out.splitlines() if line.startswith("Game")] == ["Game 1", "Game 3"]
     assert printed.err == "Skipped: 1 passed, 1 null.\n"
-    assert "line 4: null" in skat("replay", ISS, "--game", -1, status=2).err
+    assert "line 4: null" in skat("replay", ISS, "--game", -1, *NO_AUCTION, status=2).err
 
 
 def test_replay_shows_any_position_and_keeps_names_as_text(skat, tmp_path):
@@ -183,7 +184,7 @@ def test_hint_asks_the_policy_for_its_game(skat, monkeypatch, options, default):
         (f"{TEN} HT XX", "unknown card 'XX'"),
         (f"{TEN} HT HT", "duplicate card: HT"),
         (f"{TEN} -c clubs", "--discards"),
-        (f"{TEN} -c null", "unknown contract"),
+        (f"{TEN} -c null --ruleset dealer-declares", "belongs to the ruleset tournament"),
         (f"{DEFENDER} -p CJ", "--contract"),
         (f"{DEFENDER} -c clubs -p CJ --seat 2", "it is seat 1's turn"),
         (f"{DEFENDER} -c clubs -p 'CJ C7'", "C7, which seat 1 played"),
@@ -232,7 +233,11 @@ def test_hint_in_tournament_skat(skat, arguments, expected):
         (f"{TEN} --auction '18 p p' --bid 18", "not both"),
         (f"{TEN} --auction '18 p p' --declarer 2", "seat 1 has won it"),
         (f"{TEN} --bid 24 -c null -d 'HT H8'", "Null is worth 23"),
-        (f"{TEN} -c 'grand hand' -d 'HT H8'", "has not picked up"),
+        (f"{TEN} -c 'grand hand' -d 'HT H8'", "needs a Hand game"),
+        (f"{TEN} -c 'grand schneider' -d 'HT H8'", "needs a Hand game"),
+        (f"{TEN} HT H8 -c 'Pik ouvert'", "needs a Hand game"),
+        (f"{TEN} --auction '18 p p' --declarer 0", "seat 1 has won it"),
+        (f"{TEN} --seed 1", "--seed has no effect"),
         (f"{TEN} -c grand", "--discards"),
         (f"{DEFENDER} -c 'null ouvert' -p S7", "--open-hand"),
         (f"{TEN} -c 'null hand' -p 'CA C7 C8'", "ended the game"),
@@ -257,7 +262,7 @@ def test_a_hint_as_json_holds_nothing_that_the_bot_prints(skat, monkeypatch):
 
 
 def test_iss_games_are_analysed_as_tournament_skat(skat):
-    printed = skat("analyze", ISS, "--ruleset", "tournament", "--play-only", "--json").out
+    printed = skat("analyze", ISS, "--play-only", "--json").out
     assert [json.loads(line)["measure"] for line in printed.splitlines()] == ["game_value"] * 4
     out = skat("analyze", ISS, "--ruleset", "tournament", "--play-only").out
     assert all(
@@ -283,3 +288,35 @@ def test_no_hint_after_a_broken_announcement(skat):
 def test_a_files_name_cannot_add_a_line_to_an_error(skat, tmp_path, command):
     (path := tmp_path / "a\nerror: b").touch()
     assert skat(*command, path, status=2).err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        f"{TEN} --auction '18? Hab ich.' --auction 20!",
+        f"{TEN} --bid 20",
+        f"{TEN} -c Nullouvert -d HT -d H8",
+        f"{TEN} -c 'Pik aus der Hand'",
+        f"{DEFENDER} -c null -p '1. CJ'",
+        f"{TEN} --bot ppo-tournament-v1",
+    ],
+)
+def test_a_hint_takes_the_ruleset_from_its_input(skat, arguments):
+    command = ("hint", "--bot", "heuristic", *shlex.split(arguments))
+    assert skat(*command).out == skat(*command, "--ruleset", "tournament").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["import", ISS, "--force"], "needs --out"),
+        (["import", ISS, "--out", "a.sgf", *NO_AUCTION], "whose ruleset is tournament"),
+        (["import", OURS, "--out", "a.jsonl", "--ruleset", "tournament"], "its ruleset is dealer-declares"),
+        (["replay", FIXTURES / "records-tournament-v1.jsonl", *NO_AUCTION], "its ruleset is tournament"),
+        (["analyze", OURS, "-g", 1, "--ruleset", "tournament"], "its ruleset is dealer-declares"),
+    ],
+)
+def test_a_flag_without_effect_is_refused(skat, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    assert cause in skat(*arguments, status=2).err
+    assert list(tmp_path.iterdir()) == []

@@ -144,6 +144,8 @@ def test_no_round_is_saved_twice_to_one_file(tmp_path):
         (["--ruleset", "tournament", "--hint-bot", "ppo-match"], "the bot ppo-match plays"),
         (["--ruleset", "tournament", "--role", "declarer"], "use any, forehand"),
         (["--ruleset", "tournament", "--target", "301"], "--deals"),
+        (["--target", "20000"], "lower --target"),
+        (["--hint-bot", ""], "bot"),
         (["--deals", "0"], "--deals"),
         (["heuristc"], "did you mean"),
     ],
@@ -153,6 +155,21 @@ def test_bad_options_are_refused_before_the_deal(options, cause):
     assert isinstance(result.exception, SkatError)
     assert cause in str(result.exception)
     assert result.output == ""
+
+
+@pytest.mark.parametrize("options", [["ppo-tournament-v1"], ["heuristic", "--role", "forehand"]])
+def test_a_bot_or_a_role_settles_the_ruleset(options):
+    assert "Seats: forehand" in CliRunner().invoke(app, ["play", *options, "--seed", "0"], input="").output
+
+
+def test_no_default_limit_ends_a_match_before_its_target(tmp_path):
+    play(rehearse()[1][:1], "--target", 2000, "--record", tmp_path / "games.jsonl")
+    (record,) = read_records(tmp_path / "games.jsonl")
+    assert record.game.max_rounds * 120 > 3 * 2000
+
+
+def test_a_command_passes_no_word_over():
+    assert "last takes nothing after it" in play(["last 3"])
 
 
 def test_save_replaces_no_other_file(tmp_path):
@@ -196,7 +213,13 @@ def typed(lines):
         ("18", "Y", "hold"),
         ("18", "passe", "pass"),
         (WON_AT_18, "Pick up", "pickup"),
+        ("", "18?", "bid"),
+        ("18", "Hab ich!", "hold"),
+        (WON_AT_18, "Skat aufnehmen", "pickup"),
         (WON_AT_18, "hand", "hand"),
+        (WON_AT_18, "Ich spiele Pik aus der Hand", "hand spades plain"),
+        (f"{WON_AT_18}/pickup", "Herz-10 und -8, Nullouvert", "HT H8 null ouvert"),
+        (f"{WON_AT_18}/pickup", "Kreuz- und Pik-Bube, Kreuzspiel", "CJ SJ clubs plain"),
         (WON_AT_18, "Grand Hand Schneider", "hand grand schneider"),
         (WON_AT_18, "Kreuz Hand, schneider schwarz angesagt", "hand clubs schwarz"),
         (WON_AT_18, "grand ouvert", "hand grand ouvert"),

@@ -62,7 +62,7 @@ def test_what_follows_from_the_rest_may_be_left_out():
     [
         ((1, 4), {"seat": 3}, "seat must be"),
         ((1, 4), {"leader": "x"}, "leader must be"),
-        ((1, 4), {"contract": "null"}, "unknown contract 'null'"),
+        ((1, 4), {"contract": "null"}, "'null' belongs to the ruleset tournament"),
         ((1, 4), {"contract": None}, "the contract must be given"),
         ((1, 4), {"plays": "CJ XX"}, "plays: unknown card 'XX'"),
         ((1, 4), {"plays": "CJ CJ"}, "plays: duplicate card: CJ"),
@@ -97,6 +97,30 @@ def test_what_follows_from_the_rest_may_be_left_out():
 def test_an_impossible_history_is_refused_with_its_cause(position, changes, cause):
     with pytest.raises(SkatError, match=cause):
         view_from_history(**scripted(*position) | changes)
+
+
+WON = {"seat": 0, "hand": HANDS[0], "auction": "18? Hab ich. Weg! Passe."}
+
+
+def test_an_auction_settles_the_ruleset_and_a_game_may_be_named_whole():
+    view = view_from_history(**WON, contract="Kreuz aus der Hand, Schneider angesagt")
+    assert (view.ruleset.name, view.bid, view.phase) == ("tournament", 18, "play")
+    assert (view.contract, view.is_hand, view.announcement) == ("clubs", True, "schneider")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"contract": "grand", "is_hand": False, "announcement": "schneider"}, "only in a Hand game"),
+        ({"contract": "grand hand", "is_hand": False}, "needs a Hand game"),
+        ({"contract": "grand schwarz", "announcement": "plain"}, "announces schwarz"),
+        ({"is_hand": True, "discards": SKAT}, "plays a Hand game"),
+        ({"target": 301}, "has no target"),
+    ],
+)
+def test_a_tournament_history_is_refused_with_its_cause(changes, cause):
+    with pytest.raises(SkatError, match=cause):
+        view_from_history(**WON | changes)
 
 
 def some_deal_fits(history):

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import skat_env
@@ -81,6 +81,7 @@ def test_any_hand_written_suit_by_suit(hand, suits, ranks, gap):
     text = "\n".join(rows)
     if "As" in text and suits[0] in "♣♧":  # Among symbols, that could be the ace of spades.
         text = text.replace("As", "Ass")
+    assume(not re.search(r" (7-9|7-10|8-10)$", text, re.MULTILINE))  # That could be a range.
     assert parse_cards(text) == hand
 
 
@@ -157,8 +158,7 @@ def test_german_contracts():
     assert [parse_contract(name) for name in ("Kreuz", "pik", "HERZ", "Karo", "Grün")] == [0, 1, 2, 3, 1]
     with pytest.raises(SkatError, match="Kreuz or Karo"):
         parse_contract("k")
-    with pytest.raises(MalformedActionError):
-        parse_action("p", TOURNAMENT_ACTION_NAMES)
+    assert TOURNAMENT_ACTION_NAMES[parse_action("p", TOURNAMENT_ACTION_NAMES)] == "pass"
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,7 @@ def test_a_comment_shifts_no_games_number(tmp_path):
     path, skips = tmp_path / "games.jsonl", []
     path.write_text("\n".join(["# my games", *LINES, "the end"]), encoding="utf-8")
     assert [record.number for record in read_records(path, skips.append)] == [1, 2, 3]
-    assert [skip.line for skip in skips] == [1, 5]
+    assert [skip.line for skip in skips] == [5]
     assert [read_record(path, number).to_line() for number in (1, -1)] == [LINES[0], LINES[-1]]
 
 

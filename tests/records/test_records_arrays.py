@@ -52,9 +52,11 @@ def test_only_the_named_players_decisions():
     assert to_arrays(VERSION_1, players=["Zoe\u0308"]).seat.tolist() == [2] * 10
 
 
-def test_nobody_chose_the_discards_of_a_hand_game():
+def test_no_row_shows_a_player_another_game_than_was_played():
     game = random_game(0)
-    assert tuple(to_arrays([Record(game, info={"hand_game": True})]).action) == game.actions[2:]
+    seats = to_arrays([Record(game, info={"hand_game": True})]).seat.tolist()
+    assert (len(seats), game.declarer in seats) == (20, False)
+    assert len(to_arrays([Record(game, info={"hand_game": True, "announcement": "schwarz"})]).seat) == 0
 
 
 def test_no_games_give_no_rows():

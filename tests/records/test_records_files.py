@@ -81,6 +81,29 @@ def test_a_clients_log(read, tmp_path):
     assert len(read(f"table .1 me end {GAME}{GAME[:50]}")[1]) == 1
 
 
+@pytest.mark.parametrize("prefix", ["", "RECV ", "(12:00) INFO sent: "])
+def test_only_finished_games_count_in_a_log(read, prefix):
+    login = [
+        "me",
+        "password:",
+        "secret",
+        "Welcome me version 14.1",
+        "clients + bob 0 E 3 1500 0 0 0 0",
+        "time",
+    ]
+    talk = ["create .1 me 3 -1", "table .1 me ready", "table .1 me 34", f"yell bob {GAME}", "destroy .1 me"]
+    rejoined = f"table .1 me start 1 me 240 bob 240 cy 240 ! {GAME}"
+    lines = [*login, *talk, rejoined, f"table .1 me end {GAME}", *talk, "table .1 me end (;G"]
+    games, complaints = read("\n".join(prefix + line for line in lines))
+    assert (games, [each.split(":")[0] for each in complaints]) == ([parse_iss(GAME).to_line()], ["19"])
+
+
+def test_a_note_in_a_record_makes_no_log_of_its_file(read):
+    line = record_line(Game.deal(0), note="table 1 me ready")
+    games, complaints = read(f"{line}\ntorn")
+    assert (games, len(complaints)) == ([line], 1)
+
+
 @pytest.mark.parametrize("indent", [0, 2, "\t"])
 def test_indented_json(read, indent):
     lines = [*OURS, record_line(Game.deal(0), note='}"{', rows=[{"a": GAME}, {}])]

@@ -172,11 +172,30 @@ def test_any_game_is_written_with_forehand_first(seed, actions, name):
     assert again.game.hands == game.hands[game.leader :] + game.hands[: game.leader]
 
 
-def test_what_the_servers_format_cannot_hold_is_not_written(tmp_path):
-    for record, message in (
-        (random_game(0), "needs an auction"),
-        (Record(tournament_game(0), ("a\nb",) * 3), "one line"),
-    ):
-        with pytest.raises(SkatError, match=message):
-            write_records(tmp_path / "games.sgf", [record])
+def test_a_game_without_an_auction_is_not_written(tmp_path):
+    with pytest.raises(SkatError, match="needs an auction"):
+        write_records(tmp_path / "games.sgf", [random_game(0)])
     assert list(tmp_path.iterdir()) == []
+
+
+@given(
+    st.lists(st.text("a#[]\\;() %25ü\n\0") | st.text(), min_size=3, max_size=3).filter(any),
+    st.text(min_size=1),
+)
+def test_any_name_is_written_so_that_the_server_can_read_it(names, date):
+    record = whole(f"{CLUBS} 1 RE")
+    line = iss_line(Record(record.game, tuple(names), {"date": date}, conceded_by="declarer"))
+    assert line.isprintable()
+    assert re.fullmatch(r"\(;(\w+\[[^][#;()\\]*\])+ ;\)", line)
+    again = parse_iss(line, ruleset="tournament")
+    assert (again.players, again.info["date"]) == (tuple(names), date)
+
+
+@pytest.mark.parametrize("name", ["100%", "a%41", "50%ab", "ann:2"])
+def test_the_servers_own_names_stay_as_they_are(name):
+    assert parse_iss(FINISHED.replace("ann", name)).players[0] == name
+
+
+def test_no_decision_is_taught_that_rests_on_shown_cards():
+    decisions = to_arrays([whole(f"{CLUBS} 0 HK 1 SC 1 HA 2 H8 1 CJ 1 RE")])
+    assert decisions.seat[-3:].tolist() == [0, 1, 1]
