@@ -194,7 +194,9 @@ class DealResult(RoundResult):
     value: int = Field(description="As the score sheet has it: a lost game's is doubled and negative.")
     worth: int = Field(default=0, description="The value before a lost game's is doubled.")
     base_value: int | None = Field(default=None, description="Null games have none.")
-    steps: dict[str, int] = Field(default={}, description="The multiplier after each step, such as game or Hand.")
+    steps: dict[str, int] = Field(
+        default={}, description="The multiplier after each step, such as game or Hand."
+    )
 
 
 class Call(BaseModel):

@@ -6,6 +6,7 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
+from layout import check_layout
 
 from skat_env import Bot, load_bot
 from skat_env.web.app import create_app
@@ -17,23 +18,6 @@ DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 LANGUAGES = ("en", "de", "ar")
 LONG_NAME = "an-opponent-with-a-long-name"
 NO_WAITING = "const later = setTimeout; window.setTimeout = (call) => later(call, 0);"
-
-# Faults on a phone: sideways scrolling, text out of its box, and controls that are small, cut off or covered.
-LAYOUT_FAULTS = """() => {
-  const faults = document.documentElement.scrollWidth > 360 ? ["the page is too wide"] : [];
-  const scope = document.querySelector("dialog[open]") ?? document.querySelector("main:not([hidden])");
-  for (const box of scope.querySelectorAll(".seat, .line, .name, #contract, .stage, .tally, th, .mistake")) {
-    if (box.scrollWidth > box.clientWidth + 1) faults.push(`overflow: ${box.textContent}`);
-  }
-  if (/undefined|NaN|\\[object/.test(scope.textContent)) faults.push(scope.textContent);
-  for (const control of scope.matches("main") ? document.querySelectorAll("main button, .bar button") : []) {
-    const { x, y, width, height } = control.getBoundingClientRect();
-    const isOnTop = control.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-    const fits = x >= 0 && x + width <= 360 && y + height <= 640 && control.scrollWidth <= width + 2;
-    if (width && !(isOnTop && fits && Math.min(width, height) >= 43.9)) faults.push(control.id);
-  }
-  return faults;
-}"""
 
 
 class Obliging(Bot):
@@ -87,10 +71,6 @@ def start(page, opponent="heuristic"):
     for seat in (1, 2):
         page.select_option(f"#opponent-{seat}", opponent)
     page.click("#start")
-
-
-def check_layout(page, phase=None):
-    assert page.evaluate(LAYOUT_FAULTS) == [], phase
 
 
 def move(page, wishes=()):

@@ -1,7 +1,8 @@
 """Hints and reviews on the page."""
 
 import pytest
-from browsing import LANGUAGES, check_layout, move, my_turn, plain_text, play_round, start, tap
+from browsing import LANGUAGES, move, my_turn, plain_text, play_round, start, tap
+from layout import check_layout
 
 from skat_env.analysis import analyze
 from skat_env.records import first_position

@@ -5,7 +5,6 @@ from browsing import (
     LANGUAGES,
     LONG_NAME,
     Obliging,
-    check_layout,
     move,
     my_turn,
     plain_text,
@@ -13,6 +12,7 @@ from browsing import (
     scores,
     start,
 )
+from layout import check_layout
 
 from skat_env.analysis.declarations import value_text
 from skat_env.bots.advice import default_bot
@@ -65,6 +65,10 @@ def test_a_list_on_a_phone(visit, deal, tmp_path, language):
     assert options[2, "announcement"] == ["plain", "ouvert"]
     assert ("null" in options[2, "contract"], "null" in options[5, "contract"]) == (True, False)
 
+    for sheet in ("#open-menu", "#open-rules", "#open-last-trick"):
+        page.tap(sheet)
+        check_layout(page, sheet)
+        page.tap("#close-sheet")
     page.tap("#scores")
     check_layout(page)
     with page.expect_download() as download:

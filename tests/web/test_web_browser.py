@@ -7,7 +7,6 @@ from browsing import (
     DESKTOP,
     LANGUAGES,
     LONG_NAME,
-    check_layout,
     move,
     my_turn,
     plain_text,
@@ -16,6 +15,7 @@ from browsing import (
     start,
     tap,
 )
+from layout import check_layout
 
 from skat_env.bots.advice import default_bot
 from skat_env.records import read_records

@@ -71,14 +71,14 @@ function drawSeat({ table, lying }, seat) {
   const element = fill(
     byId(`seat-${seat}`),
     h(
-      "div.line",
+      "div.head",
       {},
-      h("span.name", {}, seatName(table, seat)),
       h("strong.score", {}, h("span.unseen", {}, t("score")), rounded(score)),
+      h("span.name", {}, seatName(table, seat)),
     ),
     table.target !== null && h("div.race", {}, race),
     h(
-      "div.line.detail",
+      "div.detail",
       {},
       h(declares ? "span.declarer" : "span", {}, t(role)),
       gain && h("span", {}, h("span.unseen", {}, t("this_round")), gain),
