@@ -14,7 +14,7 @@ from skat_env.game import Game
 from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.game.seeds import Seed
-from skat_env.game.tables import Tables
+from skat_env.game.tables import Tables, view_structs
 from skat_env.game.view import SeatView
 
 Position = TypeVar("Position")
@@ -39,6 +39,7 @@ class Bot:
 
     def act_batch(self, views: Structs) -> Ints:
         """An action for each of the engine's views. Each belongs to a seat to move."""
+        views = view_structs(views)
         actions = [self.act(SeatView(views[row : row + 1].copy())) for row in range(len(views))]
         parse_action = ruleset_of(views).parse_action
         return np.array([parse_action(action) for action in actions], np.int64)
@@ -119,10 +120,11 @@ def check_ruleset(bot: Bot, name: str, ruleset: Ruleset) -> None:
 
 def check_views(views: Any) -> Structs:
     """Refuse anything that a kernel could not safely act on."""
-    views = upgraded(views)
+    is_listed = isinstance(views, list | tuple) and all(isinstance(view, SeatView) for view in views)
+    views = view_structs(views) if is_listed else upgraded(views)
     if not isinstance(views, np.ndarray) or views.dtype != VIEW or views.ndim != 1:
         raise SkatError(
-            f"act_batch takes an array of views, such as batch.views(), not {type(views).__name__}"
+            f"act_batch takes a list or an array of views, such as batch.views(), not {type(views).__name__}"
         )
     if (views["seat"] != views["public"]["to_move"]).any():
         raise SkatError("a bot can act only on the view of the seat to move")

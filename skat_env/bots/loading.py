@@ -68,10 +68,12 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
     """Load a bot by name, from a policy file or a run folder, or from `module:factory`.
 
     `+search` after a policy puts a search on top of it.
-    A policy plays its best action unless `sample` is set. A bot passes through as it is, and any other object
-    with an `act(view)` method is wrapped.
+    A policy plays its best action unless `sample` is set, which no other spec takes. A bot passes through as
+    it is, and any other object with an `act(view)` method is wrapped.
     """
     seed_sequence(seed)
+    if sample and not is_policy_spec(spec):
+        raise SkatError(f"sample has no effect on {spec!r}: it is for a policy's name, file or run folder")
     if not isinstance(spec, str | os.PathLike):
         return _as_bot(spec, f"{spec!r} is no bot")
     parsed = parse_spec(spec)
@@ -83,6 +85,10 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
         return _search(parsed.policy, seed, parsed.worlds)
     name, *arguments = parsed.text.split(":", 1)
     return _BASELINES[name](seed, *arguments)
+
+
+def is_policy_spec(spec: BotSpec) -> bool:
+    return isinstance(spec, str | os.PathLike) and parse_spec(spec).path is not None
 
 
 def source_files(spec: BotSpec) -> list[Path]:

@@ -132,7 +132,8 @@ class PolicyBot(Bot):
                 ) from None
             reason = " ".join(str(error).rpartition(" : ")[2].split())[-160:]
             raise SkatError(f"it is not a whole ONNX model that onnxruntime can load ({reason})") from None
-        self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map)
+        widths = [size for output in self._session.get_outputs()[:1] for size in output.shape[-1:]]
+        self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map, *widths)
         self.rulesets = (find_ruleset(self.metadata["ruleset"]).name,)
         self._trained_length = trained_length(self.metadata)
         inputs = self._session.get_inputs()

@@ -50,19 +50,22 @@ def describe_policy(
     )
 
 
-def read_metadata(properties: Mapping[str, str]) -> dict[str, Any]:
-    """Check a file's metadata. A file without any counts as made for version 1 of everything."""
+def read_metadata(properties: Mapping[str, str], num_logits: object = None) -> dict[str, Any]:
+    """Check a file's metadata. Without any, it is for version 1 of the ruleset that has so many actions."""
     if METADATA_KEY not in properties:
+        fitting = next((each for each in RULESETS if each.num_actions == num_logits), DEFAULT_RULESET)
         return {
             "version": 1,
-            "ruleset": DEFAULT_RULESET.file_name,
-            "encodings": {"observation": 1},
+            "ruleset": fitting.file_name,
+            "encodings": {fitting.encoding_name("observation"): 1},
             "training": {},
         }
     try:
         metadata = {"training": {}, **json.loads(properties[METADATA_KEY])}
         version, ruleset, encodings = metadata["version"], metadata["ruleset"], dict(metadata["encodings"])
-    except (ValueError, TypeError, KeyError) as error:
+    except KeyError as error:
+        raise SkatError(f"its metadata lacks the key {error}") from None
+    except (ValueError, TypeError) as error:
         raise SkatError(f"its metadata is damaged ({error!r})") from None
     if version != POLICY_VERSION:
         raise SkatError(

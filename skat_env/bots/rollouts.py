@@ -18,11 +18,11 @@ from skat_env.errors import SkatError, list_of
 from skat_env.game import Game, Tables
 from skat_env.game.rulesets import ruleset_of
 from skat_env.game.seeds import Seed
-from skat_env.game.settings import DEFAULT_REWARD, Reward, reward_weights
+from skat_env.game.settings import Reward, reward_weights
 
 
 def rollout(
-    games: Iterable[Game], bot: BotSpec = "heuristic", seed: Seed = None, *, reward: Reward = DEFAULT_REWARD
+    games: Iterable[Game], bot: BotSpec = "heuristic", seed: Seed = None, *, reward: Reward | None = None
 ) -> NDArray[np.float32]:
     """[games, 3]: each seat's reward when `bot`, in all seats, plays a copy of each game to its end.
 

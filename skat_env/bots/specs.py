@@ -81,6 +81,19 @@ def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
     )
 
 
+def refuse_hidden_run(spec: str | os.PathLike[str]) -> None:
+    """A result for the package's bot must not pass for that of a run with the same name."""
+    if (parsed := parse_spec(spec)).kind is Kind.SEARCH:
+        refuse_hidden_run(parsed.policy)
+    elif parsed.is_named and any(
+        any(Path(spec).glob(pattern)) for pattern in (RUN_POLICY, f"seed-*/{RUN_POLICY}")
+    ):
+        raise SkatError(
+            f"{spec} names both a bot of this package and a run in the working folder; "
+            f"write ./{spec} for the run, or work in another folder for the bot"
+        )
+
+
 def shipped_policies() -> dict[str, Path]:
     """The trained policies that come with the package, by name."""
     files = (Path(str(file)) for file in resources.files("skat_checkpoints").iterdir())

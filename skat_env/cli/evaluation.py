@@ -7,14 +7,23 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from skat_env.cli.common import DEFAULT_RULESET_NAME, RulesetName, prints_to_stderr
+from skat_env.cli.common import prints_to_stderr
 from skat_env.cli.outputs import check_outputs, deliver
 from skat_env.errors import SkatError, one_of, printable
 from skat_env.files import names_a_format, user_path, write_atomically
 
 Output = TypeVar("Output", Path, Path | None)
 BotName = Annotated[str, typer.Argument(help="A bot's name, a policy file, a run folder or module:factory.")]
-XAxis = Annotated[str, typer.Option(help="Of the curve: deals, iteration or seconds.")]
+XAxis = Annotated[
+    str | None, typer.Option(help="Of the curve: deals, iteration or seconds. [default: deals]")
+]
+RulesetName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="dealer-declares or tournament. [default: that of the bots or records, or else dealer-declares]",
+    ),
+]
 Seed = Annotated[int, typer.Option(help="Decides the deals and the bots' random choices.")]
 Workers = Annotated[
     int | None, typer.Option(help="Processes to use. Results are the same. [default: all cores]")
@@ -51,7 +60,7 @@ def evaluate(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add every round to this record file.")
     ] = None,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    ruleset: RulesetName = None,
     source: Annotated[
         Path | None,
         typer.Option(
@@ -72,11 +81,10 @@ def evaluate(
     options |= {"record": record, "progress": True}
     result: Result[Any]
     with prints_to_stderr():
-        check_outputs([source, *_files_of(bot, opponent, partner)], as_json, csv=csv, jsonl=record)
+        bots = [bot, opponent] if partner is None else [bot, opponent, partner]
+        check_outputs([source, *_files_of(*bots)], as_json, csv=csv, jsonl=record)
         if source is not None:
-            options["deals"] = recorded = evaluation.read_deals(source, deals, ruleset=ruleset)
-            if recorded.left_out:
-                _tell(f"Left out of {source}: {recorded.left_out}")
+            options["deals"] = _recorded_deals(source, deals, bots, ruleset)
         elif deals is not None:
             options["deals"] = deals
         if matches is not None:
@@ -99,27 +107,29 @@ def ladder(
         str | None, typer.Option(metavar="BOT", help="The bot rated 0. [default: heuristic, or the first]")
     ] = None,
     checkpoints: Annotated[
-        int, typer.Option(help="The most to take from each run, the newest included.")
-    ] = 8,
+        int | None, typer.Option(help="The most to take from each run, the newest included. [default: 8]")
+    ] = None,
     curve: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the learning curve as SVG.")
     ] = None,
-    x_axis: XAxis = "deals",
+    x_axis: XAxis = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Play the kept pairings again.")] = False,
     seed: Seed = 0,
     workers: Workers = None,
     sample: Sample = False,
     as_json: Json = False,
     csv: Csv = None,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    ruleset: RulesetName = None,
 ) -> None:
     """Play every bot against every other, rate them, and write a report."""
     from skat_env import evaluation
     from skat_env.evaluation.entrants import AXES
     from skat_env.evaluation.text import print_ladder
 
-    one_of("--x-axis", x_axis, AXES)
+    axis = one_of("--x-axis", "deals" if x_axis is None else x_axis, AXES)
     out, csv, curve = _at_home(out), _at_home(csv), _at_home(curve)
+    if out == Path("-"):
+        raise SkatError("only --csv can be printed with -; give --out a file or a folder")
     report = out if names_a_format(out) and not out.is_dir() else out / "ladder.html"
     kept, suffix = report.with_suffix(".pairings"), "htm" if report.suffix.lower() == ".htm" else "html"
     with (
@@ -136,14 +146,14 @@ def ladder(
             checkpoints=checkpoints,
             keep=kept,
             fresh=fresh,
-            needs_curve=bool(curve),
+            needs_curve=bool(curve or x_axis),
             sample=sample,
             progress=True,
             ruleset=ruleset,
         )
-    write_atomically(report, evaluation.report_html(result, x_axis))
+    write_atomically(report, evaluation.report_html(result, axis))
     if curve is not None:
-        write_atomically(curve, evaluation.curve_svg(result, x_axis))
+        write_atomically(curve, evaluation.curve_svg(result, axis))
     deliver(result, print_ladder, as_json, csv)
     _tell(f"Wrote {report}; {result.reused} of {len(result.pairings)} pairings were kept from before.")
 
@@ -154,24 +164,26 @@ def compare(
     ],
     against: Annotated[str, typer.Option(metavar="BOT", help="The opponent of all runs.")] = "heuristic",
     deals: Annotated[int, typer.Option(help="Duplicate deals for each policy.")] = 2000,
-    checkpoints: Annotated[int, typer.Option(help="The most points on a curve, its end included.")] = 6,
+    checkpoints: Annotated[
+        int | None, typer.Option(help="The most points on a curve, its end included. [default: 6]")
+    ] = None,
     curve: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The learning curves. [default: compare.svg]")
     ] = None,
-    x_axis: XAxis = "deals",
+    x_axis: XAxis = None,
     seed: Seed = 0,
     workers: Workers = None,
     sample: Sample = False,
     as_json: Json = False,
     csv: Csv = None,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    ruleset: RulesetName = None,
 ) -> None:
     """Compare settings over their training seeds, and draw their learning curves."""
     from skat_env.evaluation.comparison import compare_runs, runs_of
     from skat_env.evaluation.entrants import AXES
     from skat_env.evaluation.text import print_comparison
 
-    one_of("--x-axis", x_axis, AXES)
+    axis = one_of("--x-axis", "deals" if x_axis is None else x_axis, AXES)
     csv, picture = _at_home(csv), _at_home(curve or Path("compare.svg"))
     with prints_to_stderr():
         runs = [run for group in groups for run in runs_of(group)]
@@ -183,13 +195,13 @@ def compare(
             seed,
             workers,
             checkpoints=checkpoints,
-            needs_curve=bool(curve),
+            needs_curve=bool(curve or x_axis),
             sample=sample,
             progress=True,
             ruleset=ruleset,
         )
     if has_curve := any(group.curve for group in result.rows):
-        write_atomically(picture, result.curve_svg(x_axis))
+        write_atomically(picture, result.curve_svg(axis))
     deliver(result, print_comparison, as_json, csv)
     for warning in result.warnings:
         _tell(f"warning: {warning}")
@@ -204,7 +216,7 @@ def selfplay(
     seed: Seed = 0,
     workers: Workers = None,
     sample: Sample = False,
-    ruleset: RulesetName = DEFAULT_RULESET_NAME,
+    ruleset: RulesetName = None,
 ) -> None:
     """Record BOT's play in all three seats, on deals that no evaluation uses."""
     from skat_env.evaluation import self_play
@@ -216,6 +228,19 @@ def selfplay(
     typer.echo(printable(f"Wrote {deals:,} round{'s' * (deals > 1)} to {out}"))
 
 
+def _recorded_deals(source: Path, deals: int | None, bots: list[str], ruleset: str | None) -> Any:
+    from skat_env.evaluation import read_deals
+    from skat_env.evaluation.players import Player, common_ruleset
+
+    of_the_bots = ruleset or common_ruleset([*map(Player, bots)])
+    recorded = read_deals(source, deals, ruleset=ruleset, iss_ruleset=of_the_bots)
+    if deals is not None and len(recorded) < deals:
+        raise SkatError(f"{source} holds {len(recorded):,} different deals, not {deals:,}; leave --deals out")
+    if recorded.left_out:
+        _tell(f"Left out of {source}: {recorded.left_out}")
+    return recorded
+
+
 def _at_home(path: Output) -> Output:
     """A shell leaves the ~ of `--csv=~/edge.csv` as it is."""
     return path if path is None else user_path(path)
@@ -223,7 +248,10 @@ def _at_home(path: Output) -> Output:
 
 def _files_of(*bots: Any) -> list[Path]:
     from skat_env.bots.loading import source_files
+    from skat_env.bots.specs import refuse_hidden_run
 
+    for bot in bots:
+        refuse_hidden_run(bot)
     return [file for bot in bots for file in source_files(bot)]
 
 

@@ -26,6 +26,8 @@ def check_outputs(inputs: Iterable[Path | None], as_json: bool = False, **by_suf
         raise SkatError("one file is named for two outputs; give each its own")
     refuse_replacing(paths.values(), inputs)
     for suffix, path in paths.items():
+        if path == _STANDARD_OUTPUT:
+            raise SkatError("only --csv can be printed with -; name a file")
         if path.is_dir():
             raise SkatError(f"{path} is a folder; name a file")
         # The writer of records checks their names itself, and says what to do instead.

@@ -18,9 +18,9 @@ from skat_env.evaluation.edges import deal_edges, edge_bound, edge_unit, estimat
 from skat_env.evaluation.entrants import (
     AXES,
     BASELINE,
-    MAX_ENTRANTS,
     NO_CURVE,
     TrainingProgress,
+    checkpoint_count,
     checkpoint_of,
     kept_policies,
     run_folder,
@@ -28,14 +28,16 @@ from skat_env.evaluation.entrants import (
 )
 from skat_env.evaluation.intervals import Estimate
 from skat_env.evaluation.ladder import MAX_DEALS, check_total
-from skat_env.evaluation.players import Player, check_players, label
+from skat_env.evaluation.players import Player, check_sampling, common_ruleset, label
 from skat_env.evaluation.playing import play_pairs
 from skat_env.evaluation.report import AXIS_TITLES
 from skat_env.evaluation.results import csv_text, format_header
+from skat_env.evaluation.seed_groups import check_seeds
 from skat_env.evaluation.workers import worker_count
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
+from skat_env.game.rulesets import Ruleset, RulesetLike
 
 MAX_RUNS = 128
+_CURVE_POINTS = 6
 
 
 class Group(NamedTuple):
@@ -134,28 +136,30 @@ def compare_runs(
     seed: int = 0,
     workers: int | None = 1,
     *,
-    checkpoints: int = 6,
+    checkpoints: int | None = None,
     needs_curve: bool = False,
     sample: bool = False,
     progress: bool = False,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
 ) -> Comparison:
     """A group is a folder with a run for each seed. A single run, or any other bot, is a group of one.
 
-    A curve has at most `checkpoints` points: iterations that all the group's runs have kept, and their ends.
+    Runs that differ in a setting, or share a seed, are refused as a group. A curve has at most `checkpoints`
+    points, by default 6: iterations that all the group's runs have kept, and their ends.
     With `needs_curve`, groups without any checkpoint are refused before they play.
     """
     deals, seed = whole_number("deals", deals, 2, MAX_DEALS), whole_number("seed", seed, 0)
-    checkpoints = whole_number("checkpoints", checkpoints, 1, MAX_ENTRANTS)
-    workers, ruleset = worker_count(workers), find_ruleset(ruleset)
+    workers = worker_count(workers)
     groups = [groups] if isinstance(groups, str | os.PathLike) else list(groups)
     members = [runs_of(group) for group in groups]
     if not 1 <= sum(map(len, members)) <= MAX_RUNS:
         raise SkatError(f"a comparison takes from 1 to {MAX_RUNS} runs, not {sum(map(len, members))}")
+    checkpoints = checkpoint_count(checkpoints, _CURVE_POINTS, any(map(run_folder, groups)))
     opponent = Player(against, sample=sample)
     stages = [_stages(runs, checkpoints, sample) for runs in members]
     players = [opponent, *(player for group in stages for stage in group for player in stage)]
-    check_players(players, ruleset)
+    ruleset = common_ruleset(players, ruleset)
+    check_sampling(players, sample)
     check_total(len(players) - 1, deals)
     if needs_curve and not any(_progress(stage) for group in stages for stage in group):
         raise SkatError(NO_CURVE)
@@ -188,9 +192,8 @@ def runs_of(group: BotSpec) -> list[BotSpec]:
     if folder is None or (folder / RUN_POLICY).is_file():
         return [group]
     # A seed that has saved nothing yet counts, so that it is refused and not left out unseen.
-    runs = {file.parent for file in folder.glob(f"*/{RUN_POLICY}")} | set(
-        filter(Path.is_dir, folder.glob("seed-*"))
-    )
+    runs = {file.parent for name in (RUN_POLICY, "checkpoint.pt") for file in folder.glob(f"*/{name}")}
+    runs |= set(filter(Path.is_dir, folder.glob("seed-*")))
     if not runs:
         raise SkatError(f"{folder} holds no run; name the folder of `skat train --seeds`, a run or a bot")
     return [*sorted(runs, key=lambda run: (len(run.name), run.name))]
@@ -199,6 +202,7 @@ def runs_of(group: BotSpec) -> list[BotSpec]:
 def _stages(runs: list[BotSpec], most: int, sample: bool) -> list[list[Player]]:
     """[stage, run]: the policies that the runs have kept of the same iterations, and last the newest."""
     ends = [Player(run, sample=sample) for run in runs]
+    check_seeds(ends)
     kept = [kept_policies(folder) if (folder := run_folder(run)) else {} for run in runs]
     reached = min((at.iteration if (at := checkpoint_of(end)) else 0) for end in ends)
     shared = sorted(at for at in kept[0] if at < reached and all(at in files for files in kept))

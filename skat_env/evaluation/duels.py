@@ -35,8 +35,8 @@ from skat_env.evaluation.tournament import (
     points_figures,
     response_figures,
 )
-from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS, DEFAULT_TARGET, match_length
+from skat_env.game.rulesets import RulesetLike
+from skat_env.game.settings import episode_length
 from skat_env.notation import CONTRACT_NAMES
 
 MAX_DEALS = 10_000_000
@@ -53,15 +53,16 @@ def evaluate_deals(
     sample: bool = False,
     record: File | None = None,
     progress: bool = False,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
 ) -> DealResult | TournamentResult:
     """Play each deal twice: the bot declares against two opponents, then the opponent against two bots.
 
     In tournament Skat each deal is played three times, with the bot in each seat against two opponents.
     `workers=None` uses all cores, and changes no result. `sample` makes policies draw their actions, and
-    `record` names a file to add all rounds to. A bot object is reseeded.
+    `record` names a file to add all rounds to. A bot object is reseeded. Unless it is named, the ruleset is
+    that of the recorded deals or of the bots.
     """
-    deals = _checked(deals)
+    deals, ruleset = _checked(deals, ruleset)
     duel = Duel([bot, opponent], seed, workers, sample, record, progress, ruleset)
     if duel.ruleset.has_auction:
         rounds = duel.play(EACH_SEAT, deals).rounds.reshape(-1, len(EACH_SEAT), 1)
@@ -96,20 +97,20 @@ def evaluate_matches(
     seed: int = 0,
     workers: int | None = 1,
     *,
-    target: int = DEFAULT_TARGET,
-    max_rounds: int = DEFAULT_MAX_ROUNDS,
+    target: int | None = None,
+    max_rounds: int | None = None,
     sample: bool = False,
     record: File | None = None,
     progress: bool = False,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
 ) -> MatchResult | ListResult:
     """Play each sequence of deals three times, with the bot in each seat against two opponents.
 
     In tournament Skat a match is a list.
     """
     matches = whole_number("matches", matches, 1, MAX_MATCHES)
-    length = match_length("match", target, max_rounds, find_ruleset(ruleset))
     duel = Duel([bot, opponent], seed, workers, sample, record, progress, ruleset)
+    length = episode_length("match", target, max_rounds, duel.ruleset)
     played = duel.play(EACH_SEAT, matches, length)
     # The three seatings share their cards, so together they are one sample.
     win_rate = estimate_mean(played.win_shares.mean(axis=1))
@@ -144,13 +145,13 @@ def evaluate_partnership(
     sample: bool = False,
     record: File | None = None,
     progress: bool = False,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
 ) -> PartnerResult:
     """The opponent declares each deal three times: against bot and partner, partner and bot, two partners."""
-    if find_ruleset(ruleset).has_auction:
-        raise SkatError("in tournament Skat the auction decides who defends together, so it has no partner")
-    deals = _checked(deals)
+    deals, ruleset = _checked(deals, ruleset)
     duel = Duel([bot, opponent, partner], seed, workers, sample, record, progress, ruleset)
+    if duel.ruleset.has_auction:
+        raise SkatError("in tournament Skat the auction decides who defends together, so it has no partner")
     first, second, without = duel.play(WITH_PARTNER, deals).rounds.reshape(-1, len(WITH_PARTNER)).T
     with_bot = np.mean([~rounds["won"] for rounds in (first, second)], axis=0)
     without_bot = ~without["won"]
@@ -177,7 +178,7 @@ def evaluate_response(
     workers: int | None = 1,
     *,
     progress: bool = False,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
 ) -> ResponseResult | TournamentResponseResult:
     """Split the edge by role, against one more game of each deal in which the opponent takes all seats."""
     deals = whole_number("deals", deals, 1, MAX_DEALS)
@@ -201,5 +202,9 @@ def _declaring_and_defending(rounds: Structs) -> dict[str, dict[str, Rounds]]:
     return {"declarer": by_contract(rounds[declared]), "defender": by_contract(rounds[~declared])}
 
 
-def _checked(deals: int | RecordedDeals) -> int | RecordedDeals:
-    return deals if isinstance(deals, RecordedDeals) else whole_number("deals", deals, 1, MAX_DEALS)
+def _checked(
+    deals: int | RecordedDeals, ruleset: RulesetLike | None
+) -> tuple[int | RecordedDeals, RulesetLike | None]:
+    if isinstance(deals, RecordedDeals):
+        return deals, deals.ruleset if ruleset is None else ruleset
+    return whole_number("deals", deals, 1, MAX_DEALS), ruleset

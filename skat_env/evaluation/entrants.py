@@ -18,6 +18,7 @@ MAX_ENTRANTS = 64
 BASELINE = "heuristic"
 AXES = ("deals", "iteration", "seconds")
 NO_CURVE = "there is no learning curve, as no bot is a checkpoint of a run; name a run folder"
+_LADDER_CHECKPOINTS = 8
 _POLICIES = "policies"
 _CHECKPOINT = re.compile(r"iteration-(\d+)\.onnx")
 
@@ -31,14 +32,14 @@ class TrainingProgress(NamedTuple):
     seconds: float
 
 
-def load_entrants(specs: Sequence[BotSpec], checkpoints: int, sample: bool) -> list[Player]:
+def load_entrants(specs: Sequence[BotSpec], checkpoints: int | None, sample: bool) -> list[Player]:
     """A run folder on its own is joined by the baseline."""
-    checkpoints = whole_number("checkpoints", checkpoints, 1, MAX_ENTRANTS)
     if isinstance(specs, str | os.PathLike):
         specs = [specs]
     _check_count(len(specs))
     players: list[Player] = []
     runs = [run_folder(spec) for spec in specs]
+    checkpoints = checkpoint_count(checkpoints, _LADDER_CHECKPOINTS, any(runs))
     for spec, run in zip(specs, runs, strict=True):
         players += (
             _run_players(run, _run_name(run, runs), checkpoints, sample)
@@ -56,6 +57,15 @@ def load_entrants(specs: Sequence[BotSpec], checkpoints: int, sample: bool) -> l
         if times_seen[player.name] > 1:
             player.name += f" #{times_seen[player.name]}"
     return players
+
+
+def checkpoint_count(wanted: int | None, default: int, has_run: bool) -> int:
+    if wanted is None:
+        return default
+    count = whole_number("checkpoints", wanted, 1, MAX_ENTRANTS)
+    if not has_run:
+        raise SkatError("checkpoints has no effect, as no bot is a run folder; leave it out")
+    return count
 
 
 def checkpoint_of(player: Player) -> TrainingProgress | None:

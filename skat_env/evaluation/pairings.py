@@ -22,7 +22,7 @@ _SIXTHS = 6
 
 
 class PairingStore:
-    """Without a folder it keeps nothing, and it never keeps the pairings of a bot object."""
+    """Without a folder it keeps nothing, and it never keeps the pairings of a user's code."""
 
     def __init__(
         self,

@@ -2,23 +2,22 @@
 
 import functools
 import hashlib
-import inspect
 import os
 import pickle
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, Self, cast
 
 import numpy as np
 
 from skat_env.bots import Bot, BotSpec, load_bot
-from skat_env.bots.base import check_ruleset
+from skat_env.bots.base import check_ruleset, plays
+from skat_env.bots.loading import is_policy_spec
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching import SearchBot
 from skat_env.bots.seeding import factory_of, reseeded, unwrapped
 from skat_env.bots.specs import parse_spec
 from skat_env.errors import SkatError, printable, whole_number
-from skat_env.game.rulesets import Ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, RulesetLike, find_ruleset
 
 # Small batches spread slow bots over the cores and keep the progress bar moving. Large ones spread Python's
 # overhead over many tables.
@@ -32,7 +31,7 @@ def label(name: str, cheats: bool) -> str:
 
 class Player:
     def __init__(self, spec: BotSpec, *, sample: bool = False, name: str | None = None) -> None:
-        self.bot = load_bot(spec, 0, sample=sample)
+        self.bot = load_bot(spec, 0, sample=sample and is_policy_spec(spec))
         self.spec = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
         self.name = printable(name or self.spec or type(spec).__name__)
         self.cheats = self.bot.cheats
@@ -53,18 +52,23 @@ class Player:
             return _SEARCH_BATCH
         return _ONE_BY_ONE_BATCH if self.acts_one_by_one else _VECTOR_BATCH
 
+    @property
+    def likeness(self) -> object:
+        """Equal for two players that are one bot, under whatever names."""
+        if weights := _weights_identity(self.bot):
+            return weights
+        if self.spec is not None and self._factory is None:
+            return type(self.bot), getattr(self.bot, "worlds", None)
+        return self.spec or id(unwrapped(self.bot))
+
     def identity(self) -> str | None:
-        """Text that changes when the bot does, given this package. There is none for a bot object."""
+        """Text that changes when the bot does, given this package.
+
+        There is none for a user's code, since any file that it imports or reads may have changed.
+        """
         if self.spec is None:
             return None
-        weights = _weights_identity(self.bot)
-        if self._factory is None:
-            return weights or parse_spec(self.spec).text
-        homes = (self._factory, type(unwrapped(self.bot)))
-        files = [Path(getattr(inspect.getmodule(home), "__file__", None) or "") for home in homes]
-        return " ".join(
-            [self.spec, weights, *(_digest(file.read_bytes()) for file in files if file.is_file())]
-        )
+        return _weights_identity(self.bot) or (None if self._factory else parse_spec(self.spec).text)
 
     def restart(self, seed: np.random.SeedSequence) -> None:
         """Make the bot's next moves independent of what it has played so far."""
@@ -99,17 +103,34 @@ def pack_together(players: Sequence[Player]) -> bytes:
         raise
 
 
-def check_players(players: Iterable[Player], ruleset: Ruleset) -> None:
+def common_ruleset(players: Sequence[Player], named: RulesetLike | None = None) -> Ruleset:
+    """The ruleset that is named, or else the one that the bots play. A bot for another is refused."""
+    if named is not None:
+        ruleset = find_ruleset(named)
+    else:
+        own = [[each for each in RULESETS if plays(player.bot, each)] for player in players]
+        ruleset = next((found[0] for found in own if len(found) == 1), DEFAULT_RULESET)
     for player in players:
         check_ruleset(player.bot, player.name, ruleset)
+    return ruleset
+
+
+def check_sampling(players: Sequence[Player], sample: bool) -> None:
+    """A result says `sample` only if there are policies, and all of them draw their actions."""
+    if not sample:
+        return
+    policies = {player.name: player.policy for player in players if player.policy}
+    if not policies:
+        raise SkatError("sample has no effect, as no bot here is a plain policy; leave it out")
+    for name, policy in policies.items():
+        if not policy.sample:
+            raise SkatError(
+                f"sample has no effect on {name}, which is made already; load it with sample=True"
+            )
 
 
 def _weights_identity(bot: Bot) -> str:
     """The bytes that were loaded count, as a run in progress may have replaced the file since."""
-    if isinstance(bot, SearchBot):
-        return f"{_weights_identity(bot.policy)} search={bot.worlds}"
-    return f"{_digest(bot.content)} sample={bot.sample}" if isinstance(bot, PolicyBot) else ""
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    if type(bot) is SearchBot and (policy := _weights_identity(bot.policy)):
+        return f"{policy} search={bot.worlds}"
+    return f"{hashlib.sha256(bot.content).hexdigest()} sample={bot.sample}" if type(bot) is PolicyBot else ""

@@ -10,11 +10,11 @@ from skat_env.engine.types import Structs
 from skat_env.errors import whole_number
 from skat_env.evaluation.batches import Batch, BatchResult, Seating
 from skat_env.evaluation.edges import edge_seatings
-from skat_env.evaluation.players import Player, check_players
+from skat_env.evaluation.players import Player, check_sampling, common_ruleset
 from skat_env.evaluation.recorded import RecordedDeals
 from skat_env.evaluation.schedule import BOT, OPPONENT, File, deal_streams, join, progress_bar, split
 from skat_env.evaluation.workers import play_batches, worker_count
-from skat_env.game.rulesets import Ruleset, RulesetLike, find_ruleset
+from skat_env.game.rulesets import Ruleset, RulesetLike
 from skat_env.game.settings import SINGLE_ROUND, MatchLength
 from skat_env.records import RecordWriter
 
@@ -30,14 +30,14 @@ class Duel:
         sample: bool,
         record: File | None,
         progress: bool,
-        ruleset: RulesetLike,
+        ruleset: RulesetLike | None,
     ) -> None:
         self.seed, self.workers = whole_number("seed", seed, 0), worker_count(workers)
         self.sample, self.record, self.progress = sample, record, progress
-        self.ruleset = find_ruleset(ruleset)
         self.players = [Player(spec, sample=sample) for spec in specs]
         self._source: str | None = None
-        check_players(self.players, self.ruleset)
+        self.ruleset = common_ruleset(self.players, ruleset)
+        check_sampling(self.players, sample)
 
     def play(
         self, seatings: tuple[Seating, ...], deals: int | RecordedDeals, length: MatchLength = SINGLE_ROUND

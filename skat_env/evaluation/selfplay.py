@@ -10,7 +10,7 @@ from skat_env.evaluation.playing import Duel
 from skat_env.evaluation.schedule import BOT, File, progress_bar, split
 from skat_env.evaluation.workers import play_batches
 from skat_env.files import user_path
-from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
+from skat_env.game.rulesets import RulesetLike
 from skat_env.game.seeds import derive_seed, random_streams
 from skat_env.game.settings import SINGLE_ROUND
 from skat_env.records import RecordWriter
@@ -25,7 +25,7 @@ def self_play(
     *,
     sample: bool = False,
     progress: bool = False,
-    ruleset: RulesetLike = DEFAULT_RULESET.name,
+    ruleset: RulesetLike | None = None,
 ) -> None:
     """Write a round for each deal to a new file, with the bot in all seats. Each batch is saved as it ends.
 

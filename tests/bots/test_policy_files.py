@@ -44,8 +44,8 @@ def policy(trainer, tmp_path_factory):
 def views():
     """From every phase, in rounds and matches."""
     seen = []
-    for mode in ("round", "match"):
-        batch = BatchEnv(24, seed=0, mode=mode, target=200, max_rounds=4)
+    for settings in ({}, {"mode": "match", "target": 200, "max_rounds": 4}):
+        batch = BatchEnv(24, seed=0, **settings)
         batch.reset()
         for _ in range(4 * 33):
             seen.append(batch.views())
@@ -180,3 +180,26 @@ def test_renaming_the_suits_changes_no_option(seed, suits):
         action = bot.act(game.view(game.to_move))
         game.apply(action)
         twin.apply(renamed(action))
+
+
+def test_a_bot_takes_a_list_of_views():
+    views = [Game.deal(seed, declarer=0).view(0) for seed in range(3)]
+    for bot in map(load_bot, ("ppo", "heuristic", "evaluation_bots:Raises")):
+        assert bot.act_batch(views).tolist() == [bot.act(view) for view in views]
+
+
+@pytest.mark.parametrize("spec", ["heuristic", "pimc:4", "ppo+search", "evaluation_bots:Raises"])
+def test_sample_is_refused_where_it_has_no_effect(spec):
+    with pytest.raises(SkatError, match="sample has no effect"):
+        load_bot(spec, sample=True)
+
+
+def test_a_file_without_metadata_is_for_the_ruleset_that_its_logits_fit(tmp_path):
+    model = onnx.load(load_bot("ppo-tournament-v1").path)
+    del model.metadata_props[:]
+    onnx.save(model, tmp_path / "bare.onnx")
+    assert load_bot(tmp_path / "bare.onnx").rulesets == ("tournament",)
+    onnx.helper.set_model_props(model, {"skat_env": '{"version": 1, "encodings": {}}'})
+    onnx.save(model, tmp_path / "bare.onnx")
+    with pytest.raises(SkatError, match="lacks the key 'ruleset'"):
+        load_bot(tmp_path / "bare.onnx")

@@ -1,6 +1,7 @@
 """The commands that measure bots, as users run them."""
 
 import csv
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -8,8 +9,9 @@ from pathlib import Path
 import pytest
 from evaluation_bots import write_policy, write_run
 
+from skat_env import Game
 from skat_env.cli import main
-from skat_env.records import parse_record, read_records
+from skat_env.records import parse_record, read_records, record_line
 
 
 @pytest.fixture
@@ -111,6 +113,18 @@ def test_a_ladder_writes_its_report_and_curve_and_keeps_its_pairings(skat):
         ("compare random --deals 1", "deals must be"),
         ("selfplay random --out notes.txt", "notes.txt exists"),
         ("selfplay ppo --out a.jsonl --ruleset tournament", "the bot ppo plays"),
+        ("eval ppo ppo-tournament-v1", "ppo-tournament-v1 plays the ruleset tournament, not dealer"),
+        ("eval random heuristic --sample", "sample has no effect"),
+        ("eval ppo+search heuristic --sample", "sample has no effect"),
+        ("selfplay random --out a.jsonl --sample", "sample has no effect"),
+        ("ladder random heuristic --sample", "sample has no effect"),
+        ("compare random --sample", "sample has no effect"),
+        ("ladder random ppo --checkpoints 3", "checkpoints has no effect"),
+        ("compare ppo --checkpoints 3", "checkpoints has no effect"),
+        ("ladder random ppo --x-axis seconds", "no learning curve"),
+        ("compare ppo --x-axis deals", "no learning curve"),
+        ("eval random random --record -", "only --csv can be printed"),
+        ("ladder random heuristic --out -", "only --csv can be printed"),
         ("ladder random", "two bots or more"),
         ("ladder random random --x-axis second", "did you mean 'seconds'"),
         ("ladder random random --curve curve.svg", "name a run folder"),
@@ -230,11 +244,53 @@ def test_eval_from_a_file_says_what_it_left_out(skat):
 
 
 def test_compare_keeps_the_order_warns_of_one_seed_and_draws(skat):
-    for run in ("wide/seed-0", "wide/seed-1", "lone"):
-        write_run(Path(run), [1, 2])
+    for seed, run in enumerate(("wide/seed-0", "wide/seed-1", "lone")):
+        write_run(Path(run), [1, 2], config={"seed": seed})
     status, out, err = skat("compare wide lone random --deals 20 --json")
     rows = [(row["name"], row["seeds"]) for row in json.loads(out)["rows"]]
     assert (status, rows) == (0, [("wide", 2), ("lone", 1), ("random", 1)])
     assert "warning: lone has one seed" in err
     assert "wide" not in err
     assert "wide, 2 seeds" in Path("compare.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    "line", ["eval random {}", "eval {} random --matches 1", "ladder random {}", "compare {}"]
+)
+def test_a_policy_settles_the_ruleset(skat, line):
+    deals = "" if "--matches" in line else "--deals 2"
+    assert (
+        json.loads(skat(f"{line.format('ppo-tournament-v1')} {deals} --json")[1])["ruleset"] == "tournament-1"
+    )
+
+
+def test_records_settle_the_ruleset_and_iss_games_take_that_of_the_bots(skat):
+    skat("selfplay ppo-tournament-v1 --deals 4 --out own.jsonl")
+    skat("import own.jsonl --out own.sgf")
+    for line in ("random random --from own.jsonl", "random ppo-tournament-v1 --from own.sgf"):
+        result = json.loads(skat(f"eval {line} --json")[1])
+        assert (result["ruleset"], result["deals"]) == ("tournament-1", 4)
+    assert "the bot ppo plays the ruleset dealer-declares" in skat("eval ppo random --from own.jsonl")[2]
+    assert "holds 4 different deals, not 5" in skat("eval random random --from own.jsonl --deals 5")[2]
+
+
+@pytest.mark.parametrize(("ruleset", "deals"), [("dealer-declares", 3), ("tournament", 1)])
+def test_the_same_hands_count_once_whoever_holds_them_and_leads(skat, ruleset, deals):
+    hands, skat_cards = Game.deal(seed=0).dealt
+    games = [
+        Game(
+            hands[turn:] + hands[:turn], skat_cards, None if deals == 1 else declarer, leader, ruleset=ruleset
+        )
+        for turn, declarer, leader in itertools.product(range(3), repeat=3)
+    ]
+    Path("turned.jsonl").write_text("".join(f"{record_line(game)}\n" for game in games))
+    _, out, err = skat("eval heuristic random --from turned.jsonl --json")
+    assert json.loads(out)["deals"] == deals
+    assert f"{27 - deals} repeated" in err
+
+
+@pytest.mark.parametrize("line", ["eval ppo random", "eval ppo+search random", "compare ppo"])
+def test_a_shipped_policy_is_not_measured_in_place_of_a_run_of_its_name(skat, line):
+    write_run(Path("ppo"), [1])
+    assert "write ./ppo for the run" in skat(f"{line} --deals 2")[2]
+    assert skat("eval ./ppo random --deals 2")[0] == 0

@@ -1,6 +1,8 @@
 """Groups of runs, and intervals over both seeds and deals."""
 
 import json
+import shutil
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,9 +10,11 @@ import numpy as np
 import pytest
 from evaluation_bots import write_policy, write_run
 
-from skat_env import SkatError
+from skat_env import SkatError, load_bot
 from skat_env.evaluation import compare_runs, evaluate_deals
 from skat_env.evaluation.crossed import estimate_over_seeds, student_t
+from skat_env.evaluation.seed_groups import IMPLIED_SETTINGS
+from skat_training.config import parse_config
 
 DEALS, TRIALS = 100, 1500
 
@@ -85,6 +89,59 @@ def test_a_seed_without_a_policy_is_not_left_out_unseen(group):
     (group / "seed-3").mkdir()
     with pytest.raises(SkatError, match="seed-3 holds no policy"):
         compare_runs([group], deals=2)
+
+
+CONFIG = {"version": 1, "seed": 0, "learning_rate": 0.007, "iterations": 9, "max_minutes": 1.0}
+
+
+def two_runs(folder, config, **training):
+    usual = {"iteration": 9, "deals": 90, "seconds": 5.0}
+    write_policy(folder / "a" / "policy.onnx", 0, **usual, config=CONFIG)
+    write_policy(folder / "b" / "policy.onnx", 1, **usual | training, config=config and CONFIG | config)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("config", "training", "cause"),
+    [
+        ({"seed": 1, "learning_rate": 0.1}, {}, "learning_rate is 0.007 in one and 0.1 in the other"),
+        ({"seed": 1, "order_features": True}, {}, "order_features is False in one and True"),
+        ({"seed": 1}, {"imitation": {"games": 5}}, "imitated games"),
+        ({"seed": 1}, {"iteration": 4}, "iterations 9 and 4, as one is unfinished"),
+        ({"eval_every": 3}, {}, "both have the seed 0"),
+        (None, {}, "only one of them says how it was trained"),
+    ],
+)
+def test_runs_that_are_not_seeds_of_one_setting_are_refused(tmp_path, config, training, cause):
+    with pytest.raises(SkatError, match=cause):
+        compare_runs([two_runs(tmp_path, config, **training)], deals=2)
+
+
+def test_a_copied_run_is_no_further_seed(group):
+    shutil.copytree(group / "seed-2", group / "backup")
+    with pytest.raises(SkatError, match="copies of one file"):
+        compare_runs([group], deals=2)
+
+
+def test_seeds_may_differ_in_their_release_their_output_and_where_the_clock_ended_them(tmp_path):
+    config = {"seed": 1, "version": 2, "order_features": False, "eval_every": 3, "processes": 8}
+    assert compare_runs([two_runs(tmp_path, config, iteration=7, seconds=60.2)], deals=2).rows[0].seeds == 2
+
+
+def test_a_key_that_an_old_policy_lacks_means_what_the_trainer_takes_it_to():
+    stored = load_bot(Path(__file__).parents[1] / "fixtures" / "run-v1").metadata["training"]["config"]
+    assert parse_config(stored, "the policy").model_dump() | {"version": 1} == IMPLIED_SETTINGS | stored
+
+
+def test_code_that_a_received_run_names_is_not_imported(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("named_code.py").write_text("")
+    name = "named_code:make"
+    for seed, run in enumerate((name, "other")):
+        config = {"seed": seed, "actor": name, "init_from": name, "league_bots": [name]}
+        write_run(Path(run), [1, 2], config=config, trainer=name)
+    assert compare_runs(["."], deals=2).rows[0].seeds == 2
+    assert "named_code" not in sys.modules
 
 
 def test_the_format_still_fits_its_fixture():

@@ -90,14 +90,30 @@ def test_a_pairing_is_played_again_after_any_change(tmp_path):
     assert [reused(bots=[load_bot("random"), "heuristic"]) for _ in range(2)] == [0, 0]
 
 
-def test_a_pairing_is_played_again_after_an_edit_to_a_users_bot(tmp_path, monkeypatch):
+def test_a_users_code_plays_again_since_anything_that_it_reads_may_have_changed(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    reused = []
-    for index in (0, 0, -1):
-        source = f"class Mine:\n    def act(self, view):\n        return view.legal_actions()[{index}]\n"
-        (tmp_path / "edited_bot.py").write_text(source)
-        reused.append(run_ladder(["edited_bot:Mine", "random"], 2, keep=tmp_path / "kept").reused)
-    assert reused == [0, 1, 0]
+    (tmp_path / "reading_bot.py").write_text(
+        "import pathlib\n"
+        "class Mine:\n"
+        "    def act(self, view):\n"
+        "        return view.legal_actions()[int(pathlib.Path(__file__).with_name('weights').read_text())]\n"
+    )
+    bots, kept = ["reading_bot:Mine", "random", "heuristic"], []
+    for index in ("0", "-1"):
+        (tmp_path / "weights").write_text(index)
+        kept.append(run_ladder(bots, 30, keep=tmp_path / "kept"))
+    assert [ladder.reused for ladder in kept] == [0, 1]
+    assert kept[0].to_dict() != kept[1].to_dict() == run_ladder(bots, 30).to_dict()
+
+
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_copies_of_a_bot_change_no_rating(ruleset):
+    def ratings(*bots):
+        return {each.name: each.rating for each in run_ladder(bots, 40, ruleset=ruleset).standings}
+
+    mine = "evaluation_bots:Lowest"
+    once, twice = ratings("heuristic", mine), ratings("heuristic", mine, "Heuristic", mine)
+    assert twice == once | {"Heuristic": once["heuristic"], f"{mine} #2": once[mine]}
 
 
 @pytest.mark.parametrize(
@@ -164,6 +180,8 @@ def test_without_checkpoints_there_is_no_curve():
         ({"bots": [FIXTURES]}, "holds no policy.onnx"),
         ({"anchor": "pimc"}, "unknown anchor"),
         ({"checkpoints": 0}, "checkpoints must be"),
+        ({"fresh": True}, "fresh has no effect"),
+        ({"bots": [load_bot("ppo"), "ppo-v2"], "sample": True}, "load it with sample=True"),
     ],
 )
 def test_bad_input_names_its_cause(options, cause):

@@ -30,6 +30,11 @@ class Raises:
         return view.legal_actions()[0]
 
 
+class Lowest:
+    def act(self, view):
+        return view.legal_actions()[0]
+
+
 class RaisesInBatch(Bot):
     def act_batch(self, views):
         return np.array([Raises().act(SeatView(view)) for view in views.reshape(-1, 1)])
@@ -150,8 +155,8 @@ def write_policy(path, seed, **training):
     return path
 
 
-def write_run(folder, iterations):
+def write_run(folder, iterations, **training):
     for at in iterations:
         for name in (f"policies/iteration-{at:06d}.onnx", "policy.onnx"):
-            write_policy(folder / name, at, iteration=at, deals=512 * at, seconds=at / 2)
+            write_policy(folder / name, at, iteration=at, deals=512 * at, seconds=at / 2, **training)
     return folder
