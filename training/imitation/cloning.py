@@ -37,17 +37,10 @@ _MINIBATCH = 512
 _MOST_EPOCHS = 8  # More only memorise.
 _ENOUGH_DECISIONS = 4_000_000
 _USED_SETTINGS = {
-    *(
-        "seed",
-        "ruleset",
-        "actor",
-        "actor_args",
-        "frame_layers",
-        "option_layers",
-        "order_features",
-        "init_from",
-    ),
+    *("actor", "actor_args", "frame_layers", "option_layers", "order_features", "init_from", "seed"),
+    "ruleset",
     *("optimizer", "learning_rate", "final_learning_rate", "max_grad_norm", "threads", "mixed_precision"),
+    *("critic", "critic_args", "critic_layers"),  # PPO uses them if it resumes the folder.
 }
 _AS_IT_IS = {"processes": 1, "eval_every": 0, "final_eval_deals": 0}
 

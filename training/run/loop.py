@@ -213,7 +213,8 @@ def _limit_notice(trainer: Trainer[Checkpoint]) -> str | None:
 
 def match_options(config: Config) -> dict[str, Any]:
     """What `evaluate_matches` needs to play the matches that a run learns from."""
-    return {"target": config.target, "max_rounds": config.max_rounds, "ruleset": config.ruleset}
+    target = {} if config.rules.has_auction else {"target": config.target}
+    return {**target, "max_rounds": config.max_rounds, "ruleset": config.ruleset}
 
 
 def _strength(trainer: Trainer[Checkpoint]) -> dict[str, float]:
