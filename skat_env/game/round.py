@@ -46,17 +46,16 @@ class Game(PublicFacts):
         self,
         hands: Iterable[Cards],
         skat: Cards | None = None,
-        declarer: int | None = 0,
+        declarer: int | None = None,
         leader: int | None = None,
         *,
         ruleset: RulesetLike = DEFAULT_RULESET.name,
     ) -> None:
-        """Start a round on these cards. The declarer leads unless `leader` names another seat.
+        """Start a round on these cards. The declarer, by default seat 0, leads unless `leader` is given.
 
         In tournament Skat the auction finds the declarer, and `leader` is forehand.
         """
         ruleset = find_ruleset(ruleset)
-        declarer = (declarer or None) if ruleset.has_auction else check_seat("declarer", declarer)
         first = first_seat(ruleset, declarer, leader) or 0
         leader = first if leader is None else check_seat("leader", leader)
         self.struct = _empty_table(ruleset)

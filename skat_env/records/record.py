@@ -119,6 +119,8 @@ def parse_record(text: str, number: int | None = None) -> Record:
     """Read one line of JSON, and check it by playing it."""
     try:
         fields = json.loads(text, parse_float=_finite, parse_constant=_finite)
+        if isinstance(fields, dict):
+            fields = {**_with_whole_numbers(fields), "info": fields.get("info")}
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", error)
         advice = "; each record needs one line of its own" if cause == "Extra data" else ""
@@ -141,12 +143,23 @@ def parse_record(text: str, number: int | None = None) -> Record:
     return record
 
 
+def _with_whole_numbers(value: Any) -> Any:
+    """Data frames write 1 as 1.0."""
+    if isinstance(value, dict):
+        return {key: _with_whole_numbers(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_whole_numbers(each) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _checked_ruleset(fields: Any) -> Ruleset:
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise SkatError(f'not a record: it lacks "format": "{FORMAT}"')
     if missing := [key for key in ("version", "ruleset") if key not in fields]:
         raise SkatError(f"the record lacks {', '.join(missing)}")
-    if fields.get("version") != VERSION:
+    if isinstance(fields["version"], str):
+        raise SkatError(f"version is the text {fields['version']!r}; write numbers without quotes")
+    if fields["version"] != VERSION:
         raise SkatError(
             f"the record has version {fields.get('version')!r}, but this skat-env reads version {VERSION}"
         )

@@ -9,7 +9,7 @@ from skat_env.errors import SkatError, list_of, one_of
 from skat_env.game import Game, Ruleset
 from skat_env.game.auction import spoken_calls
 from skat_env.game.match import enter_match
-from skat_env.game.settings import DEFAULT_TARGET, match_length
+from skat_env.game.settings import DEFAULT_TARGET, check_seat, match_length
 from skat_env.notation import ANNOUNCEMENT_NAMES, card_names, parse_cards, sort_for_display, split_calls
 
 _AFTER_AUCTION = ("contract", "discards", "hand_game", "announcement", "tricks")
@@ -52,7 +52,7 @@ def first_position(game: Game) -> Game:
 
 def play_round(fields: dict[str, Any], ruleset: Ruleset) -> Game:
     """The position after a record's actions, each of which the engine checks."""
-    declarer = None if ruleset.has_auction else fields["declarer"]
+    declarer = None if ruleset.has_auction else check_seat("declarer", fields["declarer"])
     game = Game(fields["hands"], fields["skat"], declarer, fields.get("leader"), ruleset=ruleset)
     _enter_match(game, fields.get("match"))
     if ruleset.has_auction:
@@ -123,7 +123,8 @@ def _declare(game: Game, fields: dict[str, Any]) -> None:
     if game.ruleset.has_auction:
         _choose_hand(game, fields.get("hand_game"), bool(discards), contract, announcement)
     if not game.is_hand and len(discards) != SKAT_SIZE and (contract or len(discards) > SKAT_SIZE):
-        raise SkatError(f"discards must have {SKAT_SIZE} cards before the contract, not {len(discards)}")
+        found = f"it has {len(discards)}" if discards else "the record lacks it"
+        raise SkatError(f"discards must have {SKAT_SIZE} cards before the contract, but {found}")
     for action in (*discards, contract, announcement):
         if action is not None:
             game.apply(action)

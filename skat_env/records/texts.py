@@ -7,6 +7,7 @@ from skat_env.records.client_logs import ISS_START, without_client_talk
 from skat_env.records.lines import UNDECODED, Line
 from skat_env.records.record import FORMAT, MAX_LINE_LENGTH
 
+_COMMENTS = ("#", "//", "```")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 
 
@@ -15,7 +16,7 @@ def record_texts(lines: Iterable[Line]) -> Iterator[Line]:
     for line in without_client_talk(_with_json_joined(lines)):
         if line.fault is not None:
             yield line
-        elif line.text not in ("[", "]") and not line.text.startswith("#"):
+        elif line.text not in ("[", "]") and not line.text.startswith(_COMMENTS):
             text = _unframed(line.text)
             yield Line(line.number, text, _encoding_fault(text))
 

@@ -24,7 +24,7 @@ from skat_env import Game, IllegalActionError, MalformedActionError, Match, Skat
         ({"skat": "DA DA"}, "duplicate card: DA"),
         ({"skat": [30, 32]}, "from 0 to 31, not 32"),
         ({"declarer": 3}, "declarer must be"),
-        ({"declarer": None}, "declarer must be"),
+        ({"declarer": 0, "ruleset": "tournament"}, "the auction finds the declarer"),
         ({"leader": -1}, "leader must be"),
     ],
 )

@@ -98,6 +98,11 @@ def test_only_finished_games_count_in_a_log(read, prefix):
     assert (games, [each.split(":")[0] for each in complaints]) == ([parse_iss(GAME).to_line()], ["19"])
 
 
+def test_records_from_a_chat_or_a_data_frame(read):
+    floats = [json.loads(line, parse_int=float) | {"info": json.loads(line).get("info")} for line in OURS]
+    assert read("\n".join(["```json", "// Mine.", *map(json.dumps, floats), "```"])) == (OURS, [])
+
+
 def test_a_note_in_a_record_makes_no_log_of_its_file(read):
     line = record_line(Game.deal(0), note="table 1 me ready")
     games, complaints = read(f"{line}\ntorn")
