@@ -44,7 +44,7 @@ API_PAGE = {
         MAX_ROUNDS_PER_ITERATION Amount Count Layers Positive Role Share
     """,
     "skat_training.run": "train train_seeds resume follow RunResult BASELINES",
-    "skat_training.ppo": "Trainer Learner Targets Minibatch",
+    "skat_training.ppo": "Trainer Learner Minibatch",
     "skat_training.networks": """
         Actor Critic options_actor position_critic widened new_actor new_networks actor_logits critic_values
     """,

@@ -17,6 +17,8 @@ from skat_env.evaluation import (
 
 TOURNAMENT = {"ruleset": "tournament"}
 DUEL = ("heuristic", "random")
+# An untrained policy's best action is a near tie, which CPUs would settle differently.
+SAMPLED = {"against": "random", "sample": True}
 
 
 def from_records(path, **ruleset):
@@ -32,14 +34,14 @@ EVALUATIONS = {
     "partnership": partial(evaluate_partnership, *DUEL, partner="random", deals=100, seed=5),
     "response": partial(evaluate_response, *DUEL, deals=100, seed=5),
     "ladder": partial(run_ladder, [*DUEL, "ppo"], deals=20, seed=5),
-    "compare": partial(compare_runs, ["seeds", "heuristic"], against="random", deals=20, seed=5),
+    "compare": partial(compare_runs, ["seeds", "heuristic"], **SAMPLED, deals=20, seed=5),
     "tournament-deals": partial(evaluate_deals, *DUEL, deals=1100, seed=5, **TOURNAMENT),
     "tournament-recorded-deals": partial(from_records, "tournament-records.jsonl", **TOURNAMENT),
     "tournament-lists": partial(evaluate_matches, *DUEL, matches=4, seed=5, **TOURNAMENT),
     "tournament-response": partial(evaluate_response, *DUEL, deals=100, seed=5, **TOURNAMENT),
     "tournament-ladder": partial(run_ladder, [*DUEL, "ppo-tournament-v1"], deals=10, seed=5, **TOURNAMENT),
     "tournament-compare": partial(
-        compare_runs, ["tournament-run", "heuristic"], against="random", deals=10, seed=5, **TOURNAMENT
+        compare_runs, ["tournament-run", "heuristic"], **SAMPLED, deals=10, seed=5, **TOURNAMENT
     ),
 }
 

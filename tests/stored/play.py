@@ -95,5 +95,5 @@ PLAY = {
     "ppo-tournament-v1, probabilities": partial(probabilities, "ppo-tournament-v1", "tournament"),
     "ppo-tournament-v1+search": partial(tournament, "ppo-tournament-v1+search:8", 4),
     "ppo-tournament-v1+search in a list": partial(tournament, "ppo-tournament-v1+search:4", matches=1),
-    "ppo-tournament-v1+search, prospects": partial(prospects, "ppo-tournament-v1+search:8", "tournament"),
+    "ppo-tournament-v1+search, prospects": partial(prospects, "ppo-tournament-v1+search:4", "tournament"),
 }

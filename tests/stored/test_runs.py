@@ -37,7 +37,7 @@ def test_a_run_resumes_with_its_settings_and_plays(stored, tmp_path):
 @pytest.mark.parametrize("name", runs.RUNS)
 def test_a_resumed_run_learns_what_it_would_have(name, tmp_path):
     learned = runs.resumed(shutil.copytree(SECOND / name, tmp_path / name))
-    assert differences(learned, read_named(SECOND / "resumed.jsonl")[name], tolerance=1e-3) == []
+    assert differences(learned, read_named(SECOND / "resumed.jsonl")[name], tolerance=1e-4) == []
 
 
 def test_a_run_resumes_under_the_name_of_its_config(tmp_path):
