@@ -114,6 +114,7 @@ class Exporter:
         config = self._config
         totals = {name: getattr(state, name) for name in ("iteration", "deals", "seconds", "cpu_seconds")}
         training = {"trainer": f"skat-env {__version__}", **totals, "config": state.config.model_dump()}
+        training["has_extra_loss"] = state.has_extra_loss
         policy = _with_metadata(
             _with_weights(self._graph, actor.state_dict()), training | notes, config.rules
         )

@@ -11,7 +11,6 @@ from skat_env.engine.state import VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game import Game
-from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.game.seeds import Seed
 from skat_env.game.tables import Tables, view_structs
@@ -121,7 +120,7 @@ def check_ruleset(bot: Bot, name: str, ruleset: Ruleset) -> None:
 def check_views(views: Any) -> Structs:
     """Refuse anything that a kernel could not safely act on."""
     is_listed = isinstance(views, list | tuple) and all(isinstance(view, SeatView) for view in views)
-    views = view_structs(views) if is_listed else upgraded(views)
+    views = view_structs(views) if is_listed else views
     if not isinstance(views, np.ndarray) or views.dtype != VIEW or views.ndim != 1:
         raise SkatError(
             f"act_batch takes a list or an array of views, such as batch.views(), not {type(views).__name__}"

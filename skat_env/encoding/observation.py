@@ -49,7 +49,6 @@ from skat_env.engine.state import (
 from skat_env.engine.types import Structs
 from skat_env.engine.view import AnyView, view_actions, write_view
 from skat_env.errors import SkatError
-from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.game.tables import action_masks, view_structs
 from skat_env.game.view import SeatView
@@ -98,7 +97,7 @@ def state_layout(ruleset: Ruleset) -> Layout:
 
 def encode_observations(views: Structs, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """[views, F]: each view's observation, in its ruleset's layout. A `SeatView` goes in as `view.struct`."""
-    ruleset = ruleset_of(views := upgraded(views))
+    ruleset = ruleset_of(views)
     observations = np.empty((len(views), observation_layout(ruleset).size), observation_dtype(dtype))
     observation_kernel(ruleset)(views, observations)
     return observations
@@ -114,7 +113,7 @@ def observe(
 
 def encode_states(tables: Structs) -> NDArray[np.float32]:
     """[tables, F + 64]: seat 0's observation with the skat and discards shown, then the other two hands."""
-    ruleset = ruleset_of(tables := upgraded(tables))
+    ruleset = ruleset_of(tables)
     states = np.empty((len(tables), state_layout(ruleset).size), np.float32)
     state_kernel(ruleset)(tables, np.empty(len(tables), VIEW), states)
     return states

@@ -21,7 +21,6 @@ from skat_env.engine.many import Ints, write_mask
 from skat_env.engine.state import DECLARING, DISCARDING, FIRST_CONTRACT_ACTION, PLAYING, ViewArray
 from skat_env.engine.types import Structs
 from skat_env.engine.view import view_actions
-from skat_env.game.pickling import upgraded
 from skat_env.game.rulesets import Ruleset, ruleset_of
 
 OPTIONS_VERSION = 1
@@ -51,7 +50,7 @@ def options_sizes(ruleset: Ruleset) -> tuple[int, int]:
 
 def encode_options(views: Structs) -> Options:
     """Encode views of seats to move."""
-    ruleset = ruleset_of(views := upgraded(views))
+    ruleset = ruleset_of(views)
     if ruleset.has_auction:
         # A copy for the kernel to change, and quicker than `copy`, which goes field by field.
         views = views.take(np.arange(len(views)))

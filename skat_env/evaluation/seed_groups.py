@@ -68,6 +68,7 @@ def _settings(training: Mapping[str, Any]) -> dict[str, Any]:
     if not (config := _table(training, "config")):
         return {}
     settings = {key: value for key, value in (IMPLIED_SETTINGS | config).items() if key not in _NOT_LEARNING}
+    settings["the use of an extra_loss"] = training.get("has_extra_loss", False)
     cloning = _table(training, "imitation")
     return settings | {f"the number of imitated {key}": cloning.get(key) for key in ("games", "epochs")}
 

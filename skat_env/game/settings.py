@@ -12,8 +12,6 @@ from skat_env.errors import SkatError, one_of, whole_number
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
 
 DEFAULT_TARGET = 301
-DEFAULT_MAX_ROUNDS = DEFAULT_REWARD = None
-"""Each ruleset has its own."""
 MAX_TARGET = 1_000_000_000
 MAX_ROUNDS = 255
 _LIST_HAS_NO_TARGET = "a tournament list has no target; set its length with max_rounds"

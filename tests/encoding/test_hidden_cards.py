@@ -69,7 +69,8 @@ def shown_to(seat, env, earlier_rounds, deal, actions):
 
 @pytest.mark.parametrize(("mode", "earlier_rounds"), [("round", 0), ("match", 1)])
 def test_in_every_phase_unseen_cards_change_no_observation_mask_info_reward_or_view(mode, earlier_rounds):
-    rng, env = random.Random(0), skat_env.env(mode, {"win": 1, "points": 1, "score": 1}, max_rounds=2)
+    length = {"max_rounds": 2} if mode == "match" else {}
+    rng, env = random.Random(0), skat_env.env(mode, {"win": 1, "points": 1, "score": 1}, **length)
     moved = Counter()
     for count in [*range(34)] * 3:
         deal = random_deal(rng)

@@ -41,7 +41,7 @@ def episode_lines(env):
 def playthrough():
     lines = [f"field {field.name} {field.size} {field.high}" for field in OBSERVATION.fields]
     for mode, seed in (("round", 7), ("match", 8)):
-        env = skat_env.env(mode, {"win": 1, "points": 1, "score": 1}, target=70)
+        env = skat_env.env(mode, {"win": 1, "points": 1, "score": 1}, target=70 if mode == "match" else None)
         env.reset(seed)
         lines += [f"{mode} with seed {seed}", *episode_lines(env)]
     batch = skat_env.BatchEnv(16, seed=9, dtype="uint8")

@@ -109,7 +109,7 @@ def test_a_shared_win_splits_evenly():
 @pytest.mark.parametrize("reward", SCHEMES)
 @pytest.mark.parametrize(("mode", "target"), [("round", None), ("match", 150)])
 def test_rewards_and_scores_agree_with_the_referee_at_every_step(mode, target, reward):
-    rng, env = random.Random(0), skat_env.env(mode=mode, reward=reward, target=150, max_rounds=3)
+    rng, env = random.Random(0), skat_env.env(mode, reward, target=target, max_rounds=3 if target else None)
     for _ in range(30):
         deals, declarer = [random_deal(rng) for _ in range(3 if target else 1)], rng.randrange(3)
         env.reset(options={"declarer": declarer, "deals": as_options(deals)})

@@ -11,7 +11,7 @@ from skat_env import Game, IllegalActionError, Match, SkatError
 from skat_env.engine.scoring import RewardWeights
 from skat_env.game import Tables, find_ruleset
 from skat_env.game.auction import BID_VALUES
-from skat_env.game.settings import DEFAULT_MAX_ROUNDS, match_length
+from skat_env.game.settings import match_length
 
 TOURNAMENT = find_ruleset("tournament")
 STRONG = "CJ SJ HJ DJ CA CT SA ST HA HT"
@@ -210,7 +210,7 @@ def test_settings_that_do_not_fit_are_refused(settings):
 @pytest.mark.parametrize("mode", ["round", "match"])
 @pytest.mark.parametrize("scheme", RewardWeights._fields)
 def test_rewards_come_only_at_a_deals_end(scheme, mode):
-    tables = Tables(1, 3, match_length(mode, 301, DEFAULT_MAX_ROUNDS, TOURNAMENT), TOURNAMENT)
+    tables = Tables(1, 3, match_length(mode, 301, None, TOURNAMENT), TOURNAMENT)
     chance, passed = random.Random(0), 0
     for _ in range(1500):
         legal = [referee.ACTIONS[each] for each in tables.game(0).legal_actions()]

@@ -268,7 +268,7 @@ class Config(BaseModel):
         typed = typed_keys(values) if info.context is None else info.context
         defaults = with_defaults({"ruleset": config.ruleset})
         for key, reason in config.idle_keys().items():
-            off = (1,) if key == "decided_share" else (0, [])
+            off: tuple[Any, ...] = (1,) if key == "decided_share" else (0, [])
             if key in typed and getattr(config, key) not in (defaults[key], *off):
                 raise ValueError(f"{key} would have no effect: {reason}")
         return config
