@@ -64,8 +64,9 @@ def bot_routes(lineup: BotRegistry) -> APIRouter:
                 "malformed_request",
                 f"view.declarer: this key is missing; only the ruleset {TOURNAMENT.name} does without it",
             )
+        history = request.view.model_dump(exclude={"ruleset"}, exclude_none=True)
         with refusing("impossible_view"):
-            view = view_from_history(**request.view.model_dump(exclude_none=True) | {"ruleset": rules})
+            view = view_from_history(**history, ruleset=rules)
         if view.to_move != view.seat:
             cause = "the round is over" if view.is_over else f"it is seat {view.to_move}'s turn"
             raise ApiError("out_of_turn", f"seat {view.seat} cannot act: {cause}")
