@@ -15,14 +15,8 @@ from skat_training.machine.distributed import launched_rank
 from skat_training.ppo.update import ExtraLoss
 from skat_training.run.folder import RunFolder, as_run_folder
 from skat_training.run.loop import Callback, Leader, RunResult, follow
-from skat_training.run.starting import (
-    checked_exporter,
-    fresh_start,
-    inputs_of,
-    reread,
-    resumed_start,
-    with_inputs_ruleset,
-)
+from skat_training.run.resuming import reread, resumed_start
+from skat_training.run.starting import checked_exporter, fresh_start, inputs_of, with_inputs_ruleset
 
 
 def train(
