@@ -20,7 +20,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from skat_env import __version__
-from skat_env.bots.factories import users_code
+from skat_env.bots.loading import users_code
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.policy_file import INPUT_ENCODINGS, METADATA_KEY, describe_policy, encode_inputs
 from skat_env.engine.types import Structs

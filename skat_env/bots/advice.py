@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from skat_env.bots.base import Bot, ask, choose_action
-from skat_env.bots.specs import parse_spec
+from skat_env.bots.loading import parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset

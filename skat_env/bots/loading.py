@@ -1,67 +1,129 @@
-"""`load_bot`: from a name, a file, a run folder or a factory to a bot."""
+"""From a spec to a bot: a name, a policy file, a run folder, `module:factory`, or `POLICY+search`.
+
+Each bot is imported only when it is asked for, so that nobody waits for another bot's libraries and kernels.
+"""
 
 import inspect
 import os
+import pkgutil
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+from importlib import resources
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from skat_env.bots.base import Bot, ForeignBot
-from skat_env.bots.factories import import_factory, users_code
-from skat_env.bots.specs import RUN_POLICY, Kind, parse_spec
-from skat_env.errors import SkatError
+from skat_env.errors import SkatError, suggestion
+from skat_env.files import user_path
 from skat_env.game.seeds import Seed, seed_sequence
 
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
 
+RUN_POLICY = "policy.onnx"
 _RUN_FILES = (RUN_POLICY, "checkpoint.pt", "config.toml", "policies/*.onnx", "tensorboard/events.*")
+_BASELINES = {
+    "random": "random",
+    "heuristic": "heuristic",
+    "pimc": "pimc[:worlds]",
+    "oracle": "oracle (it cheats)",
+}
+"""By name: how an error message lists each."""
+_ALIASES = {"ppo-v1": "ppo", "ppo-match-v1": "ppo-match"}
+_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+_SEARCH = re.compile(r"(?P<policy>.+)\+search(?::(?P<worlds>[^/+]*?))?\s*", re.IGNORECASE)
 _SHORT_NUMBER = re.compile(r"\s*[0-9]{1,18}")
 
 
-# Each bot is imported when it is asked for, so that nobody waits for another bot's libraries.
-def _random(seed: Seed) -> Bot:
-    from skat_env.bots.uniform import RandomBot
-
-    return RandomBot(seed)
-
-
-def _heuristic(seed: Seed) -> Bot:
-    from skat_env.bots.heuristic import HeuristicBot
-
-    return HeuristicBot()
+class Kind(Enum):
+    BASELINE = auto()
+    SHIPPED_POLICY = auto()
+    FILE = auto()
+    FOLDER = auto()
+    FACTORY = auto()
+    SEARCH = auto()
 
 
-def _pimc(seed: Seed, worlds: str | None = None) -> Bot:
-    from skat_env.bots.pimc import PimcBot
+class ParsedSpec(NamedTuple):
+    kind: Kind
+    text: str
+    """The spec as it was given, but a name in its plain form: `pimc:8` for ` PIMC:8`."""
+    path: Path | None = None
+    """Where a shipped policy, a file or a folder is."""
+    policy: str = ""
+    """The spec before `+search`."""
+    worlds: str | None = None
+    """What stands after `+search:`."""
 
-    return PimcBot(seed, *_worlds_argument(worlds))
+    @property
+    def is_named(self) -> bool:
+        """Whether the bot comes with the package."""
+        return self.kind in (Kind.BASELINE, Kind.SHIPPED_POLICY)
+
+    @property
+    def label(self) -> str:
+        """A name to show, which never gives away a folder."""
+        if self.kind is Kind.SEARCH:
+            return parse_spec(self.policy).label + self.text.removeprefix(self.policy).lower().strip()
+        if self.path is None or self.is_named:
+            return self.text
+        return self.path.resolve().name if self.kind is Kind.FOLDER else self.path.stem
 
 
-def _search(policy: str, seed: Seed, worlds: str | None) -> Bot:
-    from skat_env.bots.searching import SearchBot
+def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
+    """Names are tried first, then existing paths, then `+search` and factories. Nothing is loaded."""
+    text, path = os.fspath(spec), user_path(spec)
+    if isinstance(spec, str):
+        name = spec.strip().lower()
+        if name in _BASELINES or name.startswith("pimc:"):
+            return ParsedSpec(Kind.BASELINE, name)
+        if shipped := shipped_policy(name):
+            return ParsedSpec(Kind.SHIPPED_POLICY, name, shipped)
+    if text.strip() and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for an overlong name.
+        return ParsedSpec(Kind.FOLDER if path.is_dir() else Kind.FILE, text, path)
+    if (search := _SEARCH.fullmatch(text)) and not _SEARCH.fullmatch(search["policy"]):
+        return ParsedSpec(Kind.SEARCH, text, None, search["policy"], search["worlds"])
+    if isinstance(spec, str) and _FACTORY.fullmatch(spec):
+        return ParsedSpec(Kind.FACTORY, text)
+    if path.suffix or len(path.parts) > 1:
+        raise SkatError(f"there is no policy file or run folder at {path}")
+    listed = ", ".join(_BASELINES.get(name, name) for name in bot_names())
+    raise SkatError(
+        f"unknown bot {text!r}{suggestion(text, bot_names())}; "
+        f"use {listed}, a policy file, a run folder, module:factory or POLICY+search"
+    )
 
-    return SearchBot(load_bot(policy, seed), seed, *_worlds_argument(worlds))
+
+def refuse_hidden_run(spec: str | os.PathLike[str]) -> None:
+    """Refuse a name that is also a run in the working folder, so that nobody evaluates the wrong one."""
+    if (parsed := parse_spec(spec)).kind is Kind.SEARCH:
+        refuse_hidden_run(parsed.policy)
+    elif parsed.is_named and any(
+        any(Path(spec).glob(pattern)) for pattern in (RUN_POLICY, f"seed-*/{RUN_POLICY}")
+    ):
+        raise SkatError(
+            f"{spec} names both a bot of this package and a run in the working folder; "
+            f"write ./{spec} for the run, or work in another folder for the bot"
+        )
 
 
-def _worlds_argument(text: str | None) -> list[Any]:
-    """Text that is no number is left for the bot to refuse."""
-    return [] if text is None else [int(text) if _SHORT_NUMBER.fullmatch(text) else text]
+def shipped_policies() -> dict[str, Path]:
+    """The trained policies that come with the package, by name."""
+    files = (Path(str(file)) for file in resources.files("skat_checkpoints").iterdir())
+    return {file.stem: file for file in sorted(files) if file.suffix == ".onnx"}
 
 
-def _oracle(seed: Seed) -> Bot:
-    from skat_env.bots.oracle import OracleBot
+def shipped_policy(name: str) -> Path | None:
+    """The file of a shipped policy, by its name or an alias."""
+    name = name.strip().lower()
+    return shipped_policies().get(_ALIASES.get(name, name))
 
-    return OracleBot()
 
-
-_BASELINES: dict[str, Callable[..., Bot]] = {
-    "random": _random,
-    "heuristic": _heuristic,
-    "pimc": _pimc,
-    "oracle": _oracle,
-}
+def bot_names() -> list[str]:
+    """Every name that `load_bot` knows. `oracle` is among them, and it cheats."""
+    return [*_BASELINES, *shipped_policies()]
 
 
 def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
@@ -82,29 +144,33 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
     if parsed.kind is Kind.FACTORY:
         return _call_factory(parsed.text, seed)
     if parsed.kind is Kind.SEARCH:
-        return _search(parsed.policy, seed, parsed.worlds)
-    name, *arguments = parsed.text.split(":", 1)
-    return _BASELINES[name](seed, *arguments)
+        from skat_env.bots.searching.policy_search import SearchBot
+
+        return SearchBot(load_bot(parsed.policy, seed), seed, *_worlds_argument(parsed.worlds))
+    return _load_baseline(seed, *parsed.text.split(":", 1))
 
 
-def is_policy_spec(spec: BotSpec) -> bool:
-    return isinstance(spec, str | os.PathLike) and parse_spec(spec).path is not None
+def _load_baseline(seed: Seed, name: str, worlds: str | None = None) -> Bot:
+    if name == "random":
+        from skat_env.bots.uniform import RandomBot
+
+        return RandomBot(seed)
+    if name == "heuristic":
+        from skat_env.bots.heuristic import HeuristicBot
+
+        return HeuristicBot()
+    if name == "pimc":
+        from skat_env.bots.searching.pimc import PimcBot
+
+        return PimcBot(seed, *_worlds_argument(worlds))
+    from skat_env.bots.oracle import OracleBot
+
+    return OracleBot()
 
 
-def source_files(spec: BotSpec) -> list[Path]:
-    """What a bot is made from, and no output may replace: its policy, its run's files or its module."""
-    if not isinstance(spec, str | os.PathLike):
-        return []
-    parsed = parse_spec(spec)
-    if parsed.kind is Kind.SEARCH:
-        return source_files(parsed.policy)
-    if parsed.kind is Kind.FACTORY:
-        with users_code(f"cannot load the bot {spec!r}"):
-            modules = inspect.getmodule(import_factory(parsed.text)), sys.modules[parsed.text.split(":")[0]]
-        return [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
-    if parsed.path is not None and parsed.kind is Kind.FOLDER:
-        return [file for pattern in _RUN_FILES for file in parsed.path.glob(pattern)]
-    return [] if parsed.path is None else [parsed.path]
+def _worlds_argument(text: str | None) -> list[Any]:
+    """Text that is no number is left for the bot to refuse."""
+    return [] if text is None else [int(text) if _SHORT_NUMBER.fullmatch(text) else text]
 
 
 def _load_policy(path: Path, seed: Seed, sample: bool) -> Bot:
@@ -137,3 +203,67 @@ def _as_bot(player: Any, complaint: str) -> Bot:
     if isinstance(player, type) or not callable(getattr(player, "act", None)):
         raise SkatError(f"{complaint}: a bot is an object with an act(view) method")
     return ForeignBot(player)
+
+
+def import_factory(spec: str) -> Any:
+    # A console script does not look in the working folder. It goes last, so that it hides no other module.
+    if "" not in sys.path and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    return pkgutil.resolve_name(spec)
+
+
+@contextmanager
+def users_code(complaint: str) -> Iterator[None]:
+    """Turn whatever the code inside raises into a `SkatError`, even a `sys.exit`."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise SkatError(f"{complaint}: {type(error).__name__}: {error}") from error
+
+
+def is_policy_spec(spec: BotSpec) -> bool:
+    return isinstance(spec, str | os.PathLike) and parse_spec(spec).path is not None
+
+
+def source_files(spec: BotSpec) -> list[Path]:
+    """What a bot is made from, and no output may replace: its policy, its run's files or its module."""
+    if not isinstance(spec, str | os.PathLike):
+        return []
+    parsed = parse_spec(spec)
+    if parsed.kind is Kind.SEARCH:
+        return source_files(parsed.policy)
+    if parsed.kind is Kind.FACTORY:
+        with users_code(f"cannot load the bot {spec!r}"):
+            modules = inspect.getmodule(import_factory(parsed.text)), sys.modules[parsed.text.split(":")[0]]
+        return [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
+    if parsed.path is not None and parsed.kind is Kind.FOLDER:
+        return [file for pattern in _RUN_FILES for file in parsed.path.glob(pattern)]
+    return [] if parsed.path is None else [parsed.path]
+
+
+def reseeded(bot: Bot, spec: BotSpec | None, seed: int) -> Bot:
+    """Call the bot's own `seed` method or, failing that, have the factory in `spec` make the bot again."""
+    player = unwrapped(bot)
+    if callable(getattr(player, "seed", None)) and getattr(type(player), "seed", None) is not Bot.seed:
+        try:
+            player.seed(seed)
+        except (Exception, SystemExit) as error:
+            raise SkatError(
+                f"cannot seed the bot: {type(player).__name__}.seed({seed}) raised "
+                f"{type(error).__name__}: {error}"
+            ) from error
+    elif spec and (factory := factory_of(spec)) and "seed" in inspect.signature(factory).parameters:
+        return load_bot(spec, seed)
+    return bot
+
+
+def unwrapped(bot: Bot) -> Any:
+    """The bot as its author made it."""
+    return bot.player if isinstance(bot, ForeignBot) else bot
+
+
+def factory_of(spec: BotSpec | None) -> Any:
+    """What `module:factory` names, once `load_bot` has imported it. For any other bot, `None`."""
+    # A policy's file may be gone by now, so only a text that could be a factory is parsed again.
+    is_factory = isinstance(spec, str) and ":" in spec and parse_spec(spec).kind is Kind.FACTORY
+    return pkgutil.resolve_name(str(spec)) if is_factory else None

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, choose_actions
-from skat_env.bots.factories import users_code
-from skat_env.bots.loading import BotSpec, load_bot
+from skat_env.bots.loading import BotSpec, load_bot, users_code
 from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.jit import kernel
 from skat_env.engine.scoring import RewardWeights, last_trick_points, write_rewards

@@ -173,7 +173,7 @@ def _joined(texts: Texts) -> str:
 
 
 def _never_samples(bot: str) -> bool:
-    from skat_env.bots.specs import parse_spec
+    from skat_env.bots.loading import parse_spec
 
     spec = parse_spec(bot)
     return spec.path is not None or spec.text == "heuristic"

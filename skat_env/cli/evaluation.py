@@ -247,8 +247,7 @@ def _at_home(path: Output) -> Output:
 
 
 def _files_of(*bots: Any) -> list[Path]:
-    from skat_env.bots.loading import source_files
-    from skat_env.bots.specs import refuse_hidden_run
+    from skat_env.bots.loading import refuse_hidden_run, source_files
 
     for bot in bots:
         refuse_hidden_run(bot)

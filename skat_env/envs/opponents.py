@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skat_env.bots import BotSpec, load_bot
 from skat_env.bots.base import check_ruleset, plays
-from skat_env.bots.seeding import reseeded
+from skat_env.bots.loading import reseeded
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, one_of

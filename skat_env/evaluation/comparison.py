@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skat_env.bots import BotSpec
-from skat_env.bots.specs import RUN_POLICY
+from skat_env.bots.loading import RUN_POLICY
 from skat_env.errors import SkatError, one_of, printable, whole_number
 from skat_env.evaluation.chart import line_chart
 from skat_env.evaluation.crossed import estimate_over_seeds

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skat_env.bots import BotSpec
-from skat_env.bots.specs import RUN_POLICY, Kind, parse_spec
+from skat_env.bots.loading import RUN_POLICY, Kind, parse_spec
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.evaluation.players import Player
 

@@ -11,11 +11,9 @@ import numpy as np
 
 from skat_env.bots import Bot, BotSpec, load_bot
 from skat_env.bots.base import check_ruleset, plays
-from skat_env.bots.loading import is_policy_spec
+from skat_env.bots.loading import factory_of, is_policy_spec, parse_spec, reseeded, unwrapped
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching import SearchBot
-from skat_env.bots.seeding import factory_of, reseeded, unwrapped
-from skat_env.bots.specs import parse_spec
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, RulesetLike, find_ruleset
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from skat_env.bots.specs import parse_spec
+from skat_env.bots.loading import parse_spec
 from skat_env.evaluation.duels import evaluate_response
 from skat_env.evaluation.results import ResponseResult
 from skat_env.evaluation.tournament import TournamentResponseResult

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.advice import Advice, advise, bot_label, check_adviser, default_bot, legal_move
 from skat_env.bots.base import check_ruleset, plays
+from skat_env.bots.loading import bot_names, parse_spec
 from skat_env.bots.policy import PolicyBot
-from skat_env.bots.specs import bot_names, parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game, Tables
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT, Ruleset

@@ -3,7 +3,7 @@
 import pytest
 
 from skat_env import Bot, SkatError, load_bot
-from skat_env.bots.seeding import reseeded, unwrapped
+from skat_env.bots.loading import reseeded, unwrapped
 from skat_env.envs.single_seat import SingleSeatEnv
 from skat_env.evaluation import evaluate_deals
 

@@ -9,7 +9,7 @@ import pytest
 
 from skat_env import Game, SkatError, load_bot
 from skat_env.bots import choose_action
-from skat_env.bots.specs import bot_names
+from skat_env.bots.loading import bot_names
 
 RUN = Path(__file__).parents[1] / "fixtures" / "run-v1"
 MODULE = """

@@ -15,13 +15,12 @@ from training_runs import tiny, trainer_for
 
 from skat_env import Game, Match, SkatError, load_bot
 from skat_env.analysis.hints import ask
-from skat_env.bots.loading import source_files
+from skat_env.bots.loading import parse_spec, shipped_policies, source_files
 from skat_env.bots.searching import beliefs
-from skat_env.bots.searching import bot as searching
+from skat_env.bots.searching import policy_search as searching
 from skat_env.bots.searching.candidates import likeliest_openings
 from skat_env.bots.searching.matches import match_chances
 from skat_env.bots.searching.thrift import ThriftyPolicy, are_decided, distinct_views
-from skat_env.bots.specs import parse_spec, shipped_policies
 from skat_env.engine.state import NUM_PLAYS, VIEW
 from skat_env.evaluation.players import Player
 from skat_env.game.settings import MatchLength

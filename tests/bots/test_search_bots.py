@@ -12,7 +12,8 @@ from referee import DECK, suit_in_play
 from search.test_solver import random_game
 
 from skat_env import Game, SkatError, load_bot
-from skat_env.bots import choose_action, inference, pimc
+from skat_env.bots import choose_action, inference
+from skat_env.bots.searching import pimc
 from skat_env.engine.cards import JACKS, card_set
 from skat_env.game.seeds import random_streams
 from skat_env.search import action_values, solver

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
-from skat_env.bots.specs import Kind, parse_spec
+from skat_env.bots.loading import Kind, parse_spec
 from skat_env.errors import SkatError
 from skat_training.config.settings import BUILT_IN, Config, factory_name
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from skat_env.bots.factories import users_code
+from skat_env.bots.loading import users_code
 from skat_env.engine.state import NUM_PLAYS
 from skat_env.engine.types import Structs
 from skat_env.envs.buffers import memory_limit

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from skat_env.bots import Bot, load_bot
-from skat_env.bots.seeding import reseeded
+from skat_env.bots.loading import reseeded
 from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skat_env.bots.factories import users_code
+from skat_env.bots.loading import users_code
 from skat_env.engine.state import FIRST_CONTRACT_ACTION, HAND, HOLD, PASS, PICKUP, TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError

@@ -11,7 +11,7 @@ import filelock
 import tomli_w
 
 from skat_env import __version__
-from skat_env.bots.specs import RUN_POLICY
+from skat_env.bots.loading import RUN_POLICY
 from skat_env.errors import SkatError
 from skat_env.files import user_path, write_atomically
 from skat_training.config import Config, load_config

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skat_env.bots import load_bot
-from skat_env.bots.specs import parse_spec
+from skat_env.bots.loading import parse_spec
 from skat_env.errors import SkatError
 from skat_training.config import RESUMABLE_KEYS, Config, parse_config
 from skat_training.config.defaults import overridden

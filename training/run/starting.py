@@ -10,7 +10,7 @@ from torch import nn
 
 from skat_env.bots import load_bot
 from skat_env.bots.base import check_ruleset
-from skat_env.bots.specs import shipped_policies, shipped_policy
+from skat_env.bots.loading import shipped_policies, shipped_policy
 from skat_env.errors import SkatError, suggestion
 from skat_env.files import user_path
 from skat_env.game.rulesets import DEFAULT_RULESET
