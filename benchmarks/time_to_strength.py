@@ -13,7 +13,7 @@ from sb3_contrib import MaskablePPO
 from benchmarks.table import Row
 from benchmarks.timing import run_python
 from skat_env.bots import Bot
-from skat_env.encoding.observation import encode_observations
+from skat_env.encoding.encodings import encode_observations
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.envs.sb3 import SB3VecEnv

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skat_env.bots.base import Bot, check_views
-from skat_env.encoding.observation import observe
+from skat_env.encoding.encodings import observe
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, check_views, struct_of
 from skat_env.bots.episodes import as_in_training, trained_length
-from skat_env.bots.policy_file import INPUT_ENCODINGS, encode_inputs, read_metadata
-from skat_env.encoding.observation import encode_observations
+from skat_env.bots.policy_file import read_metadata
+from skat_env.encoding.encodings import INPUT_ENCODINGS, encode_inputs, encode_observations
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError

@@ -4,41 +4,23 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from numpy.typing import NDArray
-
-from skat_env.encoding.observation import OBSERVATION_VERSION, encode_observations
-from skat_env.encoding.options import OPTIONS_VERSION, Options, encode_options
-from skat_env.encoding.order import ORDER_VERSION, Order, encode_order
-from skat_env.encoding.tournament_observation import TOURNAMENT_OBSERVATION_VERSION
-from skat_env.encoding.tournament_options import TOURNAMENT_OPTIONS_VERSION
-from skat_env.engine.types import Structs
+from skat_env.encoding.encodings import (
+    ENCODING_VERSIONS,
+    INPUT_ENCODINGS,
+    encodings_of,
+)
 from skat_env.errors import SkatError
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset
-from skat_env.game.tables import action_masks
 
 POLICY_VERSION = 1
 METADATA_KEY = "skat_env"
-
-ENCODING_VERSIONS = {
-    "observation": OBSERVATION_VERSION,
-    "options": OPTIONS_VERSION,
-    "order": ORDER_VERSION,
-    "tournament-order": ORDER_VERSION,
-    "tournament-observation": TOURNAMENT_OBSERVATION_VERSION,
-    "tournament-options": TOURNAMENT_OPTIONS_VERSION,
-}
-INPUT_ENCODINGS = {
-    **dict.fromkeys(Options._fields, "options"),
-    **dict.fromkeys(Order._fields, "order"),
-    **dict.fromkeys(("observation", "action_mask"), "observation"),
-}
 
 
 def describe_policy(
     inputs: Collection[str], training: Mapping[str, Any], ruleset: Ruleset = DEFAULT_RULESET
 ) -> str:
     """The metadata for a new policy file with these inputs."""
-    names = (ruleset.encoding_name(INPUT_ENCODINGS[name]) for name in inputs)
+    names = (encodings_of(ruleset).file_name(INPUT_ENCODINGS[name]) for name in inputs)
     encodings = {name: ENCODING_VERSIONS[name] for name in names}
     return json.dumps(
         {
@@ -57,7 +39,7 @@ def read_metadata(properties: Mapping[str, str], num_logits: object = None) -> d
         return {
             "version": 1,
             "ruleset": fitting.file_name,
-            "encodings": {fitting.encoding_name("observation"): 1},
+            "encodings": {encodings_of(fitting).file_name("observation"): 1},
             "training": {},
         }
     try:
@@ -79,16 +61,3 @@ def read_metadata(properties: Mapping[str, str], num_logits: object = None) -> d
                 f"it needs version {wanted!r} of the encoding {name!r}; offered: {ENCODING_VERSIONS}"
             )
     return metadata
-
-
-def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[Any]]:
-    """The named inputs for some views."""
-    if any(INPUT_ENCODINGS[name] == "options" for name in names):
-        inputs = encode_options(views)._asdict()
-    else:
-        inputs = {"action_mask": action_masks(views)}
-    if any(INPUT_ENCODINGS[name] == "order" for name in names):
-        inputs |= encode_order(views)._asdict()
-    if "observation" in names:
-        inputs["observation"] = encode_observations(views)
-    return {name: inputs[name] for name in names}

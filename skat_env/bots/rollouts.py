@@ -55,8 +55,8 @@ def round_rewards(finished: Structs, weights: RewardWeights) -> NDArray[np.float
 
 def play_out(structs: Structs, bot: Bot) -> Structs:
     """Copies of some of the engine's tables, each played to the end of its round."""
-    tables = Tables(len(structs), 0, ruleset=ruleset_of(structs))
-    tables.structs[:] = tables.last_rounds[:] = structs
+    tables = Tables.from_structs(structs)
+    tables.last_rounds[:] = structs
     rows = np.flatnonzero(~tables.is_over)
     while len(rows):
         tables.apply(choose_actions(bot, tables, rows), rows)

@@ -6,16 +6,16 @@ from skat_env.lazy import lazy_names
 
 if TYPE_CHECKING:
     from skat_env.encoding.decode import decode_observation
-    from skat_env.encoding.observation import (
-        OBSERVATION,
-        STATE,
+    from skat_env.encoding.encodings import (
+        Options,
         encode_observations,
+        encode_options,
         encode_states,
         observation_layout,
         observe,
         state_layout,
     )
-    from skat_env.encoding.options import Options, encode_options
+    from skat_env.encoding.observation import OBSERVATION, STATE
 
 __all__ = [
     "OBSERVATION",
@@ -33,6 +33,7 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     decode="decode_observation",
-    observation="OBSERVATION STATE encode_observations encode_states observation_layout observe state_layout",
-    options="Options encode_options",
+    encodings="Options encode_observations encode_options encode_states observe "
+    "observation_layout state_layout",
+    observation="OBSERVATION STATE",
 )

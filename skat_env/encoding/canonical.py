@@ -32,8 +32,8 @@ from skat_env.engine.cards import (
 )
 from skat_env.engine.jit import inlined, inner
 from skat_env.engine.many import Ints
-from skat_env.engine.state import Public
-from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
+from skat_env.engine.state import Public, View
+from skat_env.engine.tricks import cards_in_trick, next_seat, seat_after, trick_card
 from skat_env.engine.types import Structs
 
 ONE = 60
@@ -46,6 +46,8 @@ MOST_TRUMPS, SUIT_LENGTH = 11, 7
 NUM_CARD_FLAGS = MOST_TRUMPS + NUM_SUITS * SUIT_LENGTH
 
 Feature: TypeAlias = Annotated[int, "u1"]
+PerOther: TypeAlias = Annotated[list[int], "u1", 2]
+OneOfThree: TypeAlias = Annotated[list[int], "u1", 3]
 PerPlace: TypeAlias = Annotated[list[int], "u1", MOST_TRUMPS]
 PerGroup: TypeAlias = Annotated[list[int], "u1", NUM_GROUPS]
 PerCard: TypeAlias = Annotated[list[int], "u1", NUM_CARD_FLAGS]
@@ -197,6 +199,13 @@ def open_trick(public: Public) -> tuple[int, int, int]:
     if beats(second, led, public.contract):
         return second, next_seat(public.leader), points
     return led, public.leader, points
+
+
+@inner
+def other_seat(view: View, other: int) -> int:
+    """The first (0) or the second (1) of the other seats."""
+    sits_after_declarer = view.seat == next_seat(view.public.declarer)
+    return unsigned(seat_after(view.seat, 2 - other if sits_after_declarer else 1 + other))
 
 
 @inner

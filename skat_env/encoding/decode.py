@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skat_env.encoding.observation import OBSERVATION, encode_observations, observation_layout
-from skat_env.encoding.tournament_observation import SCORE_BYTES, SCORE_OFFSET
+from skat_env.encoding.encodings import encode_observations, observation_layout
+from skat_env.encoding.observation import OBSERVATION
+from skat_env.encoding.tournament.observation import SCORE_BYTES, SCORE_OFFSET
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.game_value import TOP_LEVEL
 from skat_env.engine.state import NUM_PLAYS, NUM_SEATS, VIEW

@@ -3,13 +3,11 @@
 Seats are relative to the observer: 0 is the observer, 1 the next seat, 2 the one after.
 """
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from skat_env.encoding import tournament_observation as tournament
 from skat_env.encoding.card_fields import (
     BYTE,
     CARD_FIELDS,
@@ -41,17 +39,12 @@ from skat_env.engine.state import (
     NUM_PLAYS,
     NUM_SEATS,
     NUM_TRICKS,
-    VIEW,
     Public,
     TableArray,
     ViewArray,
 )
 from skat_env.engine.types import Structs
 from skat_env.engine.view import AnyView, view_actions, write_view
-from skat_env.errors import SkatError
-from skat_env.game.rulesets import Ruleset, ruleset_of
-from skat_env.game.tables import action_masks, view_structs
-from skat_env.game.view import SeatView
 
 OBSERVATION_VERSION = 1
 
@@ -85,53 +78,6 @@ STATE = Layout(*OBSERVATION.fields, OTHER_HANDS)
 
 _AT = OBSERVATION.starts()
 _SCALE = OBSERVATION.scale
-
-
-def observation_layout(ruleset: Ruleset) -> Layout:
-    return tournament.TOURNAMENT_OBSERVATION if ruleset.has_auction else OBSERVATION
-
-
-def state_layout(ruleset: Ruleset) -> Layout:
-    return tournament.TOURNAMENT_STATE if ruleset.has_auction else STATE
-
-
-def encode_observations(views: Structs, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """[views, F]: each view's observation, in its ruleset's layout. A `SeatView` goes in as `view.struct`."""
-    ruleset = ruleset_of(views)
-    observations = np.empty((len(views), observation_layout(ruleset).size), observation_dtype(dtype))
-    observation_kernel(ruleset)(views, observations)
-    return observations
-
-
-def observe(
-    views: Structs | Iterable[SeatView], dtype: DTypeLike = np.float32
-) -> tuple[NDArray[Any], NDArray[np.int8]]:
-    """The observations and the action masks that the environments give, for the views that a bot gets."""
-    views = view_structs(views)
-    return encode_observations(views, dtype), action_masks(views)
-
-
-def encode_states(tables: Structs) -> NDArray[np.float32]:
-    """[tables, F + 64]: seat 0's observation with the skat and discards shown, then the other two hands."""
-    ruleset = ruleset_of(tables)
-    states = np.empty((len(tables), state_layout(ruleset).size), np.float32)
-    state_kernel(ruleset)(tables, np.empty(len(tables), VIEW), states)
-    return states
-
-
-def observation_kernel(ruleset: Ruleset) -> Callable[..., None]:
-    return tournament.write_observations if ruleset.has_auction else _write_observations
-
-
-def state_kernel(ruleset: Ruleset) -> Callable[..., None]:
-    return tournament.write_states if ruleset.has_auction else _write_states
-
-
-def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
-    for offered in (np.dtype(np.float32), np.dtype(np.uint8)):
-        if dtype in (offered.name, offered.type) or (isinstance(dtype, np.dtype) and dtype == offered):
-            return offered
-    raise SkatError(f"unknown dtype {dtype!r}; use float32 or uint8")
 
 
 @inlined
@@ -196,7 +142,7 @@ def _write_match_numbers(view: AnyView, seats: Seats, row: NDArray[Any]) -> None
 
 
 @kernel
-def _write_observations(views: ViewArray, observations: NDArray[Any]) -> None:
+def write_observations(views: ViewArray, observations: NDArray[Any]) -> None:
     for row in each_row(len(views)):
         write_observation(views[row], observations[row])
 
@@ -212,7 +158,7 @@ def observe_seat(
 
 
 @kernel
-def _write_states(tables: TableArray, scratch: ViewArray, states: NDArray[np.float32]) -> None:
+def write_states(tables: TableArray, scratch: ViewArray, states: NDArray[np.float32]) -> None:
     for row in each_row(len(tables)):
         reveal(tables[row], scratch[row], states[row])
         write_observation(scratch[row], states[row])

@@ -4,14 +4,18 @@ Each card that a seat played was also a choice not to play others, which it is t
 Any change here needs a new `ORDER_VERSION`.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-import numpy as np
-from numpy.typing import NDArray
-
-from skat_env.encoding.canonical import ONE, Feature, as_byte, row_fits, row_starts, slot_of
-from skat_env.encoding.options import option_ends
-from skat_env.encoding.options_features import OneOfThree, other_seat
+from skat_env.encoding.canonical import (
+    ONE,
+    Feature,
+    OneOfThree,
+    as_byte,
+    other_seat,
+    row_fits,
+    row_starts,
+    slot_of,
+)
 from skat_env.engine.bits import contains, count, lowest, without_lowest
 from skat_env.engine.cards import (
     ACES,
@@ -33,7 +37,6 @@ from skat_env.engine.state import NUM_SEATS, PLAYING, View, ViewArray
 from skat_env.engine.tricks import next_seat, steps_between
 from skat_env.engine.types import Structs, struct_dtype
 from skat_env.engine.view import unseen_cards, view_actions
-from skat_env.game.rulesets import ruleset_of
 
 ORDER_VERSION = 1
 
@@ -54,25 +57,6 @@ class OptionOrder:
 
 
 FRAME_ORDER, OPTION_ORDER = struct_dtype(FrameOrder), struct_dtype(OptionOrder)
-
-
-class Order(NamedTuple):
-    """A row for each frame and each option of `Options`. All are zeros outside card play."""
-
-    frame_order: NDArray[np.uint8]
-    option_order: NDArray[np.uint8]
-
-
-def encode_order(views: Structs) -> Order:
-    """Encode views of seats to move."""
-    ends = option_ends(views, ruleset_of(views))
-    frames, options = ends[:, -1] if len(views) else (0, 0)
-    order = Order(
-        np.zeros((frames, FRAME_ORDER.itemsize), np.uint8),
-        np.zeros((options, OPTION_ORDER.itemsize), np.uint8),
-    )
-    write_order(views, ends, order[0].ravel().view(FRAME_ORDER), order[1].ravel().view(OPTION_ORDER))
-    return order
 
 
 @kernel

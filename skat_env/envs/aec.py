@@ -9,8 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
 
-from skat_env.encoding import tournament_observation
-from skat_env.encoding.observation import encode_states, observation_layout, observe_seat, state_layout
+from skat_env.encoding.encodings import encode_states, encodings_of, observation_layout, state_layout
 from skat_env.engine import single
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
@@ -201,7 +200,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         # Copying these is quicker than `np.empty`.
         self._blank_observation = np.zeros(observation_layout(self.ruleset).size, np.float32)
         self._blank_mask = np.zeros(self.ruleset.num_actions, np.int8)
-        observe = tournament_observation.observe_seat if self.ruleset.has_auction else observe_seat
+        observe = encodings_of(self.ruleset).observe_seat
         table, blanks = np.zeros(1, TABLE), (self._blank_observation, self._blank_mask)
         self._observe = without_dispatch(observe, table, 0, self._scratch_view, *blanks)
         self._step = without_dispatch(single.step, table, 0)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from skat_env.encoding.observation import encode_states, observation_dtype, observation_layout
+from skat_env.encoding.encodings import encode_states, observation_dtype, observation_layout
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW

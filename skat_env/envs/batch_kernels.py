@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.encoding import tournament_observation
 from skat_env.encoding.observation import OBSERVATION, write_observation
+from skat_env.encoding.tournament import observation as tournament_observation
 from skat_env.engine.bits import contains, unsigned
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams, deal_match, random_member

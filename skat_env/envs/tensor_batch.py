@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skat_env.encoding.observation import observation_layout
+from skat_env.encoding.encodings import observation_layout
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
 from skat_env.envs import tensor_kernels as kernels
@@ -49,10 +49,10 @@ class TensorBatchEnv(BatchEnv):
     def tables(self) -> Tables:
         """A copy of the tables behind the rows, on the host."""
         with self._lock:
-            state, tables = self._dealt(), Tables(self.num_envs, 0, self._length, self.ruleset)
-            tables.structs[:] = as_structs(state.tables, TABLE)
-            tables.last_rounds[:] = as_structs(state.last_rounds, TABLE)
+            state = self._dealt()
+            tables = Tables.from_structs(as_structs(state.tables, TABLE))
             tables.streams[:] = state.streams.cpu().numpy().view(np.uint64)
+            tables.last_rounds[:] = as_structs(state.last_rounds, TABLE)
             tables.round_ended[:] = state.round_ended.cpu().numpy()
             return tables
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.encoding import observation, tournament_observation
+from skat_env.encoding import observation
+from skat_env.encoding.tournament import observation as tournament_observation
 from skat_env.engine.chance import Streams, deal_match, random_member
 from skat_env.engine.jit import each_row, inner, kernel, write_row
 from skat_env.engine.many import Ints, finish_round, write_mask

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from skat_env.bots import choose_actions
-from skat_env.encoding.observation import encode_observations, encode_states, observation_layout
+from skat_env.encoding.encodings import encode_observations, encode_states, observation_layout
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.envs.forfeit import ForfeitRule

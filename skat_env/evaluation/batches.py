@@ -85,11 +85,11 @@ class _BatchPlay:
         for role, player in enumerate(self.cast):
             player.restart(derive_seed(batch.seed, "evaluation", "bots", role, batch.first_deal))
         self.shape = (len(batch.streams), len(batch.seatings))
-        self.tables = Tables(self.shape[0] * self.shape[1], 0, batch.length, batch.ruleset)
-        self.tables.streams[:] = batch.streams.repeat(len(batch.seatings))
-        self.tables.deal()
-        if batch.starts is not None:
-            self.tables.structs[:] = batch.starts.repeat(len(batch.seatings))
+        if batch.starts is None:
+            streams = batch.streams.repeat(len(batch.seatings))
+            self.tables = Tables.from_streams(streams, batch.length, batch.ruleset)
+        else:
+            self.tables = Tables.from_structs(batch.starts.repeat(len(batch.seatings)))
         first = self.tables.leader if batch.ruleset.has_auction else self.tables.declarer
         self.seat_at = (first[:, None] + np.arange(NUM_SEATS)) % NUM_SEATS
         self.roles = np.empty_like(self.seat_at)

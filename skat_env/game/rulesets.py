@@ -39,10 +39,6 @@ class Ruleset:
     def has_auction(self) -> bool:
         return self.code == state.TOURNAMENT_RULES
 
-    def encoding_name(self, kind: str) -> str:
-        """What files call this ruleset's `observation` or `options` encoding."""
-        return kind if self.code == state.DEALER_DECLARES_RULES else f"{self.name}-{kind}"
-
     def action_id(self, action: Any) -> int:
         """Check that `action` is one of this ruleset's ids."""
         return notation.action_id(action, self.action_names)

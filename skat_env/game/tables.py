@@ -1,19 +1,20 @@
 """`Tables`: many matches at once, each free to move at its own pace."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skat_env.engine import many
+from skat_env.engine.chance import Streams
 from skat_env.engine.many import Ints
 from skat_env.engine.scoring import RewardWeights
 from skat_env.engine.state import NOBODY, NUM_SEATS, ROUND_OVER, TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, list_of, whole_number
 from skat_env.game.round import Game
-from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike, find_ruleset, ruleset_of
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset, ruleset_of
 from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import SINGLE_ROUND, MatchLength, Reward, match_length, reward_weights
 from skat_env.game.view import SeatView
@@ -36,17 +37,35 @@ class Tables:
     ) -> None:
         """Deal a match at each table. Table `i` gets the same cards for a seed, whatever `count` is."""
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
-        self.ruleset = find_ruleset(ruleset)
-        self.length = SINGLE_ROUND if length == SINGLE_ROUND else match_length("match", *length, self.ruleset)
-        self.streams = random_streams(seed, count)
-        self.structs: Structs = np.zeros(count, TABLE)
-        self.structs["public"]["ruleset"] = self.ruleset.code
-        self.last_rounds: Structs = np.zeros(count, TABLE)
-        """Each table's most recently finished round."""
-        self.round_ended: NDArray[np.bool_] = np.zeros(count, np.bool_)
-        """Whether each table's last action ended a round, which is then in `last_rounds`."""
-        self.all_rows: Ints = np.arange(count)
+        ruleset = find_ruleset(ruleset)
+        length = SINGLE_ROUND if length == SINGLE_ROUND else match_length("match", *length, ruleset)
+        self._hold(_blank_tables(count, ruleset), random_streams(seed, count), length, ruleset)
         self.deal()
+
+    @classmethod
+    def from_streams(cls, streams: Streams, length: MatchLength, ruleset: Ruleset) -> Self:
+        """Deal a match from a copy of each stream, so that equal streams give equal cards."""
+        tables = cls.__new__(cls)
+        tables._hold(_blank_tables(len(streams), ruleset), streams.copy(), length, ruleset)
+        tables.deal()
+        return tables
+
+    @classmethod
+    def from_structs(cls, structs: Structs) -> Self:
+        """Copies of some of the engine's tables. Any later deals are those of seed 0."""
+        count = whole_number("the number of tables", len(_checked(structs, TABLE)), 1, MAX_TABLES)
+        first, tables = structs["public"][0], cls.__new__(cls)
+        length = MatchLength(int(first["target"]), int(first["max_rounds"]))
+        tables._hold(structs.take(np.arange(count)), random_streams(0, count), length, ruleset_of(structs))
+        return tables
+
+    def _hold(self, structs: Structs, streams: Streams, length: MatchLength, ruleset: Ruleset) -> None:
+        self.structs, self.streams, self.length, self.ruleset = structs, streams, length, ruleset
+        self.last_rounds: Structs = np.zeros(len(structs), TABLE)
+        """Each table's most recently finished round."""
+        self.round_ended: NDArray[np.bool_] = np.zeros(len(structs), np.bool_)
+        """Whether each table's last action ended a round, which is then in `last_rounds`."""
+        self.all_rows: Ints = np.arange(len(structs))
 
     def __len__(self) -> int:
         return len(self.structs)
@@ -135,6 +154,12 @@ class Tables:
         if rows.ndim != 1 or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(self):
             raise SkatError(f"rows must be a list of integers from 0 to {len(self) - 1}")
         return np.ascontiguousarray(rows, np.int64)
+
+
+def _blank_tables(count: int, ruleset: Ruleset) -> Structs:
+    structs = np.zeros(count, TABLE)
+    structs["public"]["ruleset"] = ruleset.code
+    return structs
 
 
 def action_array(actions: Any, count: int) -> Ints:

@@ -258,7 +258,7 @@ class SeatView(PublicFacts):
 
     def observation(self, dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """The array that the environments give this seat."""
-        from skat_env.encoding.observation import encode_observations
+        from skat_env.encoding.encodings import encode_observations
 
         return np.asarray(encode_observations(self.struct, dtype)[0])
 

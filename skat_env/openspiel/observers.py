@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from skat_env.encoding.encodings import observation_layout
 from skat_env.encoding.layout import Field, Layout
-from skat_env.encoding.observation import observation_layout
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import SKAT_SIZE
 from skat_env.game.rulesets import Ruleset

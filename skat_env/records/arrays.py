@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from skat_env.encoding.observation import encode_observations, observation_dtype, observation_layout
+from skat_env.encoding.encodings import encode_observations, observation_dtype, observation_layout
 from skat_env.engine.cards import NUM_CARDS
-from skat_env.engine.state import NUM_SEATS, SKAT_SIZE, VIEW
+from skat_env.engine.state import NUM_SEATS, SKAT_SIZE, TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game, Ruleset, find_ruleset
@@ -201,9 +201,7 @@ def _views_before(actions: NDArray[np.int64], games: list[Game]) -> Structs:
     views = np.zeros(actions.shape, VIEW)
     if not games:
         return views
-    tables = Tables(len(games), seed=0, ruleset=games[0].ruleset)
-    for row, game in enumerate(games):
-        tables.structs[row] = first_position(game).struct[0]
+    tables = Tables.from_structs(np.fromiter((first_position(game).struct[0] for game in games), TABLE))
     for step in range(actions.shape[1]):
         rows = np.flatnonzero(actions[:, step] != _NO_ACTION)
         views[rows, step] = tables.views(rows)

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from training_runs import tiny, trainer_for
 
 from skat_env import BatchEnv, Game, SkatError, load_bot
-from skat_env.encoding.observation import OBSERVATION, encode_observations
-from skat_env.encoding.options import encode_options
+from skat_env.encoding.encodings import encode_observations, encode_options
+from skat_env.encoding.observation import OBSERVATION
 from skat_env.game.tables import action_masks
 from skat_training.export import export_module, policy_bytes
 from skat_training.ppo.league import ActorBot

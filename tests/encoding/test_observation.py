@@ -14,7 +14,8 @@ from scripted import AGENTS, HANDS, SCRIPT, SKAT, as_options, ids, play, positio
 import skat_env
 from skat_env import Game, Match, SkatError
 from skat_env.encoding.decode import decode_observation
-from skat_env.encoding.observation import OBSERVATION, STATE, encode_observations
+from skat_env.encoding.encodings import encode_observations
+from skat_env.encoding.observation import OBSERVATION, STATE
 
 
 def flags(universe, *sets):

@@ -11,7 +11,8 @@ from referee import DECK
 from skat_env import Game
 from skat_env.encoding import encode_options
 from skat_env.encoding.canonical import ONE
-from skat_env.encoding.order import FRAME_ORDER, encode_order
+from skat_env.encoding.encodings import encode_order
+from skat_env.encoding.order import FRAME_ORDER
 from skat_env.game import Tables
 from skat_env.game.tables import action_masks
 

@@ -11,10 +11,10 @@ from tournament_referee import positions
 
 from skat_env import Game
 from skat_env.encoding import encode_observations, encode_options
-from skat_env.encoding.critic_features import encode_positions, first_seats, position_size
-from skat_env.encoding.options import options_sizes
-from skat_env.encoding.tournament_features import TOURNAMENT_FRAME
-from skat_env.encoding.tournament_position import TOURNAMENT_POSITION
+from skat_env.encoding.critic import first_seats
+from skat_env.encoding.encodings import encode_positions, encodings_of
+from skat_env.encoding.tournament.critic import TOURNAMENT_POSITION
+from skat_env.encoding.tournament.options import TOURNAMENT_FRAME
 from skat_env.game.tables import view_structs
 
 
@@ -27,7 +27,9 @@ def test_each_legal_action_and_no_other_is_an_option_of_its_own_views_frames(gam
     views = view_structs([game.view(game.to_move) for game in games])
     before, encoded = views.tobytes(), encode_options(views)
     assert views.tobytes() == before
-    assert (encoded.frames.shape[1], encoded.options.shape[1]) == options_sizes(games[0].ruleset)
+    encodings = encodings_of(games[0].ruleset)
+    assert encoded.frames.shape[1] == encodings.frame.itemsize
+    assert encoded.options.shape[1] == encodings.option.itemsize
     assert np.array_equal(np.unique(encoded.option_actions), np.flatnonzero(encoded.action_mask))
     for row in range(0, len(games), 40):
         alone, own = encode_options(views[row : row + 1]), encoded.option_actions // 48 == row
@@ -55,7 +57,7 @@ def test_the_critic_sees_the_same_whichever_seat_is_forehand(games):
         for action in game.actions:
             turned.apply(action)
         first, second = (encode_positions(each.struct, np.zeros((1, 3), np.int8)) for each in (game, turned))
-        assert first.shape == (1, position_size(game.ruleset))
+        assert first.shape == (1, TOURNAMENT_POSITION.itemsize)
         assert first.any()
         assert np.array_equal(first, second)
         assert first_seats(turned.struct) == (first_seats(game.struct) + 1) % 3

@@ -11,8 +11,7 @@ import skat_env
 from skat_env.encoding import encode_options
 
 # No public name gives these two encodings, though stored networks read them. Follow them if they move.
-from skat_env.encoding.critic_features import encode_positions
-from skat_env.encoding.order import encode_order
+from skat_env.encoding.encodings import encode_order, encode_positions
 
 MODES = ("round", "match")
 EVERY_REWARD = {"win": 1, "points": 1, "score": 1}

@@ -8,7 +8,7 @@ import time
 import numpy as np
 import torch
 
-from skat_env.encoding.critic_features import first_seats
+from skat_env.encoding.critic import first_seats
 from skat_env.game import Tables
 from skat_training.config import load_config
 from skat_training.machine.distributed import Team

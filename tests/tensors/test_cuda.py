@@ -16,7 +16,7 @@ from training_runs import tiny, trainer_for
 import skat_env
 import skat_training
 from skat_env import BatchEnv, SkatError
-from skat_env.bots.policy_file import INPUT_ENCODINGS
+from skat_env.encoding.encodings import INPUT_ENCODINGS
 from skat_env.engine.jit import each_row, kernel, write_row
 from skat_env.envs import tensor_batch
 from skat_env.game import Tables, find_ruleset

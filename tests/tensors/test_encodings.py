@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from skat_env.bots import policy_file
-from skat_env.encoding import critic_features, encode_states
+from skat_env.encoding.encodings import INPUT_ENCODINGS, encode_inputs, encode_positions, encode_states
 from skat_env.engine.state import TABLE
 from skat_env.game import Tables
 from skat_env.game.tables import action_masks
@@ -25,32 +24,30 @@ def tables(request):
 
 
 def test_no_views_give_no_rows(tables):
-    found = encodings.encode_inputs(
-        as_tensor(tables.views())[:0], tables.ruleset, policy_file.INPUT_ENCODINGS
-    )
-    assert {name: len(rows) for name, rows in found.items()} == dict.fromkeys(policy_file.INPUT_ENCODINGS, 0)
+    found = encodings.encode_inputs(as_tensor(tables.views())[:0], tables.ruleset, INPUT_ENCODINGS)
+    assert {name: len(rows) for name, rows in found.items()} == dict.fromkeys(INPUT_ENCODINGS, 0)
 
 
 def test_each_encoding_equals_that_of_arrays(tables):
-    structs, names, ruleset = as_tensor(tables.structs), policy_file.INPUT_ENCODINGS, tables.ruleset
+    structs, names, ruleset = as_tensor(tables.structs), INPUT_ENCODINGS, tables.ruleset
     found = encodings.encode_inputs(encodings.mover_views(structs), ruleset, names)
-    for name, expected in policy_file.encode_inputs(tables.views(), names).items():
+    for name, expected in encode_inputs(tables.views(), names).items():
         np.testing.assert_array_equal(found[name].numpy(), expected, strict=True)
     np.testing.assert_array_equal(encodings.encode_states(structs, ruleset), encode_states(tables.structs))
     players = np.random.default_rng(0).integers(3, size=(200, 3), dtype=np.int8)
     np.testing.assert_array_equal(
         encodings.encode_positions(structs, as_tensor(players), ruleset),
-        critic_features.encode_positions(tables.structs, players),
+        encode_positions(tables.structs, players),
     )
 
 
-@pytest.mark.parametrize("room", [(90, 10_000), (1000, 300)])
-def test_views_that_find_no_room_are_left_out_whole(tables, room):
-    views, names = as_tensor(tables.views()), policy_file.INPUT_ENCODINGS
-    cut = encodings.encode_inputs(views, tables.ruleset, names, encodings.Room(*room))
+@pytest.mark.parametrize("capacity", [(90, 10_000), (1000, 300)])
+def test_views_that_do_not_fit_are_left_out_whole(tables, capacity):
+    views, names = as_tensor(tables.views()), INPUT_ENCODINGS
+    cut = encodings.encode_inputs(views, tables.ruleset, names, encodings.Capacity(*capacity))
     served = int(cut["action_mask"].any(dim=1).sum())
     assert 0 < served < len(views)
-    assert (len(cut["frames"]), len(cut["options"])) == room
+    assert (len(cut["frames"]), len(cut["options"])) == capacity
     for name, expected in encodings.encode_inputs(views[:served], tables.ruleset, names).items():
         assert torch.equal(cut[name][: len(expected)], expected)
         assert name == "observation" or not cut[name][len(expected) :].any()

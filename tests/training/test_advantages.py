@@ -7,7 +7,7 @@ from reference_gae import seat_advantages
 from training_runs import LEAGUE, OWN_NETWORKS, estimates_of, played_by, tiny, trainer_for
 
 from skat_env import Game
-from skat_env.encoding.critic_features import encode_positions
+from skat_env.encoding.encodings import encode_positions
 from skat_env.engine.state import TABLE
 from skat_env.tensors import as_structs, as_tensor
 from skat_training.machine.device import CPU

@@ -15,8 +15,8 @@ from training_runs import (
     trainer_for,
 )
 
-from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
-from skat_env.encoding.options import encode_options
+from skat_env.encoding.critic import BOT, LEARNER, SNAPSHOT
+from skat_env.encoding.encodings import encode_options
 from skat_env.engine.state import TABLE
 from skat_env.evaluation import evaluate_deals
 from skat_env.game.tables import Tables, declarer_points, match_winners

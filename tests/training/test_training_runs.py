@@ -16,8 +16,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from training_runs import LEAGUE, same_weights, set_flags, start_skat, tiny, wait_for
 
 from skat_env import SkatError, load_bot
-from skat_env.encoding.critic_features import encode_positions
-from skat_env.encoding.options import encode_options
+from skat_env.encoding.encodings import encode_options, encode_positions
 from skat_env.game.tables import Tables
 from skat_training.errors import TrainingError
 from skat_training.machine.distributed import Team

@@ -17,7 +17,7 @@ from served import Seat, client_for, refusal, wait_for_worker
 from skat_env import Bot, Game, Match, SkatError, load_bot
 from skat_env.bots.advice import advise, bot_label, default_bot
 from skat_env.bots.loading import bot_names
-from skat_env.encoding.observation import encode_observations
+from skat_env.encoding.encodings import encode_observations
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT
 from skat_env.history import history_of, view_from_history
 from skat_env.notation import ACTION_NAMES

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from skat_env.encoding.canonical import ONE
-from skat_env.encoding.critic_features import POSITION_SIZE, position_size
-from skat_env.encoding.options import FRAME_SIZE, OPTION_SIZE, options_sizes
-from skat_env.encoding.options_features import FRAME
+from skat_env.encoding.critic import POSITION
+from skat_env.encoding.encodings import encodings_of
+from skat_env.encoding.options import FRAME, OPTION
 from skat_env.encoding.order import FRAME_ORDER, OPTION_ORDER
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Ruleset
@@ -17,7 +17,7 @@ from skat_training.networks.inputs import ILLEGAL_LOGIT
 
 _SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
 _FEWEST_ROWS = 64
-_MATCH_FEATURES = slice(FRAME.fields["in_match"][1], FRAME_SIZE)  # type: ignore[index]
+_MATCH_FEATURES = slice(FRAME.fields["in_match"][1], FRAME.itemsize)  # type: ignore[index]
 
 
 class Actor(nn.Module):
@@ -33,8 +33,8 @@ class Actor(nn.Module):
         self,
         frame_layers: Sequence[int],
         option_layers: Sequence[int],
-        frame_size: int = FRAME_SIZE,
-        option_size: int = OPTION_SIZE,
+        frame_size: int = FRAME.itemsize,
+        option_size: int = OPTION.itemsize,
     ) -> None:
         super().__init__()
         self.frame_encoder = _hidden_layers([frame_size, *frame_layers])
@@ -99,7 +99,7 @@ class OrderActor(Actor):
 class Critic(nn.Module):
     """Values a position for each seat, counted from the declarer: in a match, the defenders are rivals."""
 
-    def __init__(self, layers: Sequence[int], position_size: int = POSITION_SIZE) -> None:
+    def __init__(self, layers: Sequence[int], position_size: int = POSITION.itemsize) -> None:
         super().__init__()
         self.encoder = _hidden_layers([position_size, *layers])
         self.values = _linear(layers[-1], NUM_SEATS, gain=0.1)
@@ -111,7 +111,8 @@ class Critic(nn.Module):
 def options_actor(
     frame_layers: Sequence[int], option_layers: Sequence[int], ruleset: Ruleset, order_features: bool = False
 ) -> Actor:
-    frame_size, option_size = options_sizes(ruleset)
+    encodings = encodings_of(ruleset)
+    frame_size, option_size = encodings.frame.itemsize, encodings.option.itemsize
     if not order_features:
         return Actor(frame_layers, option_layers, frame_size, option_size)
     return OrderActor(
@@ -120,7 +121,7 @@ def options_actor(
 
 
 def position_critic(critic_layers: Sequence[int], ruleset: Ruleset) -> Critic:
-    return Critic(critic_layers, position_size(ruleset))
+    return Critic(critic_layers, encodings_of(ruleset).position.itemsize)
 
 
 def widened(weights: Mapping[str, Tensor], network: nn.Module) -> dict[str, Tensor]:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from skat_env.bots.loading import import_factory, users_code
-from skat_env.encoding.observation import observation_layout, state_layout
+from skat_env.encoding.encodings import observation_layout, state_layout
 from skat_env.errors import SkatError
 from skat_training.config import Config
 from skat_training.machine.device import CPU

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from skat_env.bots.loading import users_code
-from skat_env.bots.policy_file import INPUT_ENCODINGS
+from skat_env.encoding.encodings import INPUT_ENCODINGS
 from skat_env.engine.state import NOBODY, NUM_SEATS, TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, suggestion
 from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.tensors import as_structs, as_tensor, encodings
-from skat_env.tensors.encodings import Room
+from skat_env.tensors.encodings import Capacity
 from skat_env.tensors.launch import field
 from skat_training.machine.device import Device, DeviceLike, as_device
 
@@ -52,11 +52,11 @@ def _names_read_by(forward: Callable[..., object], kind: str) -> list[str]:
 
 
 def policy_logits(
-    actor: nn.Module, views: Tensor, ruleset: Ruleset, device: Device, room: Room | None = None
+    actor: nn.Module, views: Tensor, ruleset: Ruleset, device: Device, capacity: Capacity | None = None
 ) -> Tensor:
     """[views, actions], with no probability left for illegal actions."""
     names = input_names(actor)
-    inputs = encodings.encode_inputs(views, ruleset, names, room)
+    inputs = encodings.encode_inputs(views, ruleset, names, capacity)
     masks = inputs["action_mask"]
     logits = _output(actor, "actor", {name: inputs[name] for name in names}, masks.shape, device)
     if vars(type(actor)).get("masks_its_logits"):  # Not inherited, since a subclass may change them.

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skat_env.encoding.critic_features import LEARNER, encode_positions
+from skat_env.encoding.critic import LEARNER
+from skat_env.encoding.encodings import encode_positions
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.types import Structs
 from skat_env.game.tables import Tables, action_masks

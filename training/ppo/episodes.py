@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.encoding.position import LEARNER
+from skat_env.encoding.critic import LEARNER
 from skat_env.engine.bits import count, lowest, without_lowest
 from skat_env.engine.chance import Streams, deal_cards, random_below, random_member
 from skat_env.engine.jit import each_row, inner, kernel

@@ -12,7 +12,7 @@ from torch import nn
 
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.loading import reseeded
-from skat_env.encoding.critic_features import BOT, LEARNER, SNAPSHOT
+from skat_env.encoding.critic import BOT, LEARNER, SNAPSHOT
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.types import Structs

@@ -13,7 +13,7 @@ from skat_env.bots.loading import users_code
 from skat_env.engine.state import NOBODY, NUM_SEATS, OUVERT, ROUND_OVER, TABLE
 from skat_env.game import Ruleset, Tables, outcomes
 from skat_env.tensors import as_structs, as_tensor, launch
-from skat_env.tensors.encodings import Room, mover_views
+from skat_env.tensors.encodings import Capacity, mover_views
 from skat_env.tensors.launch import field
 from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
@@ -136,11 +136,11 @@ class _Collector:
 
 
 def _policy(actor: nn.Module, ruleset: Ruleset, device: Device, tables: Tensor) -> Tensor:
-    # Enough on average, and for the two largest positions. A table that finds no room waits for a later step.
-    room = Room(3 * len(tables) // 2 + 12, 6 * len(tables) + 144) if device.runs_ahead else None
-    logits = policy_logits(actor, mover_views(tables), ruleset, device, room)
+    # Enough on average, and for the two largest positions. A table that does not fit waits for a later step.
+    capacity = Capacity(3 * len(tables) // 2 + 12, 6 * len(tables) + 144) if device.runs_ahead else None
+    logits = policy_logits(actor, mover_views(tables), ruleset, device, capacity)
     probabilities = logits.softmax(dim=1)
-    return probabilities.masked_fill_(logits == ILLEGAL_LOGIT, 0) if room else probabilities
+    return probabilities.masked_fill_(logits == ILLEGAL_LOGIT, 0) if capacity else probabilities
 
 
 def _best_action(policy: Player, tables: Tensor) -> Tensor:
@@ -151,8 +151,7 @@ def _best_action(policy: Player, tables: Tensor) -> Tensor:
 
 def _bots_action(bot: Bot, ruleset: Ruleset, tables: Tensor) -> Tensor:
     """A bot plays on the host."""
-    seen = Tables(len(tables), seed=0, ruleset=ruleset)
-    seen.structs = as_structs(tables, TABLE)
+    seen = Tables.from_structs(as_structs(tables, TABLE))
     with users_code("the league's opponent failed"):
         actions = seen.checked_actions(choose_actions(bot, seen, seen.all_rows))
     return nn.functional.one_hot(torch.from_numpy(actions), ruleset.num_actions).float()

@@ -12,7 +12,7 @@ import torch
 from numba.core.event import TimingListener, install_listener
 from torch import nn
 
-from skat_env.encoding.critic_features import LEARNER, first_seats
+from skat_env.encoding.critic import LEARNER, first_seats
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Tables
 from skat_env.game.seeds import derive_seed

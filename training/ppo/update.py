@@ -14,7 +14,7 @@ from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game import Ruleset
 from skat_env.tensors import as_structs
-from skat_env.tensors.encodings import Room, mover_views, option_counts
+from skat_env.tensors.encodings import Capacity, mover_views, option_counts
 from skat_env.tensors.launch import field
 from skat_training.config import Config
 from skat_training.machine.device import Device
@@ -63,7 +63,7 @@ class _Step(NamedTuple):
     rows: Tensor
     weights: Tensor
     views: Tensor
-    room: Room
+    capacity: Capacity
     critic_rows: Tensor
 
 
@@ -150,9 +150,11 @@ class Learner:
             views = mover_views(choices.tables.index_select(0, rows))
             # One wait for the sizes of all steps.
             counts = option_counts(views, config.rules).tensor_split(parts, dim=1)
-            rooms = [Room(*room) for room in torch.stack([each.sum(dim=1) for each in counts]).tolist()]
+            capacities = [
+                Capacity(*capacity) for capacity in torch.stack([each.sum(dim=1) for each in counts]).tolist()
+            ]
             columns = (each.tensor_split(parts) for each in (rows, weights, views))
-            yield from map(_Step, *columns, rooms, critic_rows.tensor_split(parts))
+            yield from map(_Step, *columns, capacities, critic_rows.tensor_split(parts))
 
     def _policy_terms(
         self, choices: Choices, estimates: Estimates, step: _Step, progress: float
@@ -166,9 +168,11 @@ class Learner:
             # The ratio must show what the weights have changed, and not what dropout has. So the old
             # weights are run again, with the dropout and the batch statistics that the new ones will get.
             with torch.no_grad(), device.own_randomness():
-                old = policy_logits(self._old_actor, step.views, ruleset, device, step.room).softmax(dim=1)
+                old = policy_logits(self._old_actor, step.views, ruleset, device, step.capacity).softmax(
+                    dim=1
+                )
         logits, weights = (
-            policy_logits(self.actor, step.views, ruleset, device, step.room),
+            policy_logits(self.actor, step.views, ruleset, device, step.capacity),
             device.send(step.weights),
         )
         log_probs, probabilities = logits.log_softmax(dim=1), logits.softmax(dim=1)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.encoding.canonical import ONE, Feature, as_byte, open_trick
+from skat_env.encoding.critic import PerSeat, Position, write_players, write_position
 from skat_env.encoding.hand_features import (
     NullRisk,
     Worth,
@@ -14,7 +15,6 @@ from skat_env.encoding.hand_features import (
     write_null_risk,
     write_worth,
 )
-from skat_env.encoding.position import PerSeat, Position, write_players, write_position
 from skat_env.engine.bits import count
 from skat_env.engine.cards import (
     ACES,
@@ -89,12 +89,12 @@ TOURNAMENT_POSITION = struct_dtype(TournamentPosition)
 
 
 @kernel
-def write_tournament_positions(
+def write_positions(
     tables: TableArray,
     players: NDArray[np.int8],
-    scratch: TableArray,
     positions: Annotated[Structs, TOURNAMENT_POSITION],
 ) -> None:
+    """`tables` is a copy, and is changed."""
     for row in each_row(len(tables)):
         table, position, public = tables[row], positions[row], tables[row].public
         first = public.first_leader if public.declarer == NOBODY else public.declarer
@@ -102,8 +102,7 @@ def write_tournament_positions(
         if public.phase in (BIDDING, PICKING_UP):
             _describe_auction(table, first, position)
         if public.declarer != NOBODY:
-            scratch[row] = table
-            _describe_game(scratch[row], position)
+            _describe_game(table, position)
 
 
 @inner
@@ -138,7 +137,7 @@ def _describe_hand(hand: int, bid: int, index: int, position: TournamentPosition
 
 @inner
 def _describe_game(table: Table, position: TournamentPosition) -> None:
-    """`table` is a copy, and is changed to look like one of the default game."""
+    """This changes the table to look like one of the default game."""
     public, declarer = table.public, table.public.declarer
     position.forehand[steps_between(declarer, public.first_leader)] = ONE
     position.is_picking_up = ONE * (public.phase == PICKING_UP)

@@ -1,29 +1,47 @@
-"""The features of the tournament's options encoding. Any change here needs a new version of it.
+"""The options encoding of tournament Skat. Any change here needs a new `TOURNAMENT_OPTIONS_VERSION`.
 
+Until the pickup there are three frames: the longest suit, Grand and Null. A bid, a hold and Hand are options
+of each, since one good game is reason enough. Then each contract has a frame, and in the end only one has.
 A suit or Grand is described as in the default game. Null is unlike them, and has its own fields.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from skat_env.encoding.canonical import ONE, Feature, as_byte, open_trick
-from skat_env.encoding.hand_features import NullRisk, Worth, suit_risk, write_null_risk, write_worth
-from skat_env.encoding.options_features import (
-    Frame,
+from skat_env.encoding.canonical import (
+    ONE,
+    Feature,
     OneOfThree,
-    Option,
     PerOther,
+    as_byte,
+    open_trick,
     other_seat,
-    write_card_option,
-    write_frame,
+    row_fits,
+    row_starts,
 )
-from skat_env.engine.bits import contains, count
-from skat_env.engine.cards import NULL, NUM_CARDS, beats, higher_in_group, lower_in_group, same_group
+from skat_env.encoding.hand_features import (
+    NullRisk,
+    Worth,
+    longest_suit,
+    suit_risk,
+    write_null_risk,
+    write_worth,
+)
+from skat_env.encoding.options import Frame, Option, write_card_option, write_frame
+from skat_env.engine.bits import contains, count, lowest, without_lowest
+from skat_env.engine.cards import GRAND, NULL, NUM_CARDS, beats, higher_in_group, lower_in_group, same_group
 from skat_env.engine.game_value import BIDS, TOP_LEVEL, highest_bid
-from skat_env.engine.jit import inner
+from skat_env.engine.jit import each_row, inner, kernel
+from skat_env.engine.many import Ints, write_mask
 from skat_env.engine.state import (
     ANNOUNCING,
+    BID,
     BIDDING,
     DECLARING,
+    DISCARDING,
+    FIRST_CONTRACT_ACTION,
+    HAND,
+    HOLD,
+    NO_TARGET,
     NOBODY,
     NUM_TOURNAMENT_ACTIONS,
     PASS,
@@ -32,10 +50,14 @@ from skat_env.engine.state import (
     PLAYING,
     STILL_BIDDING,
     View,
+    ViewArray,
 )
+from skat_env.engine.tournament import contract_actions
 from skat_env.engine.tricks import cards_in_trick, steps_between, trick_card
-from skat_env.engine.types import struct_dtype
-from skat_env.engine.view import unseen_cards
+from skat_env.engine.types import Structs, struct_dtype
+from skat_env.engine.view import unseen_cards, view_actions
+
+TOURNAMENT_OPTIONS_VERSION = 1
 
 
 class TournamentFrame:
@@ -98,7 +120,7 @@ TOURNAMENT_OPTION = struct_dtype(TournamentOption)
 
 
 @inner
-def write_tournament_frame(view: View, contract: int, frame: TournamentFrame) -> None:
+def _write_frame(view: View, contract: int, frame: TournamentFrame) -> None:
     """Fill a frame that is all zeros."""
     public = view.public
     if contract == NULL:
@@ -117,7 +139,7 @@ def write_tournament_frame(view: View, contract: int, frame: TournamentFrame) ->
 
 
 @inner
-def write_tournament_option(view: View, contract: int, action: int, option: TournamentOption) -> None:
+def _write_option(view: View, contract: int, action: int, option: TournamentOption) -> None:
     """Fill an option that is all zeros."""
     if action >= PASS:
         option.action[action - PASS] = ONE
@@ -201,3 +223,68 @@ def _describe_null_trick(view: View, card: int, option: NullOption) -> None:
 def _declarers_cards(view: View) -> int:
     """Those that a defender sees, or else cannot rule out."""
     return view.open_hand or unseen_cards(view) & ~view.public.voids[view.public.declarer]
+
+
+@inner
+def _contracts(view: View) -> int:
+    """The set of the contracts that get a frame."""
+    phase = view.public.phase
+    if phase in (BIDDING, PICKING_UP):
+        return 1 << longest_suit(view.hand) | 1 << GRAND | 1 << NULL
+    if phase in (DISCARDING, DECLARING):
+        return contract_actions(view.public) >> FIRST_CONTRACT_ACTION
+    return 1 << max(0, view.public.contract)
+
+
+@inner
+def _actions(view: View, contract: int) -> int:
+    """The set of the legal actions that are options under a contract."""
+    phase, legal = view.public.phase, view_actions(view)
+    if phase == DECLARING:
+        return legal & 1 << FIRST_CONTRACT_ACTION + contract
+    if phase in (BIDDING, PICKING_UP) and contract >= GRAND:
+        return legal & (1 << BID | 1 << HOLD | 1 << HAND)
+    return legal
+
+
+@kernel
+def count_options(views: ViewArray, counts: Ints) -> None:
+    for row in each_row(len(views)):
+        contracts = _contracts(views[row])
+        counts[0, row], counts[1, row] = count(contracts), 0
+        while contracts:
+            counts[1, row] += count(_actions(views[row], lowest(contracts)))
+            contracts = without_lowest(contracts)
+
+
+@kernel
+def write_options(
+    views: ViewArray,
+    ends: Ints,
+    frames: Annotated[Structs, TOURNAMENT_FRAME],
+    options: Annotated[Structs, TOURNAMENT_OPTION],
+    option_frames: Ints,
+    option_actions: Ints,
+    masks: Any,
+) -> None:
+    """`views` is a copy, and is changed."""
+    for row in each_row(len(views)):
+        if not row_fits(ends, row, frames, options):
+            write_mask(0, masks[row])
+            continue
+        view, (frame, option) = views[row], row_starts(ends, row)
+        write_mask(view_actions(view), masks[row])
+        view.public.target = NO_TARGET  # A deal's points count the same wherever a list stands.
+        if view.public.declarer < 0:
+            view.public.declarer = view.seat
+        contracts = _contracts(view)
+        while contracts:
+            contract, contracts = lowest(contracts), without_lowest(contracts)
+            _write_frame(view, contract, frames[frame])
+            actions = _actions(view, contract)
+            while actions:
+                action, actions = lowest(actions), without_lowest(actions)
+                _write_option(view, contract, action, options[option])
+                option_frames[option], option_actions[option] = frame, masks.shape[1] * row + action
+                option += 1
+            frame += 1

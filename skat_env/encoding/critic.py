@@ -1,4 +1,4 @@
-"""A position for the critic: all cards, in canonical order. Seats are counted from the declarer."""
+"""What the built-in critic sees: all cards, in canonical order. Seats are counted from the declarer."""
 
 from typing import Annotated, TypeAlias
 
@@ -30,15 +30,15 @@ from skat_env.engine.cards import (
     group_cards,
     points_of,
 )
-from skat_env.engine.jit import inlined, inner
+from skat_env.engine.jit import each_row, inlined, inner, kernel
 from skat_env.engine.scoring import (
     declarer_points,
     defender_points,
     points_needed,
 )
-from skat_env.engine.state import NO_TARGET, NUM_SEATS, PLAYING, Public, Table
+from skat_env.engine.state import NO_TARGET, NOBODY, NUM_SEATS, PLAYING, Public, Table, TableArray
 from skat_env.engine.tricks import cards_in_trick, seat_after, steps_between, trick_card
-from skat_env.engine.types import struct_dtype
+from skat_env.engine.types import Structs, struct_dtype
 
 _TOP_CARDS = 3
 
@@ -82,7 +82,6 @@ class Position:
 
 
 POSITION = struct_dtype(Position)
-POSITION_SIZE = POSITION.itemsize
 
 LEARNER, SNAPSHOT, BOT = range(3)
 
@@ -190,3 +189,18 @@ def _describe_match(public: Public, position: Position) -> None:
         position.points_to_target[role] = as_byte((public.target - score) / 100)
         position.lead_over_next[role] = as_byte(2 + (score - public.scores[seat_after(seat, 1)]) / 80)
         position.has_won_match[role] = ONE * (public.first_to_target == seat)
+
+
+@kernel
+def write_positions(
+    tables: TableArray, players: NDArray[np.int8], positions: Annotated[Structs, POSITION]
+) -> None:
+    for row in each_row(len(tables)):
+        write_position(tables[row], positions[row])
+        write_players(players[row], tables[row].public.declarer, positions[row])
+
+
+def first_seats(tables: Structs) -> NDArray[np.int8]:
+    """The seat from which each table's position counts the others: in an auction, forehand."""
+    public = tables["public"]
+    return np.where(public["declarer"] == NOBODY, public["first_leader"], public["declarer"])
