@@ -2,7 +2,8 @@
 
 import difflib
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -16,6 +17,15 @@ class IllegalActionError(SkatError):
 
 class MalformedActionError(IllegalActionError):
     """Something that is no action in any position: out of range, or of the wrong type."""
+
+
+@contextmanager
+def error_context(place: str) -> Iterator[None]:
+    """Begin the message of any `SkatError` with the place in the input where it arose."""
+    try:
+        yield
+    except SkatError as error:
+        raise SkatError(f"{place}: {error}") from None
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:

@@ -50,12 +50,14 @@ def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None
 
 
 def open_text(file: BufferedReader, errors: str = "replace") -> TextIOWrapper:
-    """The text of a file in UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    """The text of a file or a pipe in UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    # No one codec reads them all, and charset detectors guess at legacy encodings, which misspells names.
+    # This call looks only at byte order marks and zero bytes. It is undocumented, so a test pins it.
     return TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors)
 
 
 def read_text(path: Path) -> str:
-    """A whole file as text, with U+FFFD for bytes that are none."""
+    """A whole file as text, with U+FFFD in place of bytes that cannot be decoded."""
     with open_text(path.open("rb")) as file:
         return file.read()
 

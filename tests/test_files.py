@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from skat_env.files import atomic_writer, write_atomically
+from skat_env.files import atomic_writer, read_text, write_atomically
 
 
 @pytest.mark.parametrize("name", ["report.txt", "n" * 255])
@@ -54,3 +54,18 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         write_atomically(pipe, "text")
         assert reader.read() == "text"
     assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("mark", ["\ufeff", ""])
+@pytest.mark.parametrize("text", ["", "p", "Jürgen\n♣J 🃛\n"])
+def test_text_is_read_in_each_unicode_encoding(tmp_path, codec, mark, text):
+    """With the next test, this is all that we assume of the undocumented `json.detect_encoding`."""
+    (tmp_path / "text").write_bytes((mark + text).encode(codec))
+    assert read_text(tmp_path / "text") == text
+
+
+@pytest.mark.parametrize("codec", ["cp1252", "mac-roman"])
+def test_no_other_encoding_is_guessed(tmp_path, codec):
+    (tmp_path / "text").write_bytes("Jürgen".encode(codec))
+    assert read_text(tmp_path / "text") == "J\ufffdrgen"

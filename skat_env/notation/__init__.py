@@ -2,9 +2,8 @@
 
 from skat_env.notation.actions import action_id, parse_action, split_moves
 from skat_env.notation.calls import split_calls
-from skat_env.notation.cards import parse_card, parse_cards, parse_plays
+from skat_env.notation.cards import parse_card, parse_cards, parse_plays, sort_for_display
 from skat_env.notation.contracts import parse_contract
-from skat_env.notation.display import sort_for_display
 from skat_env.notation.names import (
     ACTION_NAMES,
     ANNOUNCEMENT_NAMES,

@@ -12,7 +12,7 @@ from skat_env.notation.cards import parse_card, parse_cards
 from skat_env.notation.contracts import game_words, is_tournament_game
 from skat_env.notation.names import ACTION_NAMES, TOURNAMENT_ACTION_NAMES, card_names
 from skat_env.notation.tokens import AmbiguousCardError
-from skat_env.notation.vocabulary import plain
+from skat_env.notation.vocabulary import normalize
 
 _LONGEST_DECLARATION = 12
 """In words, as in `ich spiele Grand aus der Hand mit Schneider und Schwarz angesagt, offen`."""
@@ -23,8 +23,8 @@ def action_id(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
     try:
         return whole_number("an action", action, 0, len(names) - 1)
     except SkatError as error:
-        is_tournaments = type(action) is int and len(names) <= action < len(TOURNAMENT_ACTION_NAMES)
-        owner = ", which belongs to the ruleset tournament" if is_tournaments else ""
+        is_foreign = type(action) is int and len(names) <= action < len(TOURNAMENT_ACTION_NAMES)
+        owner = ", which belongs to the ruleset tournament" if is_foreign else ""
         raise MalformedActionError(f"{error}{owner}") from None
 
 
@@ -34,7 +34,7 @@ def parse_action(action: Any, names: tuple[str, ...] = ACTION_NAMES) -> int:
         return action_id(action, names)
     if action in names:
         return names.index(action)
-    if (text := plain(action).lower()) in names:
+    if (text := normalize(action).lower()) in names:
         return names.index(text)
     if text.isdecimal() and len(text) == 2:
         return action_id(int(text), names)
@@ -69,7 +69,7 @@ def split_moves(line: str) -> list[str]:
         with suppress(SkatError):
             if len(cards := parse_cards(line[: found[-1].start()])) == SKAT_SIZE:
                 return [*card_names(cards), words[-1]]
-    for end in range(len(words), 0, -1)[: _LONGEST_DECLARATION + 1]:
+    for end in range(len(words), 0, -1)[: _LONGEST_DECLARATION + 1]:  # The longest start that is all cards.
         try:
             if cards := parse_cards(line[: found[end - 1].end()]):
                 return [*card_names(cards), *words[end:]]

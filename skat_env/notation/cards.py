@@ -1,28 +1,16 @@
-"""Reading a card, or a hand as people write it."""
+"""Reading a card, a hand or a round's tricks, as people write them."""
 
 import re
-from itertools import groupby, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
-from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.cards import GRAND, NUM_CARDS, ranked_groups
 from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import SkatError, list_of, whole_number
-from skat_env.notation.names import CARD_NAMES
-from skat_env.notation.numbering import Row, numbered_rows
-from skat_env.notation.sharing import refuse_ranges, spelled_out
-from skat_env.notation.tokens import (
-    CARD_IDS,
-    NOTHING,
-    AmbiguousCardError,
-    Token,
-    ambiguous,
-    has_dash,
-    refuse_k_as_suit,
-    settled,
-    tokenize,
-    unknown,
-)
-from skat_env.notation.vocabulary import SUITS, card_of, plain
+from skat_env.notation.contracts import parse_contract
+from skat_env.notation.names import CARD_NAMES, TOURNAMENT_CONTRACT_NAMES, Cards
+from skat_env.notation.phrases import read_phrase
+from skat_env.notation.tokens import CARD_IDS, AmbiguousCardError, ambiguous, has_dash, unknown
+from skat_env.notation.vocabulary import RANKS, normalize
 
 _BY_NAME = {name: card for card, name in enumerate(CARD_NAMES)}
 # What is printed before a row of cards.
@@ -35,6 +23,23 @@ _LABEL = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# What people put before a trick: `1.`, `1)`, `Stich 1:`, `Trick 1`.
+_TRICK_NUMBER = re.compile(
+    r"""(?<![^\s,;|/])(?:
+        (?:trick|stich)\s{0,3}(?:\#|n[or]\.?)?\s{0,3}(?P<after_word>\d\d?)(?!\d)[.):]*
+      | (?P<before_word>\d\d?)(?:\.|st|nd|rd|th)\s{0,3}(?:trick|stich)\b:?
+      | \#(?P<after_sign>\d\d?)(?!\d)[.):]*
+      | [(\[](?P<bracketed>\d\d?)[)\]]
+      | (?P<bare>\d\d?)(?:\.?\)|:|\.(?![^\s.]{0,20}\.|\d+(?![\w♣♠♥♦])))  # Dots also join cards and ids.
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LONGEST_TRICK = 200
+
+
+class _Row(NamedTuple):
+    trick_number: int | None
+    cards: list[int]
 
 
 def parse_card(card: Any) -> int:
@@ -43,10 +48,10 @@ def parse_card(card: Any) -> int:
         return whole_number("a card id", card, 0, NUM_CARDS - 1)
     if card in _BY_NAME:
         return _BY_NAME[card]
-    if (text := plain(card)) in CARD_IDS:
+    if (text := normalize(card)) in CARD_IDS:
         return CARD_IDS[text]
     try:
-        found = _read(text, takes_ids=False)
+        found = read_phrase(text, takes_ids=False)
     except AmbiguousCardError as error:
         raise error if repr(card) in str(error) else AmbiguousCardError(f"in {card!r}, {error}") from None
     except SkatError:
@@ -80,89 +85,51 @@ def parse_plays(plays: Any) -> list[int]:
     return cards
 
 
-def _rows(cards: str) -> list[Row]:
-    text = _LABEL.sub("", plain(cards.replace("\ufeff", " ")))
+def sort_for_display(cards: Cards, contract: str | None) -> list[int]:
+    """Trumps first, then each suit, strongest card first. With no contract yet, as for Grand."""
+    *suits, trumps = ranked_groups(
+        GRAND if contract is None else parse_contract(contract, TOURNAMENT_CONTRACT_NAMES)
+    )
+    held = set(parse_cards(cards))
+    return [card for group in (trumps, *suits) for card in group if card in held]
+
+
+def _rows(typed: str) -> list[_Row]:
+    """The cards before the first trick number, and those after each."""
+    text = _LABEL.sub("", normalize(typed.replace("\ufeff", " ")))
     takes_ids = not has_dash(text)  # After a dash, a number may be negative or end a range.
-    return numbered_rows(text, lambda row: _read(row, takes_ids))
+    rows: list[_Row] = []
+    number, start = None, 0
+    for mark in _TRICK_NUMBER.finditer(text):
+        before = text[start : mark.start()]
+        if mark["bare"] and not _is_trick_number(mark, before, number, rows, takes_ids):
+            continue
+        rows.append(_Row(number, read_phrase(before, takes_ids)))
+        number, start = int(mark[mark.lastindex or 0]), mark.end()
+    rows.append(_Row(number, read_phrase(text[start:], takes_ids)))
+    if number is not None and not all(row.cards for row in rows[1:-1] or rows[-1:]):
+        empty = next(row.trick_number for row in rows[1:] if not row.cards)
+        raise SkatError(f"no card follows the number '{empty}'; write a card id without a mark after it")
+    return rows
 
 
-def _read(text: str, takes_ids: bool) -> list[int]:
-    refuse_ranges(words := tokenize(text))
-    tokens = _paired(words := settled(spelled_out(words)))
-    ids = [token.text for token in tokens if not token.suit]
-    if ids and any(word.is_lone_suit or (word.is_lone_rank and word.text not in CARD_IDS) for word in words):
-        raise SkatError(f"{ids[0]!r} is no rank in Skat, and card ids cannot stand among bare ranks")
-    if ids and not takes_ids:
-        raise unknown(text)
-    if ids and (numbers := [token for token in tokens if token.suit and token.text in CARD_IDS]):
-        raise ambiguous(
-            numbers[0].text, card_of(numbers[0].suit, numbers[0].rank), f"a card id, like {ids[0]}"
-        )
-    return [card_of(token.suit, token.rank) if token.suit else CARD_IDS[token.text] for token in tokens]
-
-
-def _paired(tokens: list[Token]) -> list[Token]:
-    """Give each lone rank its suit. What is left are cards and ids."""
-    runs = [(is_loose, list(run)) for is_loose, run in groupby(tokens, lambda token: token.is_loose)]
-    paired: list[Token] = []
-    last_card = NOTHING
-    for (is_loose, run), (_, following) in zip(runs, [*runs[1:], (False, [NOTHING])], strict=False):
-        if is_loose:
-            run = _rank_first(run, last_card) if run[-1].suit else _suit_first(run, last_card, following[0])
-        paired += run
-        last_card = next((token for token in reversed(run) if token.suit), last_card)
-    return paired
-
-
-def _suit_first(run: list[Token], last_card: Token, next_card: Token) -> list[Token]:
-    """`Herz A 10 Pik K`. Ranks before the first suit go on from the last card; without one, they are ids."""
-    has_suits = any(token.suit for token in run)
-    if not has_suits and next_card.is_rank_first:
-        if not last_card.suit and run[-1].text in CARD_IDS:
-            raise ambiguous(run[-1].text, card_of(next_card.suit, run[-1].rank), "a card id")
-        if last_card.is_rank_first:
-            _refuse_two_suits(run[0], last_card, next_card)
-    if not last_card.suit and not run[0].suit:
-        if has_suits or any(token.text not in CARD_IDS for token in run):
-            refuse_k_as_suit(" ".join(token.text for token in run[:2]))
-            raise SkatError(f"the rank {run[0].text!r} is no card: it needs a suit, as in CJ or ♥A 10 9")
-        return [Token(token.text) for token in run]
-    suit, cards = last_card.suit, []
-    for token, following in zip(run, [*run[1:], NOTHING], strict=True):
-        if not token.suit:
-            cards.append(token._replace(suit=suit))
-        elif following.suit:
-            raise _lacks_rank(token)
-        else:
-            suit = token.suit
-    return cards
-
-
-def _rank_first(run: list[Token], last_card: Token) -> list[Token]:
-    """`A 10 ♥ K ♠`."""
-    first_ranks = list(takewhile(lambda token: not token.suit, run))
-    if not first_ranks:
-        raise _lacks_rank(run[-1])
-    if last_card.suit and (len(first_ranks) > 1 or not last_card.is_rank_first):
-        _refuse_two_suits(run[0], last_card, run[len(first_ranks)])
-    cards: list[Token] = []
-    ranks: list[Token] = []
-    for token in run:
-        if not token.suit:
-            ranks.append(token)
-        elif not ranks:
-            raise _lacks_rank(token)
-        else:
-            cards += [rank._replace(suit=token.suit, is_rank_first=True) for rank in ranks]
-            ranks = []
-    return cards
-
-
-def _refuse_two_suits(rank: Token, before: Token, after: Token) -> None:
-    if SUITS[before.suit] != SUITS[after.suit]:
-        raise ambiguous(rank.text, card_of(before.suit, rank.rank), card_of(after.suit, rank.rank))
-
-
-def _lacks_rank(suit: Token) -> SkatError:
-    refuse_k_as_suit(suit.text)
-    return SkatError(f"the suit {suit.text!r} is no card: it needs a rank, as in CJ or Kreuz Bube")
+def _is_trick_number(
+    mark: re.Match[str], before: str, last_number: int | None, rows: list[_Row], takes_ids: bool
+) -> bool:
+    """A bracket may also close a list of ids, and a dot end a sentence such as `Herz 7.`"""
+    if mark[0].endswith(")") and before.count("(") > before.count(")"):
+        return False
+    if not before.strip():
+        return True
+    if mark["bare"] not in RANKS:
+        return mark.end() < len(mark.string) or not before.split()[-1].strip(",;").isdecimal()
+    is_next = last_number == int(mark["bare"]) - 1
+    if len(before) > _LONGEST_TRICK or not (is_next or before.rstrip(" \t").endswith("\n")):
+        return False
+    try:
+        count = len(read_phrase(before, takes_ids))
+    except SkatError:
+        return False
+    if count != (len(rows[-1].cards) if len(rows) > 1 else NUM_SEATS):
+        raise ambiguous(mark[0], "a card's rank", "a trick's number")
+    return True

@@ -6,7 +6,7 @@ from typing import Any
 from skat_env.engine.cards import GRAND
 from skat_env.errors import MalformedActionError, SkatError, suggestion
 from skat_env.notation.names import ANNOUNCEMENT_NAMES, CONTRACT_NAMES, TOURNAMENT_CONTRACT_NAMES
-from skat_env.notation.vocabulary import SUITS, SYMBOLS, plain
+from skat_env.notation.vocabulary import SUITS, SYMBOLS, normalize
 
 _MODIFIERS = ("hand", *ANNOUNCEMENT_NAMES)
 _FILLERS = (
@@ -34,7 +34,7 @@ def game_words(text: str) -> list[str]:
     >>> game_words("Pik aus der Hand"), game_words("Nullouvert")
     (['spades', 'hand'], ['null', 'ouvert'])
     """
-    words = _WORD.findall(_WITHOUT_SKAT.sub("HAND", plain(text).upper()))
+    words = _WORD.findall(_WITHOUT_SKAT.sub("HAND", normalize(text).upper()))
     meanings = [_MEANINGS.get(part, part) for word in words for part in _parts(word)]
     if "K" in meanings and set(meanings) <= {"K", "", *_MODIFIERS}:
         raise MalformedActionError(f"{text!r} is ambiguous: it could mean Kreuz or Karo")

@@ -1,5 +1,6 @@
 """The names of cards, contracts and actions."""
 
+import sys
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -37,3 +38,9 @@ def card_symbol(card: int) -> str:
     """A card for people to read: `♥10`."""
     suit, rank = divmod(card, NUM_RANKS)
     return SUIT_SYMBOLS[suit] + RANK_LETTERS[rank].replace("T", "10")
+
+
+def suits_for_stdout(text: str) -> str:
+    """The text with letters for the suit symbols, if the output's encoding lacks them."""
+    has_symbols = SUIT_SYMBOLS.encode(getattr(sys.stdout, "encoding", None) or "utf-8", "ignore")
+    return text if has_symbols else text.translate(str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS))

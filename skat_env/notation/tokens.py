@@ -11,9 +11,8 @@ from skat_env.notation.vocabulary import (
     GERMAN_DECK_SUITS,
     GERMAN_RANKS,
     GERMAN_SUITS,
-    RANK_FIRST,
+    ONE_WORD_CARDS,
     RANKS,
-    SUIT_FIRST,
     SUITS,
     card_of,
 )
@@ -48,7 +47,7 @@ class Token(NamedTuple):
     """A suit with a dash in place of ranks: a void, or the start of `Herz- und Karo-Dame`."""
 
     @property
-    def is_loose(self) -> bool:
+    def is_lone(self) -> bool:
         return self.is_lone_suit or self.is_lone_rank
 
     @property
@@ -60,7 +59,11 @@ class Token(NamedTuple):
         return bool(self.rank) and not self.suit
 
 
-NOTHING = Token("")
+NO_TOKEN = Token("")
+
+
+def token_at(tokens: list[Token], place: int) -> Token:
+    return tokens[place] if 0 <= place < len(tokens) else NO_TOKEN
 
 
 def unknown(text: str) -> SkatError:
@@ -90,16 +93,15 @@ def tokenize(text: str) -> list[Token]:
     tokens: list[Token] = []
     last_suit = ""
     for (word, gap), (following, _) in zip(words, [*words[1:], ("", "")], strict=False):
-        last = tokens[-1] if tokens else NOTHING
-        if (_is_suit(last, last_suit) and _are_ranks(word)) or (
-            word.upper() == "AS" and last_suit in GERMAN_SUITS
-        ):
-            ranks = [word.upper()] if word.upper() in RANKS else _SHORT_RANK.findall(word.upper())
+        last, capitals = token_at(tokens, len(tokens) - 1), word.upper()
+        is_german_ace = capitals == "AS" and last_suit in GERMAN_SUITS  # Elsewhere it is the ace of spades.
+        if is_german_ace or (_is_suit(last, last_suit) and _are_ranks(word)):
+            ranks = [capitals] if capitals in RANKS else _SHORT_RANK.findall(capitals)
             tokens += [Token(rank, rank=rank) for rank in ranks]
-        elif word.upper() in _OF and last.is_lone_rank and following.upper() in SUITS:
+        elif capitals in _OF and last.is_lone_rank and following.upper() in SUITS:
             tokens[-1] = last._replace(is_rank_first=True, has_of=True)
         elif last.is_lone_rank and last.has_of:
-            tokens[-1] = last._replace(suit=(last_suit := word.upper()))
+            tokens[-1], last_suit = last._replace(suit=capitals), capitals
         else:
             tokens.append(_token(word))
             last_suit = tokens[-1].suit or last_suit
@@ -117,8 +119,7 @@ def _words(text: str) -> list[tuple[str, str]]:
         raise ambiguous("u.", "und", "Unter")
     for word, gap in zip(pieces[1::2], pieces[2::2], strict=True):
         if word.upper() not in _FILLERS:
-            is_card = word.upper() in SUIT_FIRST or word.upper() in RANK_FIRST
-            *parts, end = [word] if is_card else filter(None, _SYMBOL.split(word))
+            *parts, end = [word] if word.upper() in ONE_WORD_CARDS else filter(None, _SYMBOL.split(word))
             words += [*((part, "") for part in parts), (end, gap)]
         elif words:
             words[-1] = (words[-1][0], words[-1][1] + word + gap)
@@ -126,6 +127,7 @@ def _words(text: str) -> list[tuple[str, str]]:
 
 
 def _is_suit(token: Token, last_suit: str) -> bool:
+    """A lone D counts as diamonds at the start and after an English suit."""
     return token.is_lone_suit or (token.text.upper() == "D" and last_suit in ("", *ENGLISH_SUITS))
 
 
@@ -139,22 +141,20 @@ def _lacks_ranks(suit: Token, after_dash: str) -> bool:
 
 def _token(word: str) -> Token:
     capitals = word.upper()
-    if capitals in RANK_FIRST:
-        return Token(word, *RANK_FIRST[capitals])._replace(is_rank_first=True)
-    if capitals in RANKS:
+    if capitals in RANKS and capitals != "AS":  # That is the ace of spades.
         return Token(word, rank=capitals)
     if capitals in SUITS and word != "PiK":  # That is Pi and a king.
         return Token(word, suit=capitals)
-    if capitals in SUIT_FIRST:
-        return Token(word, *SUIT_FIRST[capitals])
+    if capitals in ONE_WORD_CARDS:
+        return Token(word, *ONE_WORD_CARDS[capitals])
     if word in CARD_IDS:
         return Token(word)
     refuse_k_as_suit(word)
     raise unknown(word)
 
 
-def settled(tokens: list[Token]) -> list[Token]:
-    """Decide what English and German read differently, or refuse it.
+def resolve_languages(tokens: list[Token]) -> list[Token]:
+    """Decide the words that English and German read differently, or refuse them.
 
     A lone D is a Dame beside a suit symbol or a German suit, and otherwise stands for diamonds.
     """
@@ -164,7 +164,8 @@ def settled(tokens: list[Token]) -> list[Token]:
     )
     is_english = any(token.suit in ("C", "S", "D") or token.rank in ("J", "Q", "T") for token in tokens)
     done, suit = [], ""
-    for token, following in zip(tokens, [*tokens[1:], NOTHING], strict=False):
+    for place, token in enumerate(tokens):
+        following = token_at(tokens, place + 1)
         if token.text.upper() == "KD" and is_german:
             raise ambiguous(token.text, card_of("D", "K"), card_of("KREUZ", "D"), card_of("KARO", "D"))
         if token.text.upper() == "AS" and token.suit and suit and is_german:

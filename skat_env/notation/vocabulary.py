@@ -53,7 +53,7 @@ _PLAIN_FORMS: dict[int, str] = {
 _INVISIBLE = re.compile("[\ufe0e\ufe0f\ufeff\u061c\u200b-\u200f\u202a-\u202e\u2066-\u2069]")
 
 
-def plain(text: str) -> str:
+def normalize(text: str) -> str:
     """The text with one form of each symbol and umlaut, and no invisible marks."""
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_PLAIN_FORMS).strip()
 
@@ -62,17 +62,19 @@ def card_of(suit: str, rank: str) -> int:
     return SUITS[suit] * NUM_RANKS + RANKS[rank]
 
 
-def _may_touch(suit: str, rank: str) -> bool:
-    """A suit's initial takes few ranks, or `pass` would be the ace of Pik, and many a typo a card."""
+def _may_be_one_word(suit: str, rank: str) -> bool:
+    """A suit's initial takes few ranks, or `pass` would be the ace of Pik, and typos would be cards."""
     if suit in ("H", "P"):
         return len(rank) == 1 or rank == "10"
     if suit in tuple(SUIT_LETTERS):
-        return rank in (*RANK_LETTERS, "10", "B")
+        return rank in (*_LETTER_RANKS, "B")
     return rank != "D" or suit not in GERMAN_DECK_SUITS
 
 
-SUIT_FIRST = {suit + rank: (suit, rank) for suit in SUITS for rank in RANKS if _may_touch(suit, rank)}
-"""Cards in one word, with their suit and rank."""
-RANK_FIRST = {rank + suit: (suit, rank) for suit in SUIT_LETTERS for rank in (*RANK_LETTERS, "10")} | {
-    rank + suit: (suit, rank) for suit in SYMBOLS for rank in RANKS
+_LETTER_RANKS = (*RANK_LETTERS, "10")
+ONE_WORD_CARDS = {
+    **{suit + rank: (suit, rank, False) for suit in SUITS for rank in RANKS if _may_be_one_word(suit, rank)},
+    **{rank + suit: (suit, rank, True) for suit in SUIT_LETTERS for rank in _LETTER_RANKS},
+    **{rank + suit: (suit, rank, True) for suit in SYMBOLS for rank in RANKS},
 }
+"""For each: its suit, its rank, and whether the rank comes first."""
