@@ -11,7 +11,7 @@ from typing import Any
 from skat_env.errors import SkatError, whole_number
 from skat_env.evaluation.batches import Batch, BatchResult, play_batch
 from skat_env.evaluation.players import Player, pack_together
-from skat_env.evaluation.pool import Pool, Worker
+from skat_env.processes import Pool, Worker
 
 MAX_WORKERS = 256
 WORTH_WORKERS = 4.0

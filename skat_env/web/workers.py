@@ -8,7 +8,7 @@ import anyio
 from anyio import to_thread
 
 from skat_env.errors import SkatError
-from skat_env.evaluation.pool import Pool
+from skat_env.processes import Pool
 from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError
 
