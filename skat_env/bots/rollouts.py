@@ -6,15 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots.base import Bot, check_ruleset, choose_actions
+from skat_env.bots.base import check_ruleset
 from skat_env.bots.loading import BotSpec, load_bot, users_code
-from skat_env.engine.cards import TOTAL_POINTS
-from skat_env.engine.jit import kernel
-from skat_env.engine.scoring import RewardWeights, last_trick_points, write_rewards
-from skat_env.engine.state import NO_TARGET, NUM_SEATS, TABLE, TOURNAMENT_RULES
-from skat_env.engine.types import Structs
+from skat_env.bots.playout import play_out, round_rewards
+from skat_env.engine.state import TABLE
 from skat_env.errors import SkatError, list_of
-from skat_env.game import Game, Tables
+from skat_env.game import Game
 from skat_env.game.rulesets import ruleset_of
 from skat_env.game.seeds import Seed
 from skat_env.game.settings import Reward, reward_weights
@@ -43,37 +40,3 @@ def rollout(
         with users_code(f"the bot {name} failed in a rollout"):
             structs = play_out(structs, player)
     return round_rewards(structs, weights)
-
-
-def round_rewards(finished: Structs, weights: RewardWeights) -> NDArray[np.float32]:
-    """[tables, 3]: what finished rounds pay in all, each as a round on its own."""
-    rewards = np.zeros((len(finished), NUM_SEATS), np.float32)
-    win, points, score = map(float, weights)
-    _write_round_rewards(finished.copy(), (win, points, score), rewards)
-    return rewards
-
-
-def play_out(structs: Structs, bot: Bot) -> Structs:
-    """Copies of some of the engine's tables, each played to the end of its round."""
-    tables = Tables.from_structs(structs)
-    tables.last_rounds[:] = structs
-    rows = np.flatnonzero(~tables.is_over)
-    while len(rows):
-        tables.apply(choose_actions(bot, tables, rows), rows)
-        rows = rows[~tables.round_ended[rows]]
-    return tables.last_rounds
-
-
-@kernel
-def _write_round_rewards(
-    finished: Structs, mix: tuple[float, float, float], rewards: NDArray[np.float32]
-) -> None:
-    weights = RewardWeights(*mix)
-    for row in range(len(finished)):
-        public = finished[row].public
-        public.target = NO_TARGET
-        write_rewards(finished[row], weights, rewards[row])
-        if public.ruleset != TOURNAMENT_RULES:  # There `score` is paid trick by trick.
-            for seat in range(NUM_SEATS):
-                earlier = public.trick_points[seat] - (seat == public.leader) * last_trick_points(public)
-                rewards[row, seat] += weights.score * earlier / TOTAL_POINTS

@@ -6,7 +6,7 @@ from tournament_deals import game_with, mover_view, play_deals
 
 from skat_env import Game, SeatView, load_bot
 from skat_env.bots.searching import pimc
-from skat_env.bots.pimc_beliefs import likely_worlds
+from skat_env.bots.searching.beliefs import likely_worlds
 from skat_env.engine.cards import GROUP_CARDS, HEARTS, JACKS, TRUMP_GROUP
 from skat_env.engine.state import PLAYING
 from skat_env.notation import TOURNAMENT_ACTION_NAMES as NAMES
@@ -43,7 +43,7 @@ def views():
 
 def test_its_worlds_are_legal_games_with_the_same_view(views):
     for view in views:
-        for world in map(Game.from_struct, likely_worlds(view, 0, 2, 8)):
+        for world in map(Game.from_struct, likely_worlds(view, 0, 2, 4)):
             replayed = Game(*world.dealt, ruleset="tournament", leader=view.leader)
             for action in world.actions:
                 replayed.apply(action)
@@ -60,19 +60,19 @@ def test_a_high_bidder_is_expected_to_hold_the_jacks(calls, bidder):
     for call in calls:
         for action in game.actions_for_call(call):
             game.apply(action)
-    hands = likely_worlds(mover_view(game), 0, 500, 5000)["hands"]
+    hands = likely_worlds(mover_view(game), 0, 500, 10)["hands"]
     assert mean_count(hands[:, bidder], JACKS) > 2.1  # A uniform world has 1.8.
 
 
 def test_after_two_passes_the_jacks_are_expected_in_the_skat():
-    worlds = likely_worlds(mover_view(game_with(NO_JACKS, bid=None, then="pass pass")), 0, 500, 5000)
+    worlds = likely_worlds(mover_view(game_with(NO_JACKS, bid=None, then="pass pass")), 0, 500, 10)
     assert mean_count(worlds["skat"], JACKS) > 0.48  # A uniform world has 0.36.
 
 
 @pytest.mark.parametrize("opening", ["pickup C8 S9", "hand"])
 def test_a_defender_expects_the_declarer_to_hold_the_trumps(opening):
     game = game_with(NO_JACKS, then=f"{opening} hearts plain CK")
-    worlds, trumps = likely_worlds(mover_view(game), 0, 500, 5000), GROUP_CARDS[HEARTS, TRUMP_GROUP]
+    worlds, trumps = likely_worlds(mover_view(game), 0, 500, 10), GROUP_CARDS[HEARTS, TRUMP_GROUP]
     assert mean_count(worlds["hands"][:, 0], trumps) > mean_count(worlds["hands"][:, 2], trumps) + 1.5
     # A Hand game's skat is as it was dealt, but hardly anybody puts a trump away.
     assert (mean_count(worlds["discards"], trumps) > 0.2) == game.is_hand

@@ -16,11 +16,11 @@ from training_runs import tiny, trainer_for
 from skat_env import Game, Match, SkatError, load_bot
 from skat_env.analysis.hints import ask
 from skat_env.bots.loading import parse_spec, shipped_policies, source_files
+from skat_env.bots.playout import distinct_views
 from skat_env.bots.searching import beliefs
 from skat_env.bots.searching import policy_search as searching
 from skat_env.bots.searching.candidates import likeliest_openings
-from skat_env.bots.searching.matches import match_chances
-from skat_env.bots.searching.thrift import ThriftyPolicy, are_decided, distinct_views
+from skat_env.bots.searching.values import PlayoutPolicy, are_decided, match_chances
 from skat_env.engine.state import NUM_PLAYS, VIEW
 from skat_env.evaluation.players import Player
 from skat_env.game.settings import MatchLength
@@ -126,7 +126,7 @@ def test_the_others_cards_tell_the_declarer_where_the_rest_lie(monkeypatch):
 
     def cards_placed():
         for game in games:
-            worlds, weights = beliefs.believe(PPO, mover_view(game), 0, 48)
+            worlds, weights = beliefs.policy_belief(PPO, mover_view(game), 0, 48)
             yield weights @ np.bitwise_count(worlds["hands"] & game.struct["hands"]).sum(axis=1)
 
     informed = np.mean([*cards_placed()])
@@ -138,14 +138,14 @@ def test_rollouts_ask_the_policy_once_for_a_view_and_not_in_decided_rounds():
     games = [random_game(seed, seed % 33) for seed in range(200)]
     once = np.concatenate([mover_view(game).struct for game in games])
     views = once.take(np.random.default_rng(0).integers(len(once), size=1000))
-    distinct, twins = distinct_views(views)
+    distinct, inverse = distinct_views(views)
     assert len(distinct) <= len(once)
-    assert (distinct[twins] == views).all()
+    assert (distinct[inverse] == views).all()
 
     decided = are_decided(views)
     assert 0 < decided.mean() < 0.5
     expected = np.where(decided, load_bot("heuristic").act_batch(views), PPO.act_batch(views))
-    assert (ThriftyPolicy(PPO).act_batch(views) == expected).all()
+    assert (PlayoutPolicy(PPO).act_batch(views) == expected).all()
 
 
 def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():
@@ -157,10 +157,12 @@ def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():
     assert SEARCH.act_batch(views[:0]).shape == (0,)
 
 
-def test_a_glance_spares_most_beliefs_and_keeps_most_of_the_gain(monkeypatch):
+def test_screening_spares_most_beliefs_and_keeps_most_of_the_gain(monkeypatch):
     views = [mover_view(played_by(PPO, Game.deal(seed), 12 + seed % 9)) for seed in range(200)]
     believed = []
-    monkeypatch.setattr(searching, "believe", lambda *given: believed.append(1) or beliefs.believe(*given))
+    monkeypatch.setattr(
+        searching, "policy_belief", lambda *given: believed.append(1) or beliefs.policy_belief(*given)
+    )
 
     def gain(view, card):
         if card == (own := PPO.act(view)):
@@ -180,7 +182,7 @@ def test_a_glance_spares_most_beliefs_and_keeps_most_of_the_gain(monkeypatch):
     assert kept > 0.6 * whole > 0
 
 
-def test_a_glance_keeps_cards_that_only_change_the_value_of_a_tournament_game(monkeypatch):
+def test_screening_keeps_cards_that_only_change_the_value_of_a_tournament_game(monkeypatch):
     policy, search = load_bot("ppo-tournament-v1"), load_bot("ppo-tournament-v1+search:16", seed=0)
     games = [Game.deal(seed, ruleset="tournament") for seed in range(150)]
     for seed, game in enumerate(games):

@@ -12,8 +12,8 @@ from referee import DECK, suit_in_play
 from search.test_solver import random_game
 
 from skat_env import Game, SkatError, load_bot
-from skat_env.bots import choose_action, inference
-from skat_env.bots.searching import pimc
+from skat_env.bots import choose_action
+from skat_env.bots.searching import candidates, inference, pimc
 from skat_env.engine.cards import JACKS, card_set
 from skat_env.game.seeds import random_streams
 from skat_env.search import action_values, solver
@@ -85,7 +85,7 @@ def test_a_defenders_worlds_follow_bayes_rule():
     for deal in all_fitting_deals(game):
         twelve = deal[game.declarer] | deal[3] | played
         pairs = np.unique((1 << openings(twelve, 0)[:, :2]).sum(axis=1))
-        odds = np.exp(inference._evaluations(twelve & ~pairs, pairs) / inference.TEMPERATURE)
+        odds = np.exp(inference.evaluate_hands(twelve & ~pairs, pairs) / inference.TEMPERATURE)
         exact[deal] = odds[pairs == deal[3], contract].item() / odds.sum()
     uniform = sample_worlds(mover_view(game).struct, random_streams(0), 10_000)
     counts = Counter(
@@ -142,7 +142,7 @@ def test_the_search_can_overrule_the_first_opening_on_the_shortlist():
     bot, places = load_bot("pimc:4", seed=0), []
     for seed in range(8):
         game = Game.deal(seed)
-        lines = inference.shortlist(card_set(game.legal_actions()), 0).tolist()
+        lines = candidates.heuristic_openings(card_set(game.legal_actions()), 0).tolist()
         while game.phase != "play":
             game.apply(choose_action(bot, game))
         places.append(lines.index(list(game.actions)))

@@ -1,7 +1,7 @@
 """Announcements, which are made only when they are safe, and the play that follows them."""
 
-from skat_env.bots.heuristic.prospects import AFTER_DISCARDS, IN_HAND, best_null
-from skat_env.bots.heuristic.reading import FAT_CARDS, masters, others_may_hold, read_trick, weakest_trump
+from skat_env.bots.heuristic.game_choice import AFTER_DISCARDS, IN_HAND, best_null
+from skat_env.bots.heuristic.reading import FAT_CARDS, masters, others_may_hold, read_trick
 from skat_env.engine.bits import count
 from skat_env.engine.cards import DECK, NULL, NUM_GROUPS, beaten_by, group_cards, trumps
 from skat_env.engine.game_value import highest_bid
@@ -9,7 +9,7 @@ from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD, OUVERT, PLAIN, SCHNEIDER, View
 from skat_env.engine.tricks import cards_in_trick
 from skat_env.engine.view import view_actions
-from skat_env.search.picks import strongest
+from skat_env.search.picks import strongest, weakest
 
 
 @inner
@@ -41,12 +41,12 @@ def _losers(hand: int, contract: int) -> int:
 
 @inner
 def play_for_every_trick(view: View) -> int:
-    """After an announcement, neither side lets a trick go. Returns `NO_CARD` where the usual habits do."""
+    """After an announcement, neither side lets a trick go. `NO_CARD` leaves it to the usual rules."""
     contract = view.public.contract
     if cards_in_trick(view.public) > 0:
         winners = view_actions(view) & beaten_by(read_trick(view)[0], contract)
         if winners and cards_in_trick(view.public) == 2:
-            return weakest_trump(winners)
+            return weakest(winners)
         return strongest(winners) if winners else NO_CARD
     if view.seat != view.public.declarer:
         return NO_CARD

@@ -3,7 +3,7 @@
 The thresholds are in tournament points, and were tuned for the edge over a bot with other thresholds.
 """
 
-from skat_env.bots.heuristic.prospects import BEFORE_PICKUP, IN_HAND, best_game
+from skat_env.bots.heuristic.game_choice import BEFORE_PICKUP, IN_HAND, best_game
 from skat_env.engine.auction import auction_actions
 from skat_env.engine.bits import contains
 from skat_env.engine.game_value import BIDS, TOP_LEVEL, highest_bid

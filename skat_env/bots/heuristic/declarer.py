@@ -1,4 +1,4 @@
-"""The declarer's card play. A habit that does not apply returns `NO_CARD`."""
+"""The declarer's card play. A rule that does not apply returns `NO_CARD`."""
 
 from skat_env.bots.heuristic.reading import (
     COST_OF_BARING_A_TEN,
@@ -12,7 +12,6 @@ from skat_env.bots.heuristic.reading import (
     others_may_hold,
     read_trick,
     throw_off,
-    weakest_trump,
 )
 from skat_env.engine.bits import contains, count, highest, lowest
 from skat_env.engine.cards import (
@@ -31,6 +30,7 @@ from skat_env.engine.cards import (
 from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD, View
 from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
+from skat_env.search.picks import weakest
 
 SCARCE = 1
 """A defender is expected to ruff a suit that has no more unseen cards than this."""
@@ -69,11 +69,11 @@ def _draw_trumps(own: int, out: int, contract: int) -> int:
     surplus = count(own) - count(out)
     top = masters(own, out, contract)
     if top:
-        return weakest_trump(top) if surplus >= (-1 if contract == GRAND else -2) else NO_CARD
+        return weakest(top) if surplus >= (-1 if contract == GRAND else -2) else NO_CARD
     if contract == GRAND or count(out) == 1 or surplus < -1 or not own & ~FAT_CARDS:
         return NO_CARD
     # A jack, so that the defenders cannot win the trick with the ace or the ten.
-    return weakest_trump(own & JACKS or own & ~FAT_CARDS)
+    return weakest(own & JACKS or own & ~FAT_CARDS)
 
 
 @inner
@@ -168,8 +168,8 @@ def _win_with_trump(view: View, winners: int, points: int, spare: int) -> int:
     if fat and not masters(fat, unseen, contract) and _is_safe(view, highest(fat)):
         return highest(fat)
     if is_last or is_ruff:
-        return weakest_trump(winners)
+        return weakest(winners)
     top = masters(winners, may_hold(view, next_seat(view.seat)), contract)
     if top:
-        return weakest_trump(top)
+        return weakest(top)
     return cheapest_trump(winners) if points >= WORTH_FORCING_A_HIGHER_TRUMP else NO_CARD

@@ -1,4 +1,4 @@
-"""A defender's card play. A habit that does not apply returns `NO_CARD`."""
+"""A defender's card play. A rule that does not apply returns `NO_CARD`."""
 
 from skat_env.bots.heuristic.reading import (
     COST_OF_BARING_A_TEN,
@@ -12,7 +12,6 @@ from skat_env.bots.heuristic.reading import (
     may_ruff,
     read_trick,
     throw_off,
-    weakest_trump,
 )
 from skat_env.engine.bits import contains, count, highest, lowest, without_lowest
 from skat_env.engine.cards import (
@@ -29,6 +28,7 @@ from skat_env.engine.cards import (
 from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD, View
 from skat_env.engine.tricks import cards_in_trick, next_seat, trick_card
+from skat_env.search.picks import weakest
 
 SCARCE = 2
 """The declarer, who could discard, is expected to ruff a suit that has no more unseen cards than this."""
@@ -51,9 +51,9 @@ def defender_lead(view: View) -> int:
     own = view.hand & trumps(contract)
     top = masters(view.hand, theirs, contract)
     if own == view.hand:
-        return weakest_trump(top) if top else cheapest_trump(own)
+        return weakest(top) if top else cheapest_trump(own)
     if own & top and 0 < count(theirs & trumps(contract)) <= LAST_TRUMPS:
-        return weakest_trump(own & top)
+        return weakest(own & top)
     best_cost, best = TOO_COSTLY, NO_CARD
     for suit in range(NUM_SUITS):
         cards = view.hand & group_cards(suit, contract)
@@ -106,7 +106,7 @@ def defender_follow(view: View, legal: int) -> int:
 
 @inner
 def _give_points(view: View, cards: int) -> int:
-    """The fattest card for the partner's trick; of two alike, not one that could still win a trick."""
+    """Smear: the most points for the partner's trick. Of two equal cards, keep a possible winner."""
     contract, theirs = view.public.contract, may_hold(view, view.public.declarer)
     top = masters(cards, theirs, contract)
     best_cost, best = TOO_COSTLY, NO_CARD
@@ -134,7 +134,7 @@ def _partner_should_win(view: View, led: int) -> bool:
 
 @inner
 def _overtake_partner(view: View, winners: int, points: int) -> int:
-    """The declarer plays last and may beat the partner's lead: secure the trick, or make it dear."""
+    """The declarer plays last and may beat the partner's lead: secure the trick, or make it costly."""
     contract, declarer, led = view.public.contract, view.public.declarer, trick_card(view.public, 0)
     lean = winners & ~FAT_CARDS
     if not winners & trumps(contract):
@@ -143,8 +143,8 @@ def _overtake_partner(view: View, winners: int, points: int) -> int:
         return highest(lean) if lean and not may_ruff(view, declarer, led, 1) else NO_CARD
     if contains(trumps(contract), led):
         return NO_CARD
-    if holds_against(view, weakest_trump(winners), declarer, SCARCE):
-        return highest(winners & FAT_CARDS) if winners & FAT_CARDS else weakest_trump(winners)
+    if holds_against(view, weakest(winners), declarer, SCARCE):
+        return highest(winners & FAT_CARDS) if winners & FAT_CARDS else weakest(winners)
     if lean and points >= WORTH_FORCING_AN_OVERRUFF:
         return lowest(lean & JACKS) if lean & JACKS else highest(lean)
     return NO_CARD
@@ -152,7 +152,7 @@ def _overtake_partner(view: View, winners: int, points: int) -> int:
 
 @inner
 def _beat_declarer(view: View, winners: int, stake: int) -> int:
-    """Take the trick with the fattest card; but the ace waits for the ten, and a trump for some points."""
+    """Take the trick with the most points; but the ace waits for the ten, and a trump for some points."""
     contract, best = view.public.contract, highest(winners)
     if not winners & trumps(contract):
         ten_is_out = may_hold(view, view.public.declarer) & same_group(best, contract) & TENS

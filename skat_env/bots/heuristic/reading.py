@@ -1,12 +1,11 @@
-"""What a player works out from the played cards and the voids, and habits that both sides share.
+"""What a player works out from the played cards and the voids, and rules that both sides share.
 
 Within a plain suit a higher card id is a stronger card, so `highest` and `lowest` pick by rank there.
 """
 
-from skat_env.engine.bits import contains, count, highest, lowest, without_lowest
+from skat_env.engine.bits import contains, count, lowest, without_lowest
 from skat_env.engine.cards import (
     ACES,
-    JACKS,
     TENS,
     beaten_by,
     beats,
@@ -19,6 +18,7 @@ from skat_env.engine.jit import inner
 from skat_env.engine.state import NO_CARD, View
 from skat_env.engine.tricks import cards_in_trick, next_seat, seat_after, trick_card
 from skat_env.engine.view import unseen_cards
+from skat_env.search.picks import weakest
 
 FAT_CARDS = ACES | TENS
 TOO_COSTLY = 1000
@@ -73,7 +73,7 @@ def holds_against(view: View, card: int, seat: int, scarce: int) -> bool:
 
 @inner
 def read_trick(view: View) -> tuple[int, int, int]:
-    """The card that heads the current trick, the seat that played it, and the points that lie."""
+    """The card that heads the current trick, the seat that played it, and the points in the trick."""
     public = view.public
     head, holder = trick_card(public, 0), public.leader
     points = card_points(head)
@@ -86,15 +86,9 @@ def read_trick(view: View) -> tuple[int, int, int]:
 
 
 @inner
-def weakest_trump(cards: int) -> int:
-    # Jacks rank against their ids: clubs first.
-    return lowest(cards & ~JACKS) if cards & ~JACKS else highest(cards)
-
-
-@inner
 def cheapest_trump(cards: int) -> int:
-    """The weakest, but a jack sooner than the ten or the ace."""
-    return weakest_trump(cards & ~FAT_CARDS or cards)
+    """The weakest trump, but a jack rather than the ten or the ace."""
+    return weakest(cards & ~FAT_CARDS or cards)
 
 
 @inner

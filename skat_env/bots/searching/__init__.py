@@ -1,6 +1,13 @@
-"""`BOT+search`: a policy's best few moves, tried in the worlds that it believes in."""
+"""The bots that search: `pimc`, and `POLICY+search`. Each tries candidate moves in worlds from a belief."""
 
-from skat_env.bots.searching.policy_search import DEFAULT_WORLDS, MAX_WORLDS, SearchBot
-from skat_env.bots.searching.prospects import Prospect
+from typing import TYPE_CHECKING
+
+from skat_env.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from skat_env.bots.searching.policy_search import DEFAULT_WORLDS, MAX_WORLDS, Prospect, SearchBot
 
 __all__ = ["DEFAULT_WORLDS", "MAX_WORLDS", "Prospect", "SearchBot"]
+
+# Loading `pimc` must not import what only a policy needs.
+__getattr__ = lazy_names(__name__, policy_search="DEFAULT_WORLDS MAX_WORLDS Prospect SearchBot")

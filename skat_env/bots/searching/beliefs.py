@@ -1,14 +1,17 @@
-"""The belief: worlds that fit a view, weighted by what the others' calls, contract and cards give away."""
+"""The belief: worlds that fit a view, weighted by what the others' calls, contract and cards give away.
 
-from typing import NamedTuple
+Every search gets its worlds from `likely_worlds`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots.inference import draw_by_weight, resample_by_contract
-from skat_env.bots.pimc_beliefs import likely_worlds
-from skat_env.bots.policy import PolicyBot
-from skat_env.bots.searching.thrift import distinct_views
+from skat_env.bots.playout import distinct_views
+from skat_env.bots.searching.inference import resample_by_auction, resample_by_contract, systematic_resample
 from skat_env.engine.bits import count
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
@@ -18,57 +21,72 @@ from skat_env.engine.types import Structs
 from skat_env.engine.view import write_view
 from skat_env.game.seeds import Seed, derive_seed, random_streams
 from skat_env.game.view import SeatView
+from skat_env.search.sampling import sample_tables
 from skat_env.search.worlds import sample_worlds
 
-_SURPLUS = 4
-"""Each of the two weighings keeps one world in so many."""
-# The others need not play as the policy does. So any card may come as a slip, and each counts for less.
-_SLIP, _TEMPERATURE = 0.03, 2
+if TYPE_CHECKING:  # `pimc` uses this module too, and needs no policy.
+    from skat_env.bots.policy import PolicyBot
+
+OVERSAMPLING = 4
+"""A policy's search draws this many worlds for each one that a resampling step keeps."""
+# The others need not play as the policy does, so its likelihoods are smoothed and tempered.
+_EPSILON, _TEMPERATURE = 0.03, 2
 
 
-class Belief(NamedTuple):
+class WeightedWorlds(NamedTuple):
     worlds: Structs
     weights: NDArray[np.float64]
     """They add up to 1."""
 
 
-def believe(policy: PolicyBot, view: SeatView, seed: Seed, number: int) -> Belief:
-    """At most `number` worlds: one that is drawn twice is kept once, with twice the weight."""
-    generator = np.random.default_rng(derive_seed(seed, "belief"))
-    worlds = _fitting_the_declaration(view, seed, _SURPLUS * number, generator)
-    fits = _log_likelihoods(policy, view, worlds) / _TEMPERATURE
-    rows, draws = np.unique(draw_by_weight(np.exp(fits - fits.max()), number, generator), return_counts=True)
-    return Belief(worlds[rows], draws / number)
-
-
-def glance(view: SeatView, seed: Seed, number: int) -> Belief:
-    """A far cheaper belief, which does not ask why the others chose their cards."""
-    worlds = _fitting_the_declaration(view, seed, number, np.random.default_rng(derive_seed(seed, "belief")))
-    return Belief(worlds, np.full(number, 1 / number))
-
-
-def _fitting_the_declaration(
-    view: SeatView, seed: Seed, number: int, generator: np.random.Generator
+def likely_worlds(
+    view: SeatView, seed: Seed, number: int, oversampling: int, generator: np.random.Generator | None = None
 ) -> Structs:
-    """Calls and declarations are judged by `heuristic`'s tables, which cost far less than the policy."""
+    """Worlds for the seat to move, given the calls and the contract. The choice of cards is no evidence here.
+
+    A `generator` replaces the seed's own when a defender resamples by the contract.
+    """
+    stream, own_generator = random_streams(seed), np.random.default_rng(derive_seed(seed, "keep"))
     if view.ruleset.has_auction:
-        return likely_worlds(view, seed, number, _SURPLUS * number)
-    if view.seat == view.declarer:
-        return sample_worlds(view.struct, random_streams(seed), number)
-    candidates = sample_worlds(view.struct, random_streams(seed), _SURPLUS * number)
-    return resample_by_contract(candidates, number, generator)
+        uniform = sample_tables(view.struct, stream, oversampling * number)
+        return resample_by_auction(uniform, number, stream, own_generator)
+    if view.seat == view.declarer:  # The defenders have made no choice before the play.
+        return sample_worlds(view.struct, stream, number)
+    uniform = sample_worlds(view.struct, stream, oversampling * number)
+    return resample_by_contract(uniform, number, generator or own_generator)
+
+
+def quick_belief(view: SeatView, seed: Seed, number: int) -> WeightedWorlds:
+    """Likely worlds with equal weights. It asks no policy, and so costs far less than `policy_belief`."""
+    generator = np.random.default_rng(derive_seed(seed, "belief"))
+    return WeightedWorlds(
+        likely_worlds(view, seed, number, OVERSAMPLING, generator), np.full(number, 1 / number)
+    )
+
+
+def policy_belief(policy: PolicyBot, view: SeatView, seed: Seed, number: int) -> WeightedWorlds:
+    """Likely worlds, resampled by the chance that the policy would have played the others' cards.
+
+    There are at most `number`: a world that is drawn twice is kept once, with twice the weight.
+    """
+    generator = np.random.default_rng(derive_seed(seed, "belief"))
+    worlds = likely_worlds(view, seed, OVERSAMPLING * number, OVERSAMPLING, generator)
+    log_weights = _log_likelihoods(policy, view, worlds) / _TEMPERATURE
+    drawn = systematic_resample(np.exp(log_weights - log_weights.max()), number, generator)
+    rows, counts = np.unique(drawn, return_counts=True)
+    return WeightedWorlds(worlds[rows], counts / number)
 
 
 def _log_likelihoods(policy: PolicyBot, view: SeatView, worlds: Structs) -> NDArray[np.float64]:
-    """For each world, of the cards that the other two have chosen."""
+    """Each world's log likelihood of the cards that the other two seats chose."""
     most = len(worlds) * len(view.plays)
     views, rows, cards = np.zeros(most, VIEW), np.empty(most, np.int64), np.empty(most, np.int64)
     found = _write_choices(worlds, worlds.copy(), views, rows, cards) if most else 0
     if not found:
         return np.zeros(len(worlds))
-    distinct, twins = distinct_views(views[:found])
-    chances = policy.probabilities_batch(distinct)[twins, cards[:found]]
-    return np.asarray(np.bincount(rows[:found], np.log(chances + _SLIP), len(worlds)))
+    distinct, inverse = distinct_views(views[:found])
+    chances = policy.probabilities_batch(distinct)[inverse, cards[:found]]
+    return np.asarray(np.bincount(rows[:found], np.log(chances + _EPSILON), len(worlds)))
 
 
 @kernel
