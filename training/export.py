@@ -21,8 +21,7 @@ from torch import Tensor, nn
 
 from skat_env import __version__
 from skat_env.bots.loading import users_code
-from skat_env.bots.policy import PolicyBot
-from skat_env.bots.policy_file import METADATA_KEY, describe_policy
+from skat_env.bots.policy import METADATA_KEY, PolicyBot, describe_policy
 from skat_env.encoding.encodings import INPUT_ENCODINGS, encode_inputs
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError

@@ -151,23 +151,19 @@ def _score(outcome: Outcome) -> list[str]:
 
 
 def _mistakes(record: Record, analysis: Analysis) -> list[str]:
-    by_value = record.game.ruleset.has_auction
-    prospect = (
-        f"the game's value is {analysis.first_value}"
-        if by_value
-        else f"the declarer takes {analysis.first_value} points"
-    )
-    opening = f"With all cards open and best play{_scope(analysis)}, {prospect}."
+    objective = analysis.objective
+    result = objective.sentence.format(analysis.first_value)
+    opening = f"With all cards open and best play{_scope(analysis)}, {result}."
     if not analysis.mistakes:
         return [opening, "No action cost points."]
-    rows = [("when", "who", "action", "cost", "game's value" if by_value else "declarer's points", "best")]
+    rows = [("when", "who", "action", "cost", objective.heading, "best")]
     rows += [
         (
             _when(record.game, mistake),
             _seat(record, mistake.seat),
             ACTION_NAMES[mistake.action] + ("??" if mistake.decisive else "?"),
             f"{mistake.cost:4}",
-            f"{mistake.before:{4 if by_value else 3}} -> {mistake.after}",
+            f"{mistake.before:{objective.width}} -> {mistake.after}",
             _names(mistake.best),
         )
         for mistake in analysis.mistakes
@@ -190,7 +186,7 @@ def _verdict(record: Record, analysis: Analysis) -> str:
 
 
 def _scope(analysis: Analysis) -> str:
-    """Other calls, discards or another contract may have done better, if those were not judged."""
+    """Where the analysis starts, since other choices before that may have done better."""
     game = analysis.game
     if analysis.start == first_play(game) and game.phase in ("play", "over"):
         return " after the contract"

@@ -36,10 +36,10 @@ class Declaration(NamedTuple):
 
 
 class Reckoning(NamedTuple):
-    """How a tournament game's value comes about."""
+    """How a tournament game's value is counted."""
 
     value: int
-    """Before a lost game's is doubled."""
+    """Not yet doubled for a loss."""
     base: int | None
     """`None` in Null, whose values are fixed."""
     steps: dict[str, int]

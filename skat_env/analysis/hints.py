@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 from skat_env.analysis.declarations import Declaration
-from skat_env.analysis.positions import typed_view as typed_view
 from skat_env.bots import Bot, base
 from skat_env.bots.advice import checked_choice
 from skat_env.engine.cards import NUM_CARDS
@@ -17,7 +16,7 @@ from skat_env.notation.names import POSITION_NAMES
 class Hint(NamedTuple):
     view: SeatView
     actions: tuple[int, ...]
-    """The next action, and those without which it would mean little: the rest of a bid or a declaration."""
+    """The next action, followed by the rest of its bid or declaration."""
 
     @property
     def cards(self) -> list[int]:

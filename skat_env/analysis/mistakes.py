@@ -1,21 +1,42 @@
 """Where a round was won and lost, judged by best play with all cards open."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
 from skat_env.game.auction import auction_actions
-from skat_env.game.rulesets import DEFAULT_RULESET
+from skat_env.game.rulesets import DEALER_DECLARES, DEFAULT_RULESET, TOURNAMENT
 from skat_env.game.settings import check_seat
 from skat_env.notation import TOURNAMENT_ACTION_NAMES
 from skat_env.records import Record, first_position
 from skat_env.search import solve, solve_value
 
 FIRST_PLAY = SKAT_SIZE + 1
-"""The index of the first card played, after the discards and the contract. See also `first_play`."""
-_LOWEST_WINNING_VALUE = 1
+"""The index of the first card played in a round without an auction. `first_play` suits any round."""
+
+
+class Objective(NamedTuple):
+    """What a ruleset's declarer maximises, and so the unit of an analysis."""
+
+    name: str
+    solve: Callable[[Game], int]
+    goal: int
+    """The lowest value that wins for the declarer."""
+    heading: str
+    sentence: str
+    width: int
+    """The most characters that a value takes."""
+
+
+OBJECTIVES = {
+    DEALER_DECLARES.name: Objective(
+        "card_points", solve, DEALER_DECLARES.goal, "declarer's points", "the declarer takes {} points", 3
+    ),
+    TOURNAMENT.name: Objective("game_value", solve_value, 1, "game's value", "the game's value is {}", 4),
+}
 
 
 @dataclass(frozen=True)
@@ -83,6 +104,10 @@ class Analysis:
     """How many actions were taken as given."""
 
     @property
+    def objective(self) -> Objective:
+        return OBJECTIVES[self.game.ruleset.name]
+
+    @property
     def last_value(self) -> int:
         """The value after the last action: the result, if the round is over."""
         return self.mistakes[-1].after if self.mistakes else self.first_value
@@ -95,7 +120,7 @@ class Analysis:
     def wins(self, seat: int) -> bool:
         """Whether this seat's side has won or, in an unfinished round, wins with best play."""
         is_declarer = check_seat("seat", seat) == self.game.declarer
-        return self.game.declarer is not None and (self.last_value >= _goal(self.game)) == is_declarer
+        return self.game.declarer is not None and (self.last_value >= self.objective.goal) == is_declarer
 
     def could_have_won(self, seat: int) -> bool:
         """Whether this seat's side could have forced a win at any time that was judged."""
@@ -107,7 +132,7 @@ class Analysis:
             "declarer": declarer,
             "contract": self.game.contract,
             "finished": self.game.is_over,
-            "measure": "game_value" if self.game.ruleset.has_auction else "card_points",
+            "measure": self.objective.name,
             "first_value": self.first_value,
             "last_value": self.last_value,
             "declarer_could_have_won": self.could_have_won(declarer or 0),
@@ -136,33 +161,29 @@ def analyze(game: Game | Record, start: int = 0) -> Analysis:
         position.apply(action)
 
     value = first_value = _value(position)
-    mistakes = []
+    goal, mistakes = OBJECTIVES[game.ruleset.name].goal, []
     for index, action in enumerate(actions[start:], start):
         legal, seat = position.legal_actions(), position.to_move
         assert seat is not None
         if len(legal) > 1 and (after := _value(position, action)) != value:
             values = {other: _value(position, other) for other in legal}
             better = _better_than(action, values, value)
-            mistakes.append(Mistake(index, seat, action, value, after, better, _goal(game), first_play(game)))
+            mistakes.append(Mistake(index, seat, action, value, after, better, goal, first_play(game)))
             value = after
         position.apply(action)
     return Analysis(game.copy(), first_value, tuple(mistakes), start)
 
 
 def first_play(game: Game) -> int:
-    """The index of a round's first card in `game.actions`. All earlier actions lie below it."""
-    return len(game.actions) - len(game.plays) if game.ruleset.has_auction else FIRST_PLAY
+    """The index of a round's first card in `game.actions`; before the play, the number of actions so far."""
+    return len(game.actions) - len(game.plays)
 
 
 def _value(position: Game, action: int | None = None) -> int:
     if action is not None:
         position = position.copy()
         position.apply(action)
-    return solve_value(position) if position.ruleset.has_auction else solve(position)
-
-
-def _goal(game: Game) -> int:
-    return _LOWEST_WINNING_VALUE if game.ruleset.has_auction else game.goal
+    return OBJECTIVES[position.ruleset.name].solve(position)
 
 
 def _better_than(action: int, values: dict[int, int], best: int) -> dict[int, int]:

@@ -1,4 +1,4 @@
-"""A position as a person types it, who leaves out whatever follows from the rest."""
+"""A view from a position as a person types it. Whatever follows from the rest may be left out."""
 
 from contextlib import suppress
 from typing import Any

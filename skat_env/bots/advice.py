@@ -7,9 +7,14 @@ from skat_env.bots.base import Bot, ask, choose_action
 from skat_env.bots.loading import parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
+from skat_env.game.rulesets import DEALER_DECLARES, DEFAULT_RULESET, TOURNAMENT, Ruleset
 from skat_env.game.view import SeatView
 from skat_env.notation import TOURNAMENT_ACTION_NAMES
+
+_DEFAULT_BOTS = {
+    DEALER_DECLARES.name: ("ppo-v2", "ppo-match-v2"),
+    TOURNAMENT.name: ("ppo-tournament-v1", "ppo-tournament-v1"),
+}
 
 
 class Advice(NamedTuple):
@@ -24,10 +29,9 @@ class Advice(NamedTuple):
 
 
 def default_bot(ruleset: Ruleset = DEFAULT_RULESET, in_match: bool = False) -> str:
-    """The shipped bot that is best at this game, of those that answer at once."""
-    if ruleset.has_auction:
-        return "ppo-tournament-v1"
-    return "ppo-match-v2" if in_match else "ppo-v2"
+    """The strongest shipped bot for this game that needs no search."""
+    for_rounds, for_matches = _DEFAULT_BOTS[ruleset.name]
+    return for_matches if in_match else for_rounds
 
 
 def bot_label(spec: str) -> str:

@@ -54,7 +54,7 @@ class Bot:
 
 
 class OpenCardBot(Bot):
-    """A yardstick that cheats: it sees all cards, so it cannot act on a view."""
+    """A reference bot that cheats: it sees all cards, so it cannot act on a view."""
 
     cheats = searches = True
 

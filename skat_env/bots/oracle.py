@@ -17,7 +17,7 @@ _WINNING_CALLS = ((PASS, PASS, BID), (BID, PASS, PASS), (PASS, BID, PASS))
 
 
 class OracleBot(OpenCardBot):
-    """A yardstick that cheats: it sees all cards, and plays for the most points against perfect play.
+    """A reference bot that cheats: it sees all cards, and plays for the most points against perfect play.
 
     In tournament Skat it plays for the game's value, and bids up to the best game that it cannot lose.
     """
@@ -32,8 +32,8 @@ class OracleBot(OpenCardBot):
 def _call(game: Game) -> int:
     assert game.to_move is not None
     legal, limit = game.legal_actions(), _best_value(game.dealt, game.leader, game.to_move)
-    action, price = (HOLD, game.bid) if HOLD in legal else (BID, game.next_bid)
-    return action if PASS not in legal or (price is not None and price <= limit) else PASS
+    action, bid = (HOLD, game.bid) if HOLD in legal else (BID, game.next_bid)
+    return action if PASS not in legal or (bid is not None and bid <= limit) else PASS
 
 
 @functools.lru_cache(maxsize=1 << 12)

@@ -1,6 +1,12 @@
-"""`PolicyBot`: a policy file as a player, run by onnxruntime."""
+"""A policy is one ONNX file that maps named encodings of a view to a logit for each action.
 
+`PolicyBot` plays one with onnxruntime. The functions below it write and read the file's metadata.
+"""
+
+import json
 import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +14,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, check_views, struct_of
-from skat_env.bots.episodes import as_in_training, trained_length
-from skat_env.bots.policy_file import read_metadata
-from skat_env.encoding.encodings import INPUT_ENCODINGS, encode_inputs, encode_observations
+from skat_env.encoding.encodings import (
+    ENCODING_VERSIONS,
+    INPUT_ENCODINGS,
+    encode_inputs,
+    encode_observations,
+    encodings_of,
+)
 from skat_env.engine.many import Ints
+from skat_env.engine.state import NO_TARGET, NOBODY
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
-from skat_env.game.rulesets import find_ruleset, ruleset_of
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, find_ruleset, ruleset_of
 from skat_env.game.seeds import Seed, derive_seed
+from skat_env.game.settings import SINGLE_ROUND, MatchLength, match_length
 from skat_env.game.tables import Tables, action_masks
 from skat_env.game.view import SeatView
 
+POLICY_VERSION = 1
+METADATA_KEY = "skat_env"
 MAX_POLICY_BYTES = 2**28
 _ROWS_PER_RUN = 512  # Small enough for the activations to stay in the processor's cache.
 _MAX_FIXED_ROWS = 4096
@@ -42,7 +56,7 @@ class PolicyBot(Bot):
                 raise SkatError(f"a policy is a file of at most {MAX_POLICY_BYTES >> 20} MB")
             self.content = self.path.read_bytes()
             self._open()
-            for count in (1, 3):  # A graph may be bound to one size without saying so.
+            for count in (1, 3):  # A graph may need one batch size without declaring it.
                 self._logits(Tables(count, seed=0, ruleset=self.metadata["ruleset"]).views())
         except (SkatError, OSError, UnicodeError, RecursionError) as error:
             raise SkatError(f"{self.path} is no usable policy: {error}") from None
@@ -100,7 +114,7 @@ class PolicyBot(Bot):
 
     def _inputs(self, views: Structs) -> dict[str, NDArray[Any]]:
         dtypes = self._input_dtypes
-        if dtypes.get("observation") == "uint8":  # The environments' uint8 form, which is no cast.
+        if dtypes.get("observation") == "uint8":  # The environments' uint8 form is more than a cast.
             inputs = encode_inputs(views, dtypes.keys() - {"observation"})
             inputs["observation"] = encode_observations(views, np.uint8)
         else:
@@ -118,7 +132,7 @@ class PolicyBot(Bot):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
-        # Weights in a second file would be taken from the working folder, whoever's they are.
+        # Otherwise external weights would be read from the working folder, and may be another model's.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         try:
             self._session = onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
@@ -133,7 +147,7 @@ class PolicyBot(Bot):
             reason = " ".join(str(error).rpartition(" : ")[2].split())[-160:]
             raise SkatError(f"it is not a whole ONNX model that onnxruntime can load ({reason})") from None
         widths = [size for output in self._session.get_outputs()[:1] for size in output.shape[-1:]]
-        self.metadata = read_metadata(self._session.get_modelmeta().custom_metadata_map, *widths)
+        self.metadata = _read_metadata(self._session.get_modelmeta().custom_metadata_map, *widths)
         self.rulesets = (find_ruleset(self.metadata["ruleset"]).name,)
         self._trained_length = trained_length(self.metadata)
         inputs = self._session.get_inputs()
@@ -155,3 +169,79 @@ class PolicyBot(Bot):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._open()
+
+
+def describe_policy(
+    inputs: Collection[str], training: Mapping[str, Any], ruleset: Ruleset = DEFAULT_RULESET
+) -> str:
+    """The metadata for a new policy file with these inputs."""
+    names = (encodings_of(ruleset).file_name(INPUT_ENCODINGS[name]) for name in inputs)
+    encodings = {name: ENCODING_VERSIONS[name] for name in names}
+    return json.dumps(
+        {
+            "version": POLICY_VERSION,
+            "ruleset": ruleset.file_name,
+            "encodings": encodings,
+            "training": training,
+        }
+    )
+
+
+def _read_metadata(properties: Mapping[str, str], num_logits: object = None) -> dict[str, Any]:
+    """Check a file's metadata. Without any, it is for version 1 of the ruleset that has so many actions."""
+    if METADATA_KEY not in properties:
+        fitting = next((each for each in RULESETS if each.num_actions == num_logits), DEFAULT_RULESET)
+        return {
+            "version": 1,
+            "ruleset": fitting.file_name,
+            "encodings": {encodings_of(fitting).file_name("observation"): 1},
+            "training": {},
+        }
+    try:
+        metadata = {"training": {}, **json.loads(properties[METADATA_KEY])}
+        version, ruleset, encodings = metadata["version"], metadata["ruleset"], dict(metadata["encodings"])
+    except KeyError as error:
+        raise SkatError(f"its metadata lacks the key {error}") from None
+    except (ValueError, TypeError) as error:
+        raise SkatError(f"its metadata is damaged ({error!r})") from None
+    if version != POLICY_VERSION:
+        raise SkatError(
+            f"it has format version {version!r}, and this skat-env reads {POLICY_VERSION}; upgrade it"
+        )
+    if ruleset not in (known := [each.file_name for each in RULESETS]):
+        raise SkatError(f"it is for the ruleset {ruleset!r}, not {' or '.join(known)}")
+    for name, wanted in encodings.items():
+        if wanted != ENCODING_VERSIONS.get(name):
+            raise SkatError(
+                f"it needs version {wanted!r} of the encoding {name!r}; offered: {ENCODING_VERSIONS}"
+            )
+    return metadata
+
+
+def trained_length(metadata: Mapping[str, Any]) -> MatchLength | None:
+    """The length of the episodes that a policy trained on. It is unknown after imitation of records."""
+    match metadata["training"]:
+        case {"config": {"mode": mode} as config} as training if "imitation" not in training:
+            ruleset = find_ruleset(metadata["ruleset"])
+            with suppress(SkatError):  # Another trainer may mean something else by these keys.
+                return match_length(mode, config.get("target"), config.get("max_rounds"), ruleset)
+    return None
+
+
+def as_in_training(views: Structs, length: MatchLength | None) -> Structs:
+    """Show a match policy a single round as a match's first, and hide the standings from a round policy.
+
+    A network plays badly on inputs that it never met in training.
+    """
+    is_unfamiliar = (views["public"]["target"] == NO_TARGET) != (length == SINGLE_ROUND)
+    if length is None or not is_unfamiliar.any():
+        return views
+    views, public = views.copy(), views["public"][is_unfamiliar]
+    # Only without an auction do the tricks of this round count towards the scores at once.
+    scores = 0 * public["scores"] if ruleset_of(views).has_auction else public["trick_points"]
+    is_won = (length != SINGLE_ROUND) & (scores.max(axis=1) >= length.target)
+    public["target"], public["max_rounds"] = length
+    public["scores"], public["round_index"] = scores, 0
+    public["first_to_target"] = np.where(is_won, scores.argmax(axis=1), NOBODY)
+    views["public"][is_unfamiliar] = public
+    return views

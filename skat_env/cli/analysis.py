@@ -115,7 +115,8 @@ def hint(
       skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --auction "18 y 20"
       skat hint CJ SJ CA CT CK C9 SA S7 D9 D7 --bid 20
     """
-    from skat_env.analysis.hints import ask, typed_view
+    from skat_env.analysis.hints import ask
+    from skat_env.analysis.positions import typed_view
     from skat_env.bots.advice import default_bot
     from skat_env.bots.base import check_ruleset
     from skat_env.bots.loading import load_bot

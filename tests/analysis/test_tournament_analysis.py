@@ -9,8 +9,8 @@ from skat_env import Game
 from skat_env.analysis import analyze
 from skat_env.analysis.commentary import analysis_text, replay_text
 from skat_env.analysis.declarations import Declaration, value_text
-from skat_env.analysis.hints import typed_view
 from skat_env.analysis.mistakes import first_play
+from skat_env.analysis.positions import typed_view
 from skat_env.engine.state import JUMP
 from skat_env.records import Record
 from skat_env.search import best_action

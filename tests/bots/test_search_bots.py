@@ -65,7 +65,7 @@ def test_worlds_are_uniform_over_the_deals_that_fit(seed, actions):
 @given(st.integers(0, 2**32), st.integers(0, 32))
 def test_the_bots_worlds_are_legal_rounds_with_the_same_view(seed, actions):
     view = mover_view(random_game(seed, actions))
-    for world in pimc._draw_worlds(view, pimc.Settings(seed, 4)):
+    for world in pimc._draw_worlds(view, pimc.SearchSettings(seed, 4)):
         world = Game.from_struct(world)
         replayed = Game(*world.dealt, declarer=view.declarer, leader=view.leader)
         for action in world.actions:
@@ -99,7 +99,7 @@ def test_a_defender_does_not_expect_jacks_among_the_discards():
     game, heuristic = Game.deal(seed=3), load_bot("heuristic")
     while game.to_move == game.declarer:
         game.apply(choose_action(heuristic, game))
-    worlds = pimc._draw_worlds(mover_view(game), pimc.Settings(0, 200))
+    worlds = pimc._draw_worlds(mover_view(game), pimc.SearchSettings(0, 200))
     assert (worlds["discards"] & JACKS != 0).mean() < 0.05
 
 

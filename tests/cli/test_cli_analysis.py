@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from record_samples import FIXTURES, random_game
 
 from skat_env import load_bot
-from skat_env.analysis.hints import ask, typed_view
+from skat_env.analysis.hints import ask
+from skat_env.analysis.positions import typed_view
 from skat_env.bots import choose_action, loading
 from skat_env.bots.uniform import RandomBot
 from skat_env.cli import main

@@ -146,10 +146,8 @@ class SearchBot(Bot):
 
 def _is_left_to_the_policy(view: SeatView) -> bool:
     if view.phase == "play" and not view.in_match:
-        return (
-            len(view.hand) > ROUND_EVALUATORS[view.ruleset.name].searched_tricks
-            or are_decided(view.struct)[0]
-        )
+        is_too_early = len(view.hand) > ROUND_EVALUATORS[view.ruleset.name].searched_tricks
+        return is_too_early or are_decided(view.struct)[0]
     return view.phase == "auction"
 
 
