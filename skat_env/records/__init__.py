@@ -1,8 +1,7 @@
 """Game records: a JSON Lines format of our own, the ISS's, and arrays for imitation learning."""
 
 from skat_env.records.arrays import Decisions, ViewDecisions, array_batches, to_arrays, view_batches
-from skat_env.records.iss import UnsupportedGameError, parse_iss
-from skat_env.records.iss_writer import iss_line
+from skat_env.records.iss import UnsupportedGameError, iss_line, parse_iss
 from skat_env.records.reader import DamagedRecordWarning, RecordReader, Skip, read_record, read_records
 from skat_env.records.record import Record, parse_record, record_line
 from skat_env.records.rounds import first_position

@@ -21,7 +21,7 @@ from skat_env.game.rulesets import DEFAULT_RULESET, RulesetLike
 from skat_env.game.tables import MAX_TABLES, Tables, action_masks
 from skat_env.notation import ANNOUNCEMENT_NAMES
 from skat_env.records.reader import read_records
-from skat_env.records.record import Record, as_record
+from skat_env.records.record import Record, as_record, dropped_choice
 from skat_env.records.rounds import first_position
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Record | Game]
@@ -61,30 +61,30 @@ class ViewDecisions(NamedTuple):
         return Decisions(observations, masks, self.action, self.views["seat"].copy(), self.outcome, self.game)
 
 
-class _Teachers:
+class _PlayerFilter:
     """Whose decisions are wanted."""
 
     def __init__(self, players: Iterable[str] | None, min_rating: Any) -> None:
         if min_rating is not None and not (isinstance(min_rating, Real) and math.isfinite(min_rating)):
             raise SkatError(f"min_rating must be a number, not {min_rating!r}")
         players = [players] if isinstance(players, str) else players
-        self.names = None if players is None else set(map(_composed, players))
+        self.names = None if players is None else set(map(_nfc, players))
         self.min_rating = min_rating
 
     def check_names(self, records: list[Record]) -> None:
-        found = {_composed(name) for record in records for name in record.players or ()}
+        found = {_nfc(name) for record in records for name in record.players or ()}
         if absent := sorted(map(repr, (self.names or set()) - found)):
             raise SkatError(f"no game has a player named {' or '.join(absent)}")
 
     def seats_in(self, record: Record) -> list[bool]:
         return [
-            (self.names is None or _composed(name) in self.names)
+            (self.names is None or _nfc(name) in self.names)
             and (self.min_rating is None or (rating is not None and rating >= self.min_rating))
             for name, rating in zip(record.players or [None] * NUM_SEATS, record.ratings, strict=True)
         ]
 
 
-def _composed(name: object) -> object:
+def _nfc(name: object) -> object:
     """An umlaut may be stored as one character or as two."""
     return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
 
@@ -100,10 +100,10 @@ def to_arrays(
 
     `players` and `min_rating` keep only those players' decisions. `ruleset` is as for `read_records`.
     """
-    ruleset, teachers = find_ruleset(ruleset), _Teachers(players, min_rating)
+    ruleset, wanted = find_ruleset(ruleset), _PlayerFilter(players, min_rating)
     records = list(_records(source, ruleset))
-    teachers.check_names(records)
-    return _decisions(records, 0, teachers, ruleset).encoded(dtype)
+    wanted.check_names(records)
+    return _decisions(records, 0, wanted, ruleset).encoded(dtype)
 
 
 def array_batches(
@@ -128,9 +128,9 @@ def view_batches(
 ) -> Iterator[ViewDecisions]:
     """Like `array_batches`, with views in place of observations. They take far less memory."""
     games, ruleset = whole_number("games", games, 1, MAX_TABLES), find_ruleset(ruleset)
-    records, teachers = _records(source, ruleset), _Teachers(players, min_rating)
+    records, wanted = _records(source, ruleset), _PlayerFilter(players, min_rating)
     batches = iter(lambda: list(islice(records, games)), [])
-    return (_decisions(batch, index * games, teachers, ruleset) for index, batch in enumerate(batches))
+    return (_decisions(batch, index * games, wanted, ruleset) for index, batch in enumerate(batches))
 
 
 def _records(source: Source, ruleset: Ruleset) -> Iterator[Record]:
@@ -151,7 +151,7 @@ def _of_one_ruleset(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _decisions(
-    records: list[Record], first_game: int, teachers: _Teachers, fallback: Ruleset
+    records: list[Record], first_game: int, wanted: _PlayerFilter, fallback: Ruleset
 ) -> ViewDecisions:
     played = [record.game.actions for record in records]
     actions = np.full((len(records), max(map(len, played), default=0)), _NO_ACTION, np.int64)
@@ -164,8 +164,8 @@ def _decisions(
         chosen[row, : len(taken)] = True
         if record.info.get("never_discarded") is True:
             chosen[row, np.flatnonzero(actions[row] < NUM_CARDS)[:SKAT_SIZE]] = False
-        wanted_seats[row] = teachers.seats_in(record)
-        known_until[row] = _true_views(record, len(taken))
+        wanted_seats[row] = wanted.seats_in(record)
+        known_until[row] = _faithful_views(record, len(taken))
         if (outcome := record.outcome) is not None and outcome.declarer is not None:
             outcomes[row] = [1 if outcome.won_by(seat) else -1 for seat in range(NUM_SEATS)]
 
@@ -182,17 +182,16 @@ def _decisions(
     )
 
 
-def _true_views(record: Record, actions: int) -> list[int]:
-    """For each seat, through how many actions its view holds just what the player of an ISS game knew."""
-    game, info = record.game, record.info
+def _faithful_views(record: Record, actions: int) -> list[int]:
+    """For each seat, how many actions pass before its view differs from what the ISS player knew."""
+    game = record.game
     declarer = defenders = actions
-    if type(shown_at := info.get("cards_shown")) is int:
+    if type(shown_at := record.info.get("cards_shown")) is int:
         defenders = actions - len(game.plays) + shown_at
-    if not game.ruleset.has_auction:
-        if info.get("hand_game") is True:
-            declarer = 0  # The view has a skat that the player never saw.
-        if info.get("announcement") in ANNOUNCEMENT_NAMES[1:]:
-            declarer = defenders = 0  # They played for a goal that the view lacks.
+    if dropped_choice(record, "hand_game") is True:
+        declarer = 0  # The view has a skat that the player never saw.
+    if dropped_choice(record, "announcement") in ANNOUNCEMENT_NAMES[1:]:
+        declarer = defenders = 0  # They played for a goal that the view lacks.
     return [declarer if seat == game.declarer else defenders for seat in range(NUM_SEATS)]
 
 

@@ -1,9 +1,10 @@
 """Reading files of records, ours and the ISS's."""
 
 import os
+import re
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,15 +12,18 @@ from skat_env.errors import SkatError, printable, whole_number
 from skat_env.files import user_path
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.records.iss import UnsupportedGameError, parse_iss
-from skat_env.records.lines import Line, read_lines
-from skat_env.records.record import MAX_LINE_LENGTH, Record, parse_record
-from skat_env.records.texts import record_texts
+from skat_env.records.iss.logs import without_client_messages
+from skat_env.records.iss.sgf import ISS_START
+from skat_env.records.record import FORMAT, Record, parse_record
+from skat_env.records.textfile import MAX_LINE_LENGTH, UNDECODED, Line, read_lines
 
 DAMAGED = "damaged"
 LAST = -1
 _MAX_DETAIL_LENGTH = 300
-_MOST_GROWTH = 7
+_MAX_GROWTH = 7
 """How many times longer a line can get when it is written again, as JSON escapes its characters."""
+_COMMENTS = ("#", "//", "```")
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 
 
 class DamagedRecordWarning(UserWarning):
@@ -112,13 +116,13 @@ def _existing(path: str | os.PathLike[str]) -> Path:
 def _numbered_lines(path: Path) -> Iterator[tuple[int, Line]]:
     """Each line with the number of games up to it, so that a title shifts no game's number."""
     count = 0
-    for line in record_texts(read_lines(path)):
+    for line in _record_texts(read_lines(path)):
         count += _is_game(line)
         yield count, line
 
 
 def _is_game(line: Line) -> bool:
-    """A line too broken to have any text counts as one."""
+    """A line that could not be read at all counts as a game."""
     return line.text.lstrip("\0")[:1] in ("{", "(", "")
 
 
@@ -142,8 +146,8 @@ def _record(line: Line, number: int, ruleset: Ruleset) -> Record:
     if not _is_game(line):
         raise SkatError("it is neither a JSON record nor an ISS record in UTF-8")
     record = parse_record(line.text, number) if line.text[0] == "{" else parse_iss(line.text, number, ruleset)
-    if len(line.text) * _MOST_GROWTH > MAX_LINE_LENGTH:
-        record.to_line()  # What could not be written again would end an import.
+    if len(line.text) * _MAX_GROWTH > MAX_LINE_LENGTH:
+        record.to_line()  # Skip a record that is too long to write, or it would stop an import halfway.
     return record
 
 
@@ -151,3 +155,68 @@ def _warn_of_damage(skip: Skip) -> None:
     if skip.reason == DAMAGED:
         # `warnings.warn` would keep every message, so memory would grow with the file.
         warnings.warn_explicit(str(skip), DamagedRecordWarning, "<skat_env.records>", skip.line)
+
+
+def _record_texts(lines: Iterable[Line]) -> Iterator[Line]:
+    """One line for each record or stray text, without comments, list brackets and a client's messages."""
+    for line in without_client_messages(_with_json_joined(lines)):
+        if line.fault is not None:
+            yield line
+        elif line.text not in ("[", "]") and not line.text.startswith(_COMMENTS):
+            text = _unframed(line.text)
+            yield Line(line.number, text, _encoding_fault(text))
+
+
+def _unframed(text: str) -> str:
+    """The record without what a list or a log puts around it."""
+    if text.startswith("{"):
+        return text.removesuffix(",")  # In a JSON list.
+    if start := ISS_START.search(text):
+        is_whole = (end := text.rfind(")") + 1) > start.start() and not ISS_START.search(text, end)
+        return text[start.start() : end if is_whole else None]
+    return text
+
+
+def _encoding_fault(text: str) -> str | None:
+    if UNDECODED in text:
+        return "its encoding is unknown, or its bytes are damaged; save the file as UTF-8"
+    if "\0" in text:
+        return "it holds zero bytes, from damage or from a second encoding in one file; save it as UTF-8"
+    return None
+
+
+def _with_json_joined(lines: Iterable[Line]) -> Iterator[Line]:
+    """An indented object becomes one line. One that never closes ends where the next record begins."""
+    held: list[Line] = []
+    depth = length = 0
+    for line in lines:
+        if held and (line.fault is not None or length > MAX_LINE_LENGTH or _begins_a_record(line.text)):
+            yield _unclosed(held)
+            held = []
+        if not held:
+            if not line.text.startswith("{") or line.text.endswith("}"):
+                yield line
+                continue
+            depth = length = 0
+        held.append(line)
+        bare = _JSON_STRING.sub("", line.text)
+        depth, length = depth + bare.count("{") - bare.count("}"), length + len(line.text)
+        if depth <= 0:
+            yield Line(held[0].number, " ".join(each.text for each in held))
+            held = []
+    if held:
+        yield _unclosed(held)
+
+
+def _begins_a_record(text: str) -> bool:
+    return (text.startswith("{") and f'"{FORMAT}"' in text) or (
+        text[0] != '"' and bool(ISS_START.search(text))
+    )
+
+
+def _unclosed(held: list[Line]) -> Line:
+    if len(held) == 1:
+        return held[0]
+    return Line(
+        held[0].number, "", f"from here to line {held[-1].number} is a JSON object that does not close"
+    )

@@ -14,19 +14,14 @@ from skat_env.engine.concession import concede
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, one_of
 from skat_env.game import Game, Outcome, Ruleset, find_ruleset
-from skat_env.game.rulesets import RULESETS, TOURNAMENT
-from skat_env.records.rounds import check_keys, match_fields, play_round, round_fields
-from skat_env.records.rounds import first_position as first_position
+from skat_env.game.rulesets import RULESETS
+from skat_env.records.rounds import has_key, match_fields, play_round, round_fields
+from skat_env.records.textfile import MAX_LINE_LENGTH
 
 FORMAT = "skat-record"
 VERSION = 1
-MAX_LINE_LENGTH = 65_536
-
 DECLARER, DEFENDERS = SIDES = ("declarer", "defenders")
 
-_REQUIRED_KEYS = ("format", "version", "ruleset", "hands", "skat")
-_OPTIONAL_KEYS = ("players", "leader", "discards", "contract", "tricks", "declarer_points", "match", "info")
-_TOURNAMENT_KEYS = ("declarer", "auction", "hand_game", "announcement", "conceded_by", "value")
 # JSON allows these in a string, but some editors break the line at the first three, and UTF-8 lacks the rest.
 _UNSAFE_CHARACTERS = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]")
 
@@ -49,7 +44,7 @@ class Record:
     def __post_init__(self) -> None:
         if self.conceded_by is not None:
             one_of("side", self.conceded_by, SIDES)
-            if not self.game.ruleset.has_auction or self.game.phase != "play":
+            if not has_key(self.game, "conceded_by") or self.game.phase != "play":
                 raise SkatError("only a tournament game that is in play can be conceded")
 
     @property
@@ -75,7 +70,7 @@ class Record:
 
         Without an auction, an imported Hand game begins with two discards, which are just its skat.
         """
-        return SKAT_SIZE if self.info.get("hand_game") is True and not self.game.ruleset.has_auction else 0
+        return SKAT_SIZE if dropped_choice(self, "hand_game") is True else 0
 
     def to_line(self) -> str:
         """The record as one line of JSON, without a line break."""
@@ -108,6 +103,11 @@ def as_record(item: object) -> Record:
     return item
 
 
+def dropped_choice(record: Record, key: str) -> Any:
+    """The `hand_game` or `announcement` that an import kept in `info`, as the ruleset has no such step."""
+    return None if has_key(record.game, key) else record.info.get(key)
+
+
 def record_line(game: Game, *, players: Iterable[str] | None = None, **info: Any) -> str:
     """One line of JSON, without a line break, for a game that may be unfinished."""
     if not isinstance(game, Game):
@@ -125,17 +125,7 @@ def parse_record(text: str, number: int | None = None) -> Record:
         cause = getattr(error, "msg", error)
         advice = "; each record needs one line of its own" if cause == "Extra data" else ""
         raise SkatError(f"not valid JSON ({cause}){advice}") from None
-    ruleset = _checked_ruleset(fields)
-    if ruleset.has_auction:
-        check_keys("the record", fields, _REQUIRED_KEYS, _OPTIONAL_KEYS + _TOURNAMENT_KEYS)
-    elif foreign := [key for key in _TOURNAMENT_KEYS if key in fields and key != "declarer"]:
-        raise SkatError(
-            f"the key {foreign[0]!r} belongs to the ruleset {TOURNAMENT.file_name}, "
-            f"but the record's is {ruleset.file_name}"
-        )
-    else:
-        check_keys("the record", fields, (*_REQUIRED_KEYS, "declarer"), _OPTIONAL_KEYS)
-    game, info = play_round(fields, ruleset), fields.get("info") or {}
+    game, info = play_round(fields, _checked_ruleset(fields)), fields.get("info") or {}
     if not isinstance(info, dict):
         raise SkatError(f"info must be a JSON object, not {info!r}")
     record = Record(game, checked_players(fields.get("players")), info, number, fields.get("conceded_by"))
@@ -161,9 +151,9 @@ def _checked_ruleset(fields: Any) -> Ruleset:
         raise SkatError(f"version is the text {fields['version']!r}; write numbers without quotes")
     if fields["version"] != VERSION:
         raise SkatError(
-            f"the record has version {fields.get('version')!r}, but this skat-env reads version {VERSION}"
+            f"the record has version {fields['version']!r}, but this skat-env reads version {VERSION}"
         )
-    return find_ruleset(one_of("ruleset", fields.get("ruleset"), (each.file_name for each in RULESETS)))
+    return find_ruleset(one_of("ruleset", fields["ruleset"], (each.file_name for each in RULESETS)))
 
 
 def _check_result(record: Record, fields: dict[str, Any]) -> None:

@@ -1,31 +1,60 @@
 """A round as the keys of a record: its deal, its actions and its match."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from skat_env.engine.state import NUM_SEATS, SKAT_SIZE
-from skat_env.errors import SkatError, list_of, one_of
-from skat_env.game import Game, Ruleset
+from skat_env.errors import SkatError, error_context, list_of, one_of
+from skat_env.game import Game, Ruleset, find_ruleset
 from skat_env.game.auction import spoken_calls
 from skat_env.game.match import enter_match
+from skat_env.game.rulesets import DEALER_DECLARES, TOURNAMENT
 from skat_env.game.settings import DEFAULT_TARGET, check_seat, match_length
 from skat_env.notation import ANNOUNCEMENT_NAMES, card_names, parse_cards, sort_for_display, split_calls
 
+_REQUIRED = ("format", "version", "ruleset", "hands", "skat")
+_OPTIONAL = ("players", "leader", "discards", "contract", "tricks", "declarer_points", "match", "info")
 _AFTER_AUCTION = ("contract", "discards", "hand_game", "announcement", "tricks")
+
+
+class RecordForm(NamedTuple):
+    """The keys of one ruleset's records. A step of the round is written and played if it has a key."""
+
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+    match: tuple[str, ...]
+
+
+FORMS = {
+    DEALER_DECLARES.name: RecordForm(
+        required=(*_REQUIRED, "declarer"),
+        optional=_OPTIONAL,
+        match=("round_index", "scores", "target", "max_rounds"),
+    ),
+    TOURNAMENT.name: RecordForm(
+        required=_REQUIRED,
+        optional=(*_OPTIONAL, "declarer", "auction", "hand_game", "announcement", "conceded_by", "value"),
+        match=("round_index", "scores", "max_rounds"),
+    ),
+}
+
+
+def has_key(game: Game, key: str) -> bool:
+    """Whether records of this game's ruleset have this optional key."""
+    return key in FORMS[game.ruleset.name].optional
 
 
 def round_fields(game: Game) -> dict[str, Any]:
     """The deal and the actions so far, with `None` for what the round lacks."""
-    dealt, contract, has_auction = game.dealt, game.contract, game.ruleset.has_auction
-    declarer, is_hand = game.declarer, game.is_hand
+    dealt, contract, declarer, is_hand = game.dealt, game.contract, game.declarer, game.is_hand
+    has_chosen_hand = has_key(game, "hand_game") and declarer is not None and game.phase != "pickup"
     return {
         "declarer": declarer,
         "leader": game.leader,
         "hands": [_spell(sort_for_display(hand, contract)) for hand in dealt.hands],
         "skat": _spell(dealt.skat),
-        "auction": " ".join(spoken_calls(game.struct["public"][0])) if has_auction else None,
-        "hand_game": is_hand if has_auction and declarer is not None and game.phase != "pickup" else None,
+        "auction": " ".join(spoken_calls(game.struct["public"][0])) if has_key(game, "auction") else None,
+        "hand_game": is_hand if has_chosen_hand else None,
         "discards": None if is_hand else _spell(game.discards),
         "contract": contract,
         "announcement": game.announcement,
@@ -52,10 +81,13 @@ def first_position(game: Game) -> Game:
 
 def play_round(fields: dict[str, Any], ruleset: Ruleset) -> Game:
     """The position after a record's actions, each of which the engine checks."""
-    declarer = None if ruleset.has_auction else check_seat("declarer", fields["declarer"])
+    form = FORMS[ruleset.name]
+    _refuse_foreign_keys(fields, ruleset)
+    _check_keys("the record", fields, form.required, form.optional)
+    declarer = check_seat("declarer", fields["declarer"]) if "declarer" in form.required else None
     game = Game(fields["hands"], fields["skat"], declarer, fields.get("leader"), ruleset=ruleset)
     _enter_match(game, fields.get("match"))
-    if ruleset.has_auction:
+    if has_key(game, "auction"):
         _play_auction(game, fields)
     _declare(game, fields)
     _play_tricks(game, fields.get("tricks") or [])
@@ -70,16 +102,18 @@ def make_call(game: Game, call: int | str) -> None:
         game.apply(action)
 
 
-@contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Say in an error where in the round it arose."""
-    try:
-        yield
-    except SkatError as error:
-        raise SkatError(f"{place}: {error}") from None
+def _refuse_foreign_keys(fields: dict[str, Any], ruleset: Ruleset) -> None:
+    own = FORMS[ruleset.name]
+    for other, form in FORMS.items():
+        for key in form.optional:
+            if key in fields and key not in own.optional and key not in own.required:
+                raise SkatError(
+                    f"the key {key!r} belongs to the ruleset {find_ruleset(other).file_name}, "
+                    f"but the record's is {ruleset.file_name}"
+                )
 
 
-def check_keys(name: str, fields: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> None:
+def _check_keys(name: str, fields: Any, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> None:
     if not isinstance(fields, dict):
         raise SkatError(f"{name} must be a JSON object, not {fields!r}")
     for key in fields:
@@ -91,15 +125,14 @@ def check_keys(name: str, fields: Any, required: tuple[str, ...], optional: tupl
 def _enter_match(game: Game, match: Any) -> None:
     if match is None:
         return
-    target = () if game.ruleset.has_auction else ("target",)
-    check_keys("match", match, ("round_index", "scores", *target, "max_rounds"))
+    _check_keys("match", match, FORMS[game.ruleset.name].match)
     length = match_length("match", match.get("target", DEFAULT_TARGET), match["max_rounds"], game.ruleset)
     enter_match(game, length, match["scores"], match["round_index"])
 
 
 def _play_auction(game: Game, fields: dict[str, Any]) -> None:
     calls = fields.get("auction") or ()
-    with naming("the auction"):
+    with error_context("the auction"):
         for call in split_calls(calls) if isinstance(calls, str) else list_of("auction", "calls", calls):
             make_call(game, call)
     later = [key for key in _AFTER_AUCTION if fields.get(key) not in (None, "", [])]
@@ -111,7 +144,7 @@ def _play_auction(game: Game, fields: dict[str, Any]) -> None:
 
 
 def _declare(game: Game, fields: dict[str, Any]) -> None:
-    with naming("discards"):
+    with error_context("discards"):
         discards = parse_cards(fields.get("discards") or ())
     contract, announcement = fields.get("contract"), fields.get("announcement")
     if contract is not None:
@@ -120,7 +153,7 @@ def _declare(game: Game, fields: dict[str, Any]) -> None:
         one_of("announcement", announcement, ANNOUNCEMENT_NAMES)
         if contract is None:
             raise SkatError("there is an announcement, but no contract")
-    if game.ruleset.has_auction:
+    if has_key(game, "hand_game"):
         _choose_hand(game, fields.get("hand_game"), bool(discards), contract, announcement)
     if not game.is_hand and len(discards) != SKAT_SIZE and (contract or len(discards) > SKAT_SIZE):
         found = f"it has {len(discards)}" if discards else "the record lacks it"
@@ -157,7 +190,7 @@ def _play_tricks(game: Game, tricks: Any) -> None:
     if tricks and game.contract is None:
         raise SkatError("there are tricks, but no contract")
     for number, trick in enumerate(tricks, 1):
-        with naming(f"trick {number}"):
+        with error_context(f"trick {number}"):
             cards = parse_cards(trick)
             if len(cards) > NUM_SEATS or (len(cards) < NUM_SEATS and number < len(tricks)):
                 raise SkatError(f"it has {len(cards)} cards")

@@ -3,17 +3,16 @@
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable
-from contextlib import nullcontext
 from io import FileIO
 from pathlib import Path
 from typing import Any, Self
 
 from skat_env.errors import SkatError
-from skat_env.files import atomic_writer, names_a_format, user_path
+from skat_env.files import names_a_format, user_path
 from skat_env.game import Game
-from skat_env.records.archives import COMPRESSIONS
-from skat_env.records.iss_writer import iss_line
-from skat_env.records.record import FORMAT, MAX_LINE_LENGTH, Record, as_record, record_line
+from skat_env.records.iss import iss_line
+from skat_env.records.record import FORMAT, Record, as_record, record_line
+from skat_env.records.textfile import COMPRESSIONS, MAX_LINE_LENGTH, replace_lines
 
 _ISS_SUFFIX = ".sgf"
 _RECORD_SUFFIXES = (".jsonl", ".json", _ISS_SUFFIX)
@@ -29,15 +28,8 @@ def write_records(path: str | os.PathLike[str], records: Iterable[Record | Game]
     replace_lines(path, (line_of(as_record(record)) for record in records))
 
 
-def replace_lines(path: Path, lines: Iterable[str]) -> None:
-    compression = COMPRESSIONS.get(path.suffix.lower())
-    with atomic_writer(path) as raw, compression.writer(raw) if compression else nullcontext(raw) as file:
-        for line in lines:
-            file.write(f"{line}\n".encode())
-
-
 def is_iss_file(path: Path) -> bool:
-    """Whether this name asks for the ISS's format, and not ours. A name that promises a third is refused."""
+    """Whether this name asks for the ISS's format, and not ours. Any other format's name is refused."""
     unpacked = Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path
     if (suffix := unpacked.suffix.lower()) not in _RECORD_SUFFIXES and names_a_format(unpacked):
         raise SkatError(f"{path} would not be a {suffix} file: records are JSON Lines, so name it .jsonl")
@@ -97,7 +89,7 @@ class RecordWriter:
 
 
 def _ends_a_line(file: FileIO) -> bool:
-    """False after an editor that adds no last line break, or a power cut."""
+    """An editor or a power cut may have left the last line without its line break."""
     if file.seek(0, os.SEEK_END) == 0:
         return True
     file.seek(-1, os.SEEK_END)

@@ -27,7 +27,7 @@ from skat_env.records import (
     write_records,
     writer,
 )
-from skat_env.records.record import MAX_LINE_LENGTH
+from skat_env.records.textfile import MAX_LINE_LENGTH
 
 VERSION_1 = FIXTURES / "records-v1.jsonl"
 LINES = VERSION_1.read_text(encoding="utf-8").splitlines()

@@ -70,7 +70,8 @@ class Moves:
         return is_given_up and self.picked_up_skat and bool(self.contract) and not self.listed_cards
 
 
-def sort_moves(text: str) -> Moves:
+def parse_moves(text: str) -> Moves:
+    """The content of MV[...]."""
     words = text.upper().split()
     if len(words) % 2 or words[:1] != [_SERVER]:
         raise SkatError("the moves must be pairs of a player and a move, and begin with the deal")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from skat_env.records.lines import Line
+from skat_env.records.iss.sgf import ISS_START
+from skat_env.records.textfile import Line
 
-ISS_START = re.compile(r"\(\s*+;\s*+GM\s*+\[", re.IGNORECASE)
 _MESSAGE = re.compile(
     r"""\btable\ \S+\ \S+\ (?:(?P<end>end)|start|play|state|tell|comment|go|stop|error|ready|invite|leave)\b
       | \bWelcome\ \S+\ .{0,80}\bversion\ \d | \b(?:clients|tables)\ [+-]\ \S | \bcreate\ /\ [34]\b""",
@@ -16,7 +16,7 @@ _LOGIN_LINES = 50
 """A log's first lines, such as the name and the password, do not yet show what it is."""
 
 
-def without_client_talk(lines: Iterable[Line]) -> Iterator[Line]:
+def without_client_messages(lines: Iterable[Line]) -> Iterator[Line]:
     """Leave out the login, the lobby, chat and single moves, if these lines are a log."""
     lines = iter(lines)
     first = list(islice(lines, _LOGIN_LINES))
@@ -29,12 +29,12 @@ def without_client_talk(lines: Iterable[Line]) -> Iterator[Line]:
 
 
 def _message_in(line: Line) -> re.Match[str] | None:
-    """A name or a note within a record is no message."""
+    """Only the text before a record is searched, since a name in it may look like a message."""
     return None if line.text.startswith(("{", "#")) else _MESSAGE.search(ISS_START.split(line.text, 1)[0])
 
 
 def _is_record(line: Line) -> bool:
-    """Or what is left of one. A game that is quoted in the lobby's chat is none."""
+    """A damaged record counts, but a game that is quoted in the chat does not."""
     if line.fault is not None or line.text.startswith("{"):
         return True
     start = ISS_START.search(line.text)
