@@ -7,11 +7,9 @@ from types import ModuleType
 
 from wrapt import register_post_import_hook
 
-GYMNASIUM_ID = "Skat-v0"
-PETTINGZOO_ID = "skat_v0"
 # By the ruleset's name.
-GYMNASIUM_IDS = {"dealer-declares": GYMNASIUM_ID, "tournament": "SkatTournament-v0"}
-PETTINGZOO_IDS = {"dealer-declares": PETTINGZOO_ID, "tournament": "skat_tournament_v0"}
+GYMNASIUM_IDS = {"dealer-declares": "Skat-v0", "tournament": "SkatTournament-v0"}
+PETTINGZOO_IDS = {"dealer-declares": "skat_v0", "tournament": "skat_tournament_v0"}
 
 
 def register_environments() -> None:

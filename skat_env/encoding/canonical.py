@@ -8,7 +8,7 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from skat_env.engine.bits import count, lowest, members_of, only_if, unsigned, without_lowest, write_8_bytes
+from skat_env.engine.bits import count, members_of, only_if, unsigned, write_8_bytes
 from skat_env.engine.cards import (
     ACE,
     CARD_POINTS,
@@ -138,14 +138,6 @@ def slot_flags(slot: int) -> int:
 
 
 @inner
-def mark_places(flags: list[int], offset: int, cards: int, contract: int) -> None:
-    """Set the flag at `offset + place` for each of one group's cards."""
-    while cards:
-        flags[offset + _PLACE[contract, lowest(cards)]] = ONE
-        cards = without_lowest(cards)
-
-
-@inner
 def slot_offset(slot: int) -> int:
     """Where a slot's cards begin in a `PerCard` field."""
     return SUIT_LENGTH * slot
@@ -169,7 +161,7 @@ def suit_slots(contract: int, first_key: int, second_key: int) -> int:
 
 @inner
 def group_slot(slots: int, group: int) -> int:
-    """The trump suit's empty group shares the trumps' slot, so write the trumps last."""
+    """A group's slot. The trump suit's empty group shares the trumps' slot, so write them last."""
     return unsigned(slots >> 8 * group)
 
 

@@ -76,9 +76,10 @@ def write_cards(view: AnyView, seats: Seats, row: NDArray[Any]) -> None:
 
 @inlined
 def write_trick_numbers(public: Public, row: NDArray[Any], start: int) -> None:
-    """Several plays at once, which spares a test for each. Plays that are still to come read as card 0.
+    """Write the number of the trick in which each card was played.
 
-    Going backwards lets the real play of that card overwrite them.
+    For speed, the loop takes several plays at once, and so also some that are still to come. Those read as
+    card 0. It runs backwards, so that the real play of that card overwrites them.
     """
     num_plays, first_card_is_played = public.num_plays, played_cards(public) & 1
     write_32_flags(row, start, 0)

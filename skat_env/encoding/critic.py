@@ -22,20 +22,9 @@ from skat_env.encoding.canonical import (
 )
 from skat_env.encoding.hand_features import longest_suit
 from skat_env.engine.bits import count, only_if, unsigned, without_lowest
-from skat_env.engine.cards import (
-    GRAND,
-    NUM_GROUPS,
-    beaten_by,
-    following_cards,
-    group_cards,
-    points_of,
-)
+from skat_env.engine.cards import GRAND, NUM_GROUPS, beaten_by, following_cards, group_cards, points_of
 from skat_env.engine.jit import each_row, inlined, inner, kernel
-from skat_env.engine.scoring import (
-    declarer_points,
-    defender_points,
-    points_needed,
-)
+from skat_env.engine.scoring import declarer_points, defender_points, points_needed
 from skat_env.engine.state import NO_TARGET, NOBODY, NUM_SEATS, PLAYING, Public, Table, TableArray
 from skat_env.engine.tricks import cards_in_trick, seat_after, steps_between, trick_card
 from skat_env.engine.types import Structs, struct_dtype

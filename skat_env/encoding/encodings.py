@@ -1,6 +1,6 @@
 """`Encodings`: how one ruleset's views and tables become arrays, and the functions that encode them.
 
-No kernel may take a helper from here: the compile cache follows only the imports of its own module.
+A kernel must import its helpers directly and never from here, or the compile cache misses their changes.
 """
 
 from collections.abc import Callable, Collection, Iterable

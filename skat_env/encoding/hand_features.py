@@ -75,7 +75,7 @@ def write_worth(public: Public, cards: int, contract: int, bid: int, worth: Wort
 
 @inner
 def suit_risk(own: int, others: int) -> int:
-    """For one suit in Null: how many low cards the others have beyond those that `own` can stay under."""
+    """For one suit in Null: by how many the others' low cards outnumber those that `own` can duck with."""
     risk, cards = 0, own
     while cards:
         below = lower_in_group(lowest(cards), NULL)

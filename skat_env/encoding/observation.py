@@ -23,12 +23,7 @@ from skat_env.encoding.card_fields import (
 )
 from skat_env.encoding.layout import Field, Layout
 from skat_env.engine.bits import unsigned, write_32_flags
-from skat_env.engine.cards import (
-    NUM_CARDS,
-    NUM_CONTRACTS,
-    NUM_GROUPS,
-    TOTAL_POINTS,
-)
+from skat_env.engine.cards import NUM_CARDS, NUM_CONTRACTS, NUM_GROUPS, TOTAL_POINTS
 from skat_env.engine.jit import brief_kernel, each_row, inlined, inner, kernel
 from skat_env.engine.many import write_mask
 from skat_env.engine.scoring import declarer_points, defender_points

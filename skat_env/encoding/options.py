@@ -51,11 +51,7 @@ from skat_env.engine.cards import (
 )
 from skat_env.engine.jit import each_row, inlined, inner, kernel
 from skat_env.engine.many import Ints, write_mask
-from skat_env.engine.scoring import (
-    declarer_points,
-    defender_points,
-    points_needed,
-)
+from skat_env.engine.scoring import declarer_points, defender_points, points_needed
 from skat_env.engine.state import (
     DECLARING,
     DISCARDING,

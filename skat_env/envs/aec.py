@@ -1,13 +1,14 @@
-"""The PettingZoo environment: three seats that take turns."""
+"""The PettingZoo environments: three seats that take turns."""
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils.conversions import turn_based_aec_to_parallel_wrapper
 
 from skat_env.encoding.encodings import encode_states, encodings_of, observation_layout, state_layout
 from skat_env.engine import single
@@ -15,23 +16,23 @@ from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
 from skat_env.engine.jit import without_dispatch
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
-from skat_env.envs.forfeit import ForfeitRule
-from skat_env.envs.order import RESET_FIRST, SetByReset
-from skat_env.envs.parallel import ParallelSkatEnv
+from skat_env.envs.episodes import RESET_FIRST, ForfeitRule, SetByReset, start_episode
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame, seat_to_render
-from skat_env.envs.reset_options import start_episode
-from skat_env.errors import IllegalActionError, SkatError, one_of
+from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, one_of
 from skat_env.game import Match
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
-from skat_env.registration import PETTINGZOO_ID, PETTINGZOO_IDS
+from skat_env.registration import PETTINGZOO_IDS
 from skat_env.render.scene import SEAT_NAMES
+
+ByAgent: TypeAlias = dict[str, Any]
 
 AGENTS = SEAT_NAMES
 SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
+_DEFAULT_ID = PETTINGZOO_IDS[DEFAULT_RULESET.name]
 
 
 class SkatEnv(AECEnv):  # type: ignore[misc]
@@ -44,7 +45,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     ...     env.step(None if terminated else env.action_space(agent).sample(observation["action_mask"]))
     """
 
-    metadata: dict[str, Any] = RENDER_METADATA | {"name": PETTINGZOO_ID, "is_parallelizable": False}
+    metadata: dict[str, Any] = RENDER_METADATA | {"name": _DEFAULT_ID, "is_parallelizable": False}
 
     agents, agent_selection, infos = SetByReset(), SetByReset(), SetByReset()
     rewards, terminations, truncations = SetByReset(), SetByReset(), SetByReset()
@@ -66,7 +67,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         """With `flat`, an observation is one array, and the action mask is in the infos."""
         super().__init__()
         self.ruleset = find_ruleset(ruleset)
-        if self.metadata.get("name") == PETTINGZOO_ID:  # A subclass keeps a name of its own.
+        if self.metadata.get("name") == _DEFAULT_ID:  # A subclass keeps a name of its own.
             self.metadata = self.metadata | {"name": PETTINGZOO_IDS[self.ruleset.name]}
         self._is_flat = flat
         self._length = episode_length(mode, target, max_rounds, self.ruleset)
@@ -133,7 +134,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if self._match is None:
             self._refuse_without_agents()
         observation, mask = self._blank_observation.copy(), self._blank_mask.copy()
-        seat = SEATS[agent] if agent in SEATS else _seat_of(agent)
+        seat = SEATS[agent] if agent in SEATS else _seat_of(agent)  # The test spares a call.
         self._observe(self._table, seat, self._scratch_view, observation, mask)
         if self._is_over:
             mask.fill(0)
@@ -167,7 +168,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:  # A wrapper may have set either.
             self._leave(action)
             return
-        if type(action) is not int or not 0 <= action < NUM_CARDS:
+        if type(action) is not int or not 0 <= action < NUM_CARDS:  # A card needs no further check.
             action = self.ruleset.action_id(action)
         report = self._step(self._table, action)
         if report == single.REFUSED:
@@ -196,13 +197,13 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         """There is nothing to release."""
 
     def _prepare_kernels(self) -> None:
+        encodings = encodings_of(self.ruleset)
         self._scratch_view = np.zeros(1, VIEW)
         # Copying these is quicker than `np.empty`.
-        self._blank_observation = np.zeros(observation_layout(self.ruleset).size, np.float32)
+        self._blank_observation = np.zeros(encodings.observation.size, np.float32)
         self._blank_mask = np.zeros(self.ruleset.num_actions, np.int8)
-        observe = encodings_of(self.ruleset).observe_seat
         table, blanks = np.zeros(1, TABLE), (self._blank_observation, self._blank_mask)
-        self._observe = without_dispatch(observe, table, 0, self._scratch_view, *blanks)
+        self._observe = without_dispatch(encodings.observe_seat, table, 0, self._scratch_view, *blanks)
         self._step = without_dispatch(single.step, table, 0)
 
     def _follow_round(self) -> None:
@@ -299,12 +300,39 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
 env = SkatEnv
 
 
+class ParallelSkatEnv(turn_based_aec_to_parallel_wrapper):  # type: ignore[misc]
+    """PettingZoo's conversion, but `reset` names the `active_agent` too, and no step alters an old result."""
+
+    agents = SetByReset()
+
+    def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+        observations, infos = super().reset(seed, options)
+        mover = {"active_agent": self.aec_env.agent_selection}
+        return observations, {agent: info | mover for agent, info in infos.items()}
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if not hasattr(self, "agents"):
+            raise SkatError(RESET_FIRST)
+        mover = self.aec_env.agent_selection
+        if self.agents:
+            try:
+                actions[mover]  # Not `in`, which a defaultdict would fail.
+            except (LookupError, TypeError):
+                raise MalformedActionError(
+                    f"actions must be a dict with an action for {mover}, who is to move"
+                ) from None
+        observations, rewards, terminations, truncations, infos = super().step(actions)
+        self.agents = list(self.agents)
+        infos = {agent: dict(info) for agent, info in infos.items()}
+        return observations, rewards, terminations, truncations, infos
+
+
 def parallel_env(*args: Any, **kwargs: Any) -> ParallelEnv:
     """The same game in PettingZoo's parallel API. Only the seat with a non-empty mask acts."""
     return ParallelSkatEnv(SkatEnv(*args, **kwargs))
 
 
-def observation_space(ruleset: Ruleset = DEFAULT_RULESET, flat: bool = False) -> spaces.Space[Any]:
+def observation_space(ruleset: Ruleset, flat: bool) -> spaces.Space[Any]:
     observation = spaces.Box(0.0, 1.0, (observation_layout(ruleset).size,), np.float32)
     mask = spaces.Box(0, 1, (ruleset.num_actions,), np.int8)
     return observation if flat else spaces.Dict(observation=observation, action_mask=mask)

@@ -10,19 +10,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from skat_env.encoding.encodings import encode_states, observation_dtype, observation_layout
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.many import Ints
-from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
+from skat_env.engine.state import NUM_SEATS, TABLE
 from skat_env.engine.types import Structs
-from skat_env.envs.batch_kernels import (
-    are_legal,
-    sample_actions,
-    step_rows,
-    step_tournament_rows,
-    write_hidden_cards,
-    write_legal_sets,
-)
-from skat_env.envs.buffers import RECYCLED_ARRAYS, ArrayRecycler, check_memory
-from skat_env.envs.order import RESET_FIRST
-from skat_env.envs.threads import CopyableLock, ThreadPool
+from skat_env.envs import batch_kernels as kernels
+from skat_env.envs.episodes import RESET_FIRST
+from skat_env.envs.resources import RECYCLED_ARRAYS, ArrayRecycler, CopyableLock, ThreadPool, check_memory
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
@@ -147,7 +139,7 @@ class BatchEnv:
         """Take one action in each row. If any is illegal, raise an error that names its row and take none."""
         with self._lock:
             legal, actions = self._legal_sets(), action_array(actions, self.num_envs)
-            if not are_legal(legal, actions):
+            if not kernels.are_legal(legal, actions):
                 self._dealt_tables().checked_actions(actions)
             step = self._advance(actions)
             if self._writer is not None:
@@ -157,11 +149,12 @@ class BatchEnv:
     def sample_actions(self) -> Ints:
         """A uniform legal action for each row. Sampling has no effect on the deals."""
         with self._lock:
-            legal, actions = self._legal_sets(), np.empty(self.num_envs, np.int64)
+            legal, streams = self._legal_sets(), self._action_streams
+            actions = np.empty(self.num_envs, np.int64)
             if self.num_envs < _ROWS_WORTH_WAKING_FOR:
-                sample_actions((0, self.num_envs), legal, self._action_streams, actions)
+                kernels.sample_actions((0, self.num_envs), legal, streams, actions)
             else:
-                self._threads.run(lambda rows: sample_actions(rows, legal, self._action_streams, actions))
+                self._threads.run(lambda rows: kernels.sample_actions(rows, legal, streams, actions))
             return actions
 
     def views(self) -> Structs:
@@ -178,7 +171,7 @@ class BatchEnv:
         """[N, 32]: 0 for a card that the mover can place; else 1 next seat, 2 the other seat, 3 the skat."""
         places = np.empty((self.num_envs, NUM_CARDS), np.int8)
         with self._lock:
-            write_hidden_cards(self._dealt_tables().structs, np.zeros(1, VIEW), places)
+            kernels.write_hidden_cards(self._dealt_tables().structs, places)
         return places
 
     def close(self) -> None:
@@ -200,7 +193,7 @@ class BatchEnv:
     def _legal_sets(self) -> Ints:
         tables = self._dealt_tables()
         if self._tables_are_shared:  # Their holder may have changed them since the last step.
-            write_legal_sets(tables.structs, self._legal)
+            kernels.write_legal_sets(tables.structs, self._legal)
         return self._legal
 
     def _new_step(self) -> BatchStep:
@@ -216,7 +209,7 @@ class BatchEnv:
         tables, step = self._dealt_tables(), self._buffers or self._new_step()
         state = (tables.structs, tables.streams, tables.last_rounds, self._legal)
         arguments = (*state, actions, self._weights, *step, tables.round_ended)
-        kernel = step_tournament_rows if self.ruleset.has_auction else step_rows
+        kernel = kernels.STEP_KERNELS[self.ruleset.code]
         self._threads.run(lambda rows: kernel(rows, *arguments))
         return step
 
@@ -229,9 +222,7 @@ class BatchEnv:
             self._unwritten_lines.clear()
 
 
-def bytes_per_table(
-    dtype: np.dtype[Any], reuse_buffers: bool = False, ruleset: Ruleset = DEFAULT_RULESET
-) -> int:
+def bytes_per_table(dtype: np.dtype[Any], reuse_buffers: bool, ruleset: Ruleset) -> int:
     """The memory that one row takes in a loop that keeps only the newest step."""
     word, reward, flag = (np.dtype(kind).itemsize for kind in (np.int64, np.float32, np.bool_))
     # The round and the last one; two streams, the row's number, its legal actions and its action.

@@ -3,6 +3,10 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from skat_env.encoding.observation import OBSERVATION, write_observation
@@ -10,21 +14,29 @@ from skat_env.encoding.tournament import observation as tournament_observation
 from skat_env.engine.bits import contains, unsigned
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams, deal_match, random_member
-from skat_env.engine.jit import inlined, inner, kernel
+from skat_env.engine.jit import each_row, inlined, inner, kernel
 from skat_env.engine.many import Ints, finish_round, write_mask
 from skat_env.engine.rules import actions_for, apply_action, legal_actions
 from skat_env.engine.scoring import RewardWeights, write_rewards
-from skat_env.engine.state import NOBODY, ROUND_OVER, Table
+from skat_env.engine.state import (
+    DEALER_DECLARES_RULES,
+    NOBODY,
+    ROUND_OVER,
+    TOURNAMENT_RULES,
+    Table,
+    TableArray,
+)
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
-from skat_env.engine.view import LiveView, private_cards, unseen_cards, write_view
-from skat_env.envs.prefetch import prefetch_third
-from skat_env.envs.threads import Rows
+from skat_env.engine.view import LiveView, private_cards, unseen_cards
+from skat_env.envs.resources import Rows
 
 KNOWN, NEXT_SEAT, OTHER_SEAT, IN_SKAT = range(4)
 """Where `write_hidden_cards` says that a card lies."""
 
 _BIT_NUMBERS = 63
+_CACHE_LINE = 64
+_ROWS_AHEAD = 3
 _SIZE, _TOURNAMENT_SIZE = OBSERVATION.size, tournament_observation.TOURNAMENT_OBSERVATION.size
 
 
@@ -51,12 +63,12 @@ def sample_actions(rows: Rows, legal: Ints, streams: Streams, actions: Ints) -> 
 
 
 @kernel
-def write_hidden_cards(tables: Structs, scratch: Structs, places: NDArray[np.int8]) -> None:
-    for row in range(len(tables)):
-        table, view = tables[row], scratch[0]
-        write_view(table, table.public.to_move, view)
+def write_hidden_cards(tables: TableArray, places: NDArray[np.int8]) -> None:
+    for row in each_row(len(tables)):
+        table, seat = tables[row], tables[row].public.to_move
+        view = LiveView(table.public, seat, *private_cards(table, seat))
         hidden = unseen_cards(view) & ~view.open_hand
-        next_hand, other_hand = table.hands[seat_after(view.seat, 1)], table.hands[seat_after(view.seat, 2)]
+        next_hand, other_hand = table.hands[seat_after(seat, 1)], table.hands[seat_after(seat, 2)]
         for card in range(NUM_CARDS):
             places[row, card] = IN_SKAT if contains(hidden, card) else KNOWN
             if contains(hidden & (next_hand | other_hand), card):
@@ -81,12 +93,12 @@ def step_rows(
 ) -> None:
     """Act, replace finished episodes and observe. With no actions, only observe."""
     for row in _unsigned_range(rows):
-        prefetch_third(observations, row, _SIZE, 0)
+        _prefetch_third(observations, row, _SIZE, 0)
         _act(row, tables, streams, last_rounds, actions, weights, rewards, terminated, round_ended)
-        prefetch_third(observations, row, _SIZE, 1)
+        _prefetch_third(observations, row, _SIZE, 1)
         seat = _write_turn(row, tables, legal, masks, seats)
         view = LiveView(tables[row].public, seat, *private_cards(tables[row], seat))
-        prefetch_third(observations, row, _SIZE, 2)
+        _prefetch_third(observations, row, _SIZE, 2)
         write_observation(view, observations[row])
 
 
@@ -106,15 +118,18 @@ def step_tournament_rows(
     terminated: NDArray[np.bool_],
     round_ended: NDArray[np.bool_],
 ) -> None:
-    """`step_rows` with the other observation. As a kernel of its own, it spares each ruleset the other's."""
+    """`step_rows` with the tournament's observation. Each ruleset compiles only its own kernel."""
     for row in _unsigned_range(rows):
-        prefetch_third(observations, row, _TOURNAMENT_SIZE, 0)
+        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 0)
         _act(row, tables, streams, last_rounds, actions, weights, rewards, terminated, round_ended)
-        prefetch_third(observations, row, _TOURNAMENT_SIZE, 1)
+        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 1)
         seat = _write_turn(row, tables, legal, masks, seats)
         view = LiveView(tables[row].public, seat, *private_cards(tables[row], seat))
-        prefetch_third(observations, row, _TOURNAMENT_SIZE, 2)
+        _prefetch_third(observations, row, _TOURNAMENT_SIZE, 2)
         tournament_observation.write_observation(view, observations[row])
+
+
+STEP_KERNELS = {DEALER_DECLARES_RULES: step_rows, TOURNAMENT_RULES: step_tournament_rows}
 
 
 @inner
@@ -141,11 +156,11 @@ def _act(
     write_rewards(table, RewardWeights(*weights), rewards[row])
     is_over = table.public.phase == ROUND_OVER
     round_ended[row] = is_over
-    terminated[row] = is_over and _deal_again(table, streams, int(np.int64(row)), last_rounds)
+    terminated[row] = is_over and deal_again(table, streams, int(np.int64(row)), last_rounds)
 
 
 @inner
-def _deal_again(table: Table, streams: Streams, row: int, last_rounds: Structs) -> bool:
+def deal_again(table: Table, streams: Streams, row: int, last_rounds: Structs) -> bool:
     """Follow a finished round with the next, and return whether that begins a new match."""
     match_was_over = finish_round(table, streams, row, last_rounds)
     if match_was_over:
@@ -161,3 +176,28 @@ def _write_turn(row: int, tables: Structs, legal: Ints, masks: NDArray[np.int8],
     legal[row], seats[row] = actions, seat
     write_mask(actions, masks[row])
     return seat
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def _prefetch_third(typing_context: Any, array: Any, row: Any, width: Any, third: Any) -> Any:
+    """Start loading a third of a row that comes a little after `row`. One past the array's end does no harm.
+
+    Asking for all of a float32 row at once would stall the processor. `width`, which is the length of a row,
+    and `third` are constants, so that this is one instruction for each cache line.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        number, word, pointer = ir.IntType(32), ir.IntType(64), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_writing, into_every_cache, as_data = number(1), number(3), number(1)
+
+        size = width.literal_value * array.dtype.bitwidth // 8
+        first = builder.bitcast(context.make_array(array)(context, builder, args[0]).data, pointer)
+        start = builder.gep(first, [builder.mul(args[1], word(size))])
+        lines = range(_ROWS_AHEAD * size, (_ROWS_AHEAD + 1) * size, _CACHE_LINE)
+        for offset in np.array_split(lines, 3)[third.literal_value].tolist():
+            address = builder.gep(start, [word(offset)])
+            builder.call(prefetch, [address, for_writing, into_every_cache, as_data])
+
+    return types.void(array, row, width, third), generate

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from skat_env.bots import choose_action
 from skat_env.engine.state import NOBODY
 from skat_env.envs.aec import AGENTS, SkatEnv, observation_space
+from skat_env.envs.episodes import GymnasiumSeeding, known_options, start_episode
 from skat_env.envs.opponents import DECLARERS_BY_ROLE, LEARNER, Opponents, OpponentSampler
 from skat_env.envs.rendering import RENDER_METADATA, RenderFrame, seat_to_render
-from skat_env.envs.reset_options import known_options, start_episode
-from skat_env.envs.seeding import GymnasiumSeeding
 from skat_env.errors import IllegalActionError, SkatError
 from skat_env.game import Match
 from skat_env.game.rulesets import RulesetLike

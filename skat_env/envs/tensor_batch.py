@@ -12,7 +12,8 @@ from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
 from skat_env.envs import tensor_kernels as kernels
 from skat_env.envs.batch import BatchEnv, BatchStep
-from skat_env.envs.order import RESET_FIRST
+from skat_env.envs.batch_kernels import write_hidden_cards
+from skat_env.envs.episodes import RESET_FIRST
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError
 from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
@@ -119,7 +120,7 @@ class TensorBatchEnv(BatchEnv):
     def hidden_cards(self) -> Any:
         with self._lock:
             state, places = self._dealt(), self._empty(torch.int8, NUM_CARDS)
-            launch(kernels.write_hidden_cards, state.tables, torch.empty_like(state.views), places)
+            launch(write_hidden_cards, state.tables, places)
             return places
 
     def close(self) -> None:
@@ -148,7 +149,7 @@ class TensorBatchEnv(BatchEnv):
         return self._buffers or self._new_step()
 
     def _observe(self, state: "_State", step: BatchStep) -> BatchStep:
-        kernel = kernels.observe_tournament if self.ruleset.has_auction else kernels.observe
+        kernel = kernels.OBSERVE_KERNELS[self.ruleset.code]
         launch(kernel, state.tables, state.views, step.observation, step.action_mask, step.seat)
         return step
 

@@ -9,12 +9,21 @@ from skat_env.encoding import observation
 from skat_env.encoding.tournament import observation as tournament_observation
 from skat_env.engine.chance import Streams, deal_match, random_member
 from skat_env.engine.jit import each_row, inner, kernel, write_row
-from skat_env.engine.many import Ints, finish_round, write_mask
+from skat_env.engine.many import Ints, write_mask
 from skat_env.engine.rules import apply_action, is_legal, legal_actions
 from skat_env.engine.scoring import RewardWeights, write_rewards
-from skat_env.engine.state import NOBODY, NUM_SEATS, ROUND_OVER, Table, TableArray, ViewArray
+from skat_env.engine.state import (
+    DEALER_DECLARES_RULES,
+    NOBODY,
+    NUM_SEATS,
+    ROUND_OVER,
+    TOURNAMENT_RULES,
+    Table,
+    TableArray,
+    ViewArray,
+)
 from skat_env.engine.view import view_actions, write_view
-from skat_env.envs import batch_kernels
+from skat_env.envs.batch_kernels import deal_again
 
 StreamArray: TypeAlias = Annotated[Streams, np.dtype(np.uint64)]
 """Torch does little with uint64, so the tensor is of int64."""
@@ -37,12 +46,6 @@ def sample_actions(tables: TableArray, streams: StreamArray, actions: Ints) -> N
 
 
 @kernel
-def write_hidden_cards(tables: TableArray, scratch: ViewArray, places: NDArray[np.int8]) -> None:
-    for row in each_row(len(tables)):
-        batch_kernels.write_hidden_cards(tables[row : row + 1], scratch[row : row + 1], places[row : row + 1])
-
-
-@kernel
 def act(
     tables: TableArray,
     streams: StreamArray,
@@ -58,7 +61,7 @@ def act(
 ) -> None:
     """Act, and replace finished episodes. A row whose action is illegal stays as it is."""
     for row in each_row(len(tables)):
-        table, public = tables[row], tables[row].public
+        table = tables[row]
         if is_legal(table, actions[row]):
             apply_action(table, actions[row])
             write_rewards(table, RewardWeights(*weights), rewards[row])
@@ -68,10 +71,8 @@ def act(
             has_fault[0] = True
             if faults[row, STEP_NUMBER] == 0:
                 faults[row, STEP_NUMBER], faults[row, ACTION] = step_number, actions[row]
-        round_ended[row] = public.phase == ROUND_OVER
-        terminated[row] = round_ended[row] and finish_round(table, streams, row, last_rounds)
-        if terminated[row]:
-            deal_match(table, streams, row, NOBODY, public.target, public.max_rounds)
+        round_ended[row] = table.public.phase == ROUND_OVER
+        terminated[row] = round_ended[row] and deal_again(table, streams, row, last_rounds)
 
 
 @kernel
@@ -90,6 +91,9 @@ def observe_tournament(
     for row in each_row(len(tables)):
         _write_turn(tables[row], views, masks, seats, row)
         write_row(tournament_observation.write_observation, views[row], observations, row)
+
+
+OBSERVE_KERNELS = {DEALER_DECLARES_RULES: observe, TOURNAMENT_RULES: observe_tournament}
 
 
 @inner

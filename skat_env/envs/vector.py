@@ -14,13 +14,10 @@ from skat_env.bots import choose_actions
 from skat_env.encoding.encodings import encode_observations, encode_states, observation_layout
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
-from skat_env.envs.forfeit import ForfeitRule
+from skat_env.envs.episodes import RESET_FIRST, ForfeitRule, GymnasiumSeeding, rows_to_reset, seeds_by_row
 from skat_env.envs.opponents import LEARNER, Opponents, OpponentSampler
-from skat_env.envs.order import RESET_FIRST
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame, seat_to_render
-from skat_env.envs.reset_options import rows_to_reset
-from skat_env.envs.seeding import GymnasiumSeeding, seeds_by_row
-from skat_env.envs.threads import CopyableLock
+from skat_env.envs.resources import CopyableLock
 from skat_env.errors import IllegalActionError, SkatError, one_of, whole_number
 from skat_env.game import Game
 from skat_env.game.rulesets import RulesetLike
@@ -118,7 +115,7 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
             self._is_ready = False
             self._deal(rows)
             self._play_opponents(np.zeros(self.num_envs, np.float32))
-            return self._show(np.zeros(self.num_envs, np.bool_))
+            return self._observe(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
         with self._lock:
@@ -140,7 +137,7 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
             if self.autoreset_mode is AutoresetMode.SAME_STEP and self._finished.any():
                 final_infos = self._replace_finished(forfeited)
                 forfeited = np.zeros_like(forfeited)
-            observations, infos = self._show(forfeited)
+            observations, infos = self._observe(forfeited)
             if self._writer is not None and self._unwritten_lines:
                 self._writer.write_lines(self._unwritten_lines)
                 self._unwritten_lines.clear()
@@ -244,7 +241,7 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
             "_final_info": finished.copy(),
         }
 
-    def _show(self, forfeited: Flags) -> tuple[Floats, dict[str, Any]]:
+    def _observe(self, forfeited: Flags) -> tuple[Floats, dict[str, Any]]:
         views = self.views()
         self._masks = action_masks(views)
         self._masks[self._finished] = 1

@@ -1,4 +1,4 @@
-"""The checked faces of the engine: a round, a match, a seat's view, and many tables at once."""
+"""The engine with its input checked: a round, a match, a seat's view, and many tables at once."""
 
 from skat_env.game.auction import Call
 from skat_env.game.deal import Deal

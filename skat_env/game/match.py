@@ -125,7 +125,7 @@ class Match:
             self.finish_round()
 
     def finish_round(self) -> None:
-        """File the round that has just ended and, unless the match is over, deal the next."""
+        """Store the round that has just ended and, unless the match is over, deal the next."""
         if not self.game.is_over or len(self.rounds) > self.game.round_index:
             raise SkatError("no round has just ended")
         self.rounds.append(self.game)
@@ -142,9 +142,9 @@ class Match:
 
 
 def enter_match(game: Game, length: MatchLength, scores: Any, round_index: Any = None) -> None:
-    """Make a game that has not begun a round of a match that stands at `scores`, which must be possible."""
+    """Make an unplayed game a round of a match that stands at `scores`. Impossible scores are refused."""
     scores = list_of("scores", "numbers", scores, NUM_SEATS)
-    finished = (_deals_in_list if game.ruleset.has_auction else _rounds_in_match)(length, scores, round_index)
+    finished = (_deals_in_list if game.ruleset.plays_lists else _rounds_in_match)(length, scores, round_index)
     if finished >= length.max_rounds:
         raise SkatError(f"there are {finished} finished rounds, but max_rounds is {length.max_rounds}")
     public = game.struct["public"]

@@ -1,4 +1,4 @@
-"""`Game`: one round, as the checked and friendly face of the engine."""
+"""`Game`: one round, with checked actions and readable fields."""
 
 from collections.abc import Iterable
 from typing import NoReturn, Self
@@ -58,7 +58,7 @@ class Game(PublicFacts):
         ruleset = find_ruleset(ruleset)
         first = first_seat(ruleset, declarer, leader) or 0
         leader = first if leader is None else check_seat("leader", leader)
-        self.struct = _empty_table(ruleset)
+        self.struct = blank_tables(1, ruleset)
         Deal.parse(hands, skat).lay_on(self.struct)
         single.start_first_round(self.struct, first, leader, *SINGLE_ROUND)
 
@@ -176,15 +176,15 @@ def deal_table(
     """The first table of a match. Bad seats leave the stream as it was."""
     first = first_seat(ruleset, declarer, leader)
     leader = None if leader is None else check_seat("leader", leader)
-    table = _empty_table(ruleset)
+    table = blank_tables(1, ruleset)
     many.deal_matches(table, stream, _ONLY_ROW, np.array([NOBODY if first is None else first]), *length)
     if leader is not None:
         table["public"]["first_leader"] = table["public"]["leader"] = leader
     return table
 
 
-def _empty_table(ruleset: Ruleset) -> Structs:
-    table = np.zeros(1, TABLE)
-    if ruleset.code:
-        table["public"]["ruleset"] = ruleset.code
-    return table
+def blank_tables(count: int, ruleset: Ruleset) -> Structs:
+    tables = np.zeros(count, TABLE)
+    if ruleset.code:  # Writing a field is slow, and 0 is there already.
+        tables["public"]["ruleset"] = ruleset.code
+    return tables

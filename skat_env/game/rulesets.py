@@ -1,4 +1,4 @@
-"""`Ruleset`: a game's name, sizes and defaults, for all that stands above the engine."""
+"""`Ruleset`: the facts of one game that code above the engine asks for, such as its sizes and defaults."""
 
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -22,6 +22,10 @@ class Ruleset:
     phase_names: tuple[str, ...] = field(repr=False)
     max_actions: int = field(repr=False)
     """How many actions the longest round has."""
+    has_auction: bool = field(repr=False)
+    """Whether bidding finds the declarer, whose game then has a value."""
+    plays_lists: bool = field(repr=False)
+    """Whether a match is a list: a fixed number of deals, scored by game values, with no target."""
     default_reward: str = field(repr=False)
     default_max_rounds: int = field(repr=False)
     points_range: tuple[float, float] = field(repr=False)
@@ -34,10 +38,6 @@ class Ruleset:
     @property
     def num_actions(self) -> int:
         return len(self.action_names)
-
-    @property
-    def has_auction(self) -> bool:
-        return self.code == state.TOURNAMENT_RULES
 
     def action_id(self, action: Any) -> int:
         """Check that `action` is one of this ruleset's ids."""
@@ -63,6 +63,8 @@ DEALER_DECLARES = Ruleset(
     contract_names=notation.CONTRACT_NAMES,
     phase_names=notation.PHASE_NAMES,
     max_actions=state.ACTIONS_PER_ROUND,
+    has_auction=False,
+    plays_lists=False,
     default_reward="win",
     default_max_rounds=12,
     points_range=(-1.0, 1.0),
@@ -77,6 +79,8 @@ TOURNAMENT = Ruleset(
     phase_names=notation.TOURNAMENT_PHASE_NAMES,
     # Each value is bid and held, two seats pass, and the declarer picks up and announces.
     max_actions=2 * TOP_LEVEL + 4 + state.ACTIONS_PER_ROUND,
+    has_auction=True,
+    plays_lists=True,
     default_reward="points",
     default_max_rounds=36,
     # The ends are those of Diamonds overbid at the top, and of the best Grand.

@@ -38,19 +38,19 @@ def match_length(
     """When an episode of this mode ends. In tournament Skat a match is a list, which has no target."""
     target = DEFAULT_TARGET if target is None else target
     max_rounds = ruleset.default_max_rounds if max_rounds is None else max_rounds
-    if ruleset.has_auction and target not in (DEFAULT_TARGET, LIST_TARGET):
+    if ruleset.plays_lists and target not in (DEFAULT_TARGET, LIST_TARGET):
         raise SkatError(_LIST_HAS_NO_TARGET)
     length = MatchLength(
-        LIST_TARGET if ruleset.has_auction else whole_number("target", target, 1, MAX_TARGET),
+        LIST_TARGET if ruleset.plays_lists else whole_number("target", target, 1, MAX_TARGET),
         whole_number("max_rounds", max_rounds, 1, MAX_ROUNDS),
     )
     return SINGLE_ROUND if one_of("mode", mode, ("round", "match")) == "round" else length
 
 
 def episode_length(mode: str, target: int | None, max_rounds: int | None, ruleset: Ruleset) -> MatchLength:
-    """`match_length` for a caller's own keywords: one that is given must have an effect."""
+    """Like `match_length`, but it refuses a `target` or `max_rounds` that would have no effect."""
     length = match_length(mode, target, max_rounds, ruleset)
-    if ruleset.has_auction and target is not None:
+    if ruleset.plays_lists and target is not None:
         raise SkatError(_LIST_HAS_NO_TARGET)
     for name, value in (("target", target), ("max_rounds", max_rounds)):
         if mode == "round" and value is not None:

@@ -13,7 +13,7 @@ from skat_env.engine.scoring import RewardWeights
 from skat_env.engine.state import NOBODY, NUM_SEATS, ROUND_OVER, TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, list_of, whole_number
-from skat_env.game.round import Game
+from skat_env.game.round import Game, blank_tables
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset, ruleset_of
 from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import SINGLE_ROUND, MatchLength, Reward, match_length, reward_weights
@@ -23,7 +23,7 @@ MAX_TABLES = 2**22
 
 
 class Tables:
-    """The checked face of the batch kernels. Where a method takes `rows`, `None` means all tables.
+    """The batch kernels, with their arguments checked. Where a method takes `rows`, `None` means all tables.
 
     A finished round is followed by the next at once. A finished match stays until `deal` replaces it.
     """
@@ -39,14 +39,14 @@ class Tables:
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
         ruleset = find_ruleset(ruleset)
         length = SINGLE_ROUND if length == SINGLE_ROUND else match_length("match", *length, ruleset)
-        self._hold(_blank_tables(count, ruleset), random_streams(seed, count), length, ruleset)
+        self._hold(blank_tables(count, ruleset), random_streams(seed, count), length, ruleset)
         self.deal()
 
     @classmethod
     def from_streams(cls, streams: Streams, length: MatchLength, ruleset: Ruleset) -> Self:
         """Deal a match from a copy of each stream, so that equal streams give equal cards."""
         tables = cls.__new__(cls)
-        tables._hold(_blank_tables(len(streams), ruleset), streams.copy(), length, ruleset)
+        tables._hold(blank_tables(len(streams), ruleset), streams.copy(), length, ruleset)
         tables.deal()
         return tables
 
@@ -154,12 +154,6 @@ class Tables:
         if rows.ndim != 1 or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(self):
             raise SkatError(f"rows must be a list of integers from 0 to {len(self) - 1}")
         return np.ascontiguousarray(rows, np.int64)
-
-
-def _blank_tables(count: int, ruleset: Ruleset) -> Structs:
-    structs = np.zeros(count, TABLE)
-    structs["public"]["ruleset"] = ruleset.code
-    return structs
 
 
 def action_array(actions: Any, count: int) -> Ints:

@@ -94,7 +94,7 @@ class PublicFacts:
     @property
     def scores_before(self) -> tuple[int, ...]:
         """The match scores as they were when this round was dealt."""
-        so_far = (0,) * NUM_SEATS if self.ruleset.has_auction else self.trick_points
+        so_far = (0,) * NUM_SEATS if self.ruleset.plays_lists else self.trick_points
         gains = so_far if (outcome := self.outcome) is None else outcome.gains
         return tuple(score - gain for score, gain in zip(self.scores, gains, strict=True))
 
@@ -244,7 +244,7 @@ class SeatView(PublicFacts):
 
     @property
     def discards(self) -> tuple[int, ...]:
-        """Or a Hand game's skat. Until the round is over, only a declarer who picked up sees them."""
+        """The discards, or a Hand game's skat. Until the end, only a declarer who picked up sees them."""
         return tuple(members_of(self.struct["discards"][0]))
 
     @property

@@ -10,7 +10,7 @@ from skat_env.encoding.canonical import (
     ONE,
     as_byte,
     canonical_flags,
-    mark_places,
+    place_of,
     places_of,
     scaled,
     slot_of,
@@ -19,6 +19,7 @@ from skat_env.encoding.canonical import (
     write_flags,
 )
 from skat_env.encoding.card_fields import seats_from, void_flags
+from skat_env.engine.bits import lowest
 from skat_env.engine.cards import (
     CARD_POINTS,
     GROUP_CARDS,
@@ -56,7 +57,9 @@ def mark_both_ways(cards, contract, key, by_words, by_groups, by_cards):
     flags = 0
     for group in range(NUM_GROUPS):
         own, offset = cards & GROUP_CARDS[contract, group], slot_offset(slot_of(group, contract, key, cards))
-        mark_places(by_cards, 1 + offset, own, contract)
+        for card in range(32):
+            if own >> card & 1:
+                by_cards[1 + offset + lowest(place_of(card, contract))] = ONE
         flags |= places_of(own) << offset
     write_flags(by_groups, 1, NUM_CARD_FLAGS, flags)
 

@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skat_env import BatchEnv, IllegalActionError, SkatError
-from skat_env.envs import buffers
+from skat_env.envs import resources
 from skat_env.envs.batch import bytes_per_table
-from skat_env.envs.threads import ThreadPool
+from skat_env.envs.resources import ThreadPool
+from skat_env.game.rulesets import DEFAULT_RULESET
 from skat_env.game.tables import action_masks
 from skat_env.records import read_records
 
@@ -55,14 +56,15 @@ def test_the_memory_estimate_is_what_a_loop_takes(dtype, reuse_buffers):
     advance(started(10_000, dtype=dtype, reuse_buffers=reuse_buffers), 40)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak / 10_000 == pytest.approx(bytes_per_table(np.dtype(dtype), reuse_buffers), rel=0.03)
+    estimate = bytes_per_table(np.dtype(dtype), reuse_buffers, DEFAULT_RULESET)
+    assert peak / 10_000 == pytest.approx(estimate, rel=0.03)
 
 
 def test_a_size_is_refused_by_the_memory_that_it_would_take(tmp_path, monkeypatch):
     unlimited, limited = tmp_path / "unlimited", tmp_path / "limited"
     unlimited.write_text("max\n")
     limited.write_text("200000000\n")
-    monkeypatch.setattr(buffers, "CONTAINER_LIMITS", (tmp_path / "absent", unlimited, limited))
+    monkeypatch.setattr(resources, "CONTAINER_LIMITS", (tmp_path / "absent", unlimited, limited))
     with pytest.raises(SkatError, match=r"100,000 needs 0\.3 GB of memory, but there are only 0\.2 GB"):
         BatchEnv(100_000)
     assert BatchEnv(100_000, dtype="uint8").num_envs == 100_000

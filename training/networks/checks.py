@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from skat_env.bots.loading import users_code
 from skat_env.engine.state import NUM_PLAYS
 from skat_env.engine.types import Structs
-from skat_env.envs.buffers import memory_limit
+from skat_env.envs.resources import memory_limit
 from skat_env.errors import SkatError
 from skat_training.config import Config
 from skat_training.machine.device import CPU

@@ -16,17 +16,7 @@ from skat_env.encoding.hand_features import (
     write_worth,
 )
 from skat_env.engine.bits import count
-from skat_env.engine.cards import (
-    ACES,
-    DECK,
-    GRAND,
-    JACKS,
-    NULL,
-    TENS,
-    lower_in_group,
-    same_group,
-    trumps,
-)
+from skat_env.engine.cards import ACES, DECK, GRAND, JACKS, NULL, TENS, lower_in_group, same_group, trumps
 from skat_env.engine.game_value import BASE_VALUES, BIDS, TOP_LEVEL, count_matadors, highest_bid
 from skat_env.engine.jit import each_row, inner, kernel
 from skat_env.engine.state import (
