@@ -20,13 +20,13 @@ def openings(hand: int, discards: int) -> Ints:
     cards, contracts = lines[:, :-1], lines[:, -1]
     kept = hand - (1 << cards).sum(axis=1)
     trumps = np.bitwise_count(kept & GROUP_CARDS[contracts, TRUMP_GROUP]) + 2 * (contracts == GRAND)
-    promise = 12 * trumps + 10 * np.bitwise_count(kept & (ACES | JACKS)) + CARD_POINTS[cards].sum(axis=1)
+    estimates = 12 * trumps + 10 * np.bitwise_count(kept & (ACES | JACKS)) + CARD_POINTS[cards].sum(axis=1)
     lines[:, -1] += FIRST_CONTRACT_ACTION
-    return lines[np.argsort(-promise, kind="stable")]
+    return lines[np.argsort(-estimates, kind="stable")]
 
 
 def after_each(tables: Structs, lines: Ints) -> Structs:
-    """Each table after each row of legal actions: all the first table's outcomes come first."""
+    """Each table after each row of legal actions, ordered by table and then by row."""
     outcomes = np.empty(len(tables) * len(lines), tables.dtype)
     _play_lines(tables, np.ascontiguousarray(lines, np.int64), outcomes)
     return outcomes

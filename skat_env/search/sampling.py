@@ -15,7 +15,7 @@ MAX_GAMES = 1_000_000
 
 
 def sample_games(view: SeatView, count: int, seed: Seed = None) -> list[Game]:
-    """Whole games with a legal past, drawn with equal chance from all that give this view.
+    """Whole games with a legal history, drawn with equal chance from all that give this view.
 
     >>> view = Game.deal(seed=7).view(1)
     >>> all(game.view(1) == view for game in sample_games(view, 8, seed=0))
@@ -35,13 +35,13 @@ def sample_games(view: SeatView, count: int, seed: Seed = None) -> list[Game]:
 def sample_tables(view: Structs, stream: Streams, number: int) -> Structs:
     """`sample_games` for the engine's structs."""
     worlds = sample_worlds(view, stream, number)
-    _draw_pasts(view, stream, worlds)
+    _draw_histories(view, stream, worlds)
     return worlds
 
 
 @kernel
-def _draw_pasts(views: Structs, stream: Streams, worlds: Structs) -> None:
-    """Every world has equally many pasts, so a uniform world with a uniform past is a uniform game."""
+def _draw_histories(views: Structs, stream: Streams, worlds: Structs) -> None:
+    """Draw the dealt skat and the order of the discards. Each world has equally many such histories."""
     is_declarer = views[0].seat == views[0].public.declarer
     for world in worlds:
         if world.first_discard != NO_CARD:

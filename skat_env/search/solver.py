@@ -1,4 +1,4 @@
-"""`Solver`: the checked face of the exact open-card search."""
+"""`Solver`: the exact open-card search for `Game`s, with its input checked."""
 
 import threading
 from collections.abc import Iterable

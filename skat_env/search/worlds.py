@@ -32,9 +32,9 @@ _WAYS_TO_CHOOSE = np.array([[comb(n, k) for k in range(HAND_SIZE + 1)] for n in 
 
 
 def sample_worlds(view: Structs, stream: Streams, number: int) -> Structs:
-    """Tables on which the cards now lie as they may for this view, each way with equal chance.
+    """Tables that fit this view, drawn uniformly.
 
-    Their past is left plain, as it makes no difference to the play: unseen discards stand in for the skat.
+    The dealt skat makes no difference to the play, so it is not sampled: unseen discards stand in for it.
     """
     worlds = np.zeros(number, TABLE)
     if not _fill_worlds(view, stream, worlds):
@@ -119,13 +119,13 @@ def _pair_at(view: View, index: int) -> tuple[int, int]:
 
 @inner
 def _cards_held(view: View, steps: int) -> int:
-    """How many cards the seat so many places after the viewer holds, a skat that it has picked up aside."""
+    """How many cards the seat `steps` after the viewer holds, not counting a skat that it picked up."""
     return HAND_SIZE - count(view.public.played[seat_after(view.seat, steps)])
 
 
 @inner
 def _ruled_out(view: View, steps: int) -> int:
-    """The cards that the seat so many places after the viewer cannot hold."""
+    """The cards that the seat `steps` after the viewer cannot hold."""
     seat = seat_after(view.seat, steps)
     return ~view.open_hand if view.open_hand and seat == view.public.declarer else view.public.voids[seat]
 
@@ -164,7 +164,7 @@ def _lay_hands(view: View, cards: int, hand: int, world: Table) -> None:
 
 @inner
 def _lay_pair(view: View, pair: int, world: Table) -> None:
-    """It is still the skat, or in the hand of a declarer who is about to discard, or the discards."""
+    """By the phase, the pair is the skat, part of the declarer's twelve cards, or the discards."""
     public = view.public
     world.skat, world.discards, world.first_discard = view.skat if view.skat else pair, 0, NO_CARD
     if public.phase == DISCARDING and view.seat != public.declarer:

@@ -1,6 +1,7 @@
 """`load_bot`: names, typing errors, factories, paths and objects."""
 
 import shutil
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -132,3 +133,18 @@ def test_a_policy_loads_from_a_file_or_a_run_folder_and_a_name_comes_first(tmp_p
 def test_a_name_that_starts_with_a_tilde_is_no_home_folder():
     with pytest.raises(SkatError, match="unknown bot"):
         load_bot("~nobody9")
+
+
+@pytest.mark.parametrize(
+    ("spec", "unused"),
+    [
+        ("random", "onnxruntime skat_env.bots.heuristic skat_env.bots.policy skat_env.search"),
+        ("heuristic", "onnxruntime skat_env.bots.policy skat_env.bots.searching"),
+        ("pimc", "onnxruntime skat_env.bots.policy skat_env.bots.searching.values"),
+        ("ppo", "skat_env.bots.heuristic skat_env.bots.searching skat_env.search"),
+    ],
+)
+def test_loading_a_bot_imports_no_other_bots_code(spec, unused):
+    script = f"import sys, skat_env; skat_env.load_bot({spec!r}); print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not {"torch", *unused.split()} & set(imported.stdout.split())

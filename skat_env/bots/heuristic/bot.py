@@ -3,18 +3,13 @@
 import numpy as np
 
 from skat_env.bots.base import Bot, check_views
+from skat_env.bots.heuristic.announcing import choose_announcement, play_for_every_trick
+from skat_env.bots.heuristic.bidding import choose_call, choose_pickup
 from skat_env.bots.heuristic.declarer import declarer_follow, declarer_lead
 from skat_env.bots.heuristic.declaring import choose_contract, choose_discard
 from skat_env.bots.heuristic.defender import defender_follow, defender_lead
+from skat_env.bots.heuristic.game_choice import choose_game, choose_game_discard
 from skat_env.bots.heuristic.null import choose_null_card
-from skat_env.bots.heuristic.tournament import (
-    choose_announcement,
-    choose_call,
-    choose_game,
-    choose_game_discard,
-    choose_pickup,
-    play_for_every_trick,
-)
 from skat_env.engine.bits import count, lowest
 from skat_env.engine.cards import NULL
 from skat_env.engine.jit import inner, kernel

@@ -46,22 +46,20 @@ def likely_worlds(
 
     A `generator` replaces the seed's own when a defender resamples by the contract.
     """
-    stream, own_generator = random_streams(seed), np.random.default_rng(derive_seed(seed, "keep"))
+    stream = random_streams(seed)
     if view.ruleset.has_auction:
         uniform = sample_tables(view.struct, stream, oversampling * number)
-        return resample_by_auction(uniform, number, stream, own_generator)
+        return resample_by_auction(uniform, number, stream, _generator(seed, "keep"))
     if view.seat == view.declarer:  # The defenders have made no choice before the play.
         return sample_worlds(view.struct, stream, number)
     uniform = sample_worlds(view.struct, stream, oversampling * number)
-    return resample_by_contract(uniform, number, generator or own_generator)
+    return resample_by_contract(uniform, number, generator or _generator(seed, "keep"))
 
 
 def quick_belief(view: SeatView, seed: Seed, number: int) -> WeightedWorlds:
     """Likely worlds with equal weights. It asks no policy, and so costs far less than `policy_belief`."""
-    generator = np.random.default_rng(derive_seed(seed, "belief"))
-    return WeightedWorlds(
-        likely_worlds(view, seed, number, OVERSAMPLING, generator), np.full(number, 1 / number)
-    )
+    worlds = likely_worlds(view, seed, number, OVERSAMPLING, _generator(seed, "belief"))
+    return WeightedWorlds(worlds, np.full(number, 1 / number))
 
 
 def policy_belief(policy: PolicyBot, view: SeatView, seed: Seed, number: int) -> WeightedWorlds:
@@ -69,12 +67,16 @@ def policy_belief(policy: PolicyBot, view: SeatView, seed: Seed, number: int) ->
 
     There are at most `number`: a world that is drawn twice is kept once, with twice the weight.
     """
-    generator = np.random.default_rng(derive_seed(seed, "belief"))
+    generator = _generator(seed, "belief")
     worlds = likely_worlds(view, seed, OVERSAMPLING * number, OVERSAMPLING, generator)
     log_weights = _log_likelihoods(policy, view, worlds) / _TEMPERATURE
     drawn = systematic_resample(np.exp(log_weights - log_weights.max()), number, generator)
     rows, counts = np.unique(drawn, return_counts=True)
     return WeightedWorlds(worlds[rows], counts / number)
+
+
+def _generator(seed: Seed, label: str) -> np.random.Generator:
+    return np.random.default_rng(derive_seed(seed, label))
 
 
 def _log_likelihoods(policy: PolicyBot, view: SeatView, worlds: Structs) -> NDArray[np.float64]:

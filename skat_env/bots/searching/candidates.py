@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.heuristic import HeuristicBot
-from skat_env.bots.heuristic.tournament import AFTER_DISCARDS, expected_gain
+from skat_env.bots.heuristic.game_choice import AFTER_DISCARDS, expected_gain
 from skat_env.bots.searching.inference import evaluate_hands
 from skat_env.engine import many
 from skat_env.engine.cards import NUM_TOURNAMENT_CONTRACTS, card_set

@@ -10,9 +10,10 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from skat_env.bots.heuristic.bidding import hand_worth
 from skat_env.bots.heuristic.declaring import evaluate_hand
+from skat_env.bots.heuristic.game_choice import AFTER_DISCARDS, IN_HAND, best_game, expected_gain
 from skat_env.bots.heuristic.null import evaluate_null
-from skat_env.bots.heuristic.tournament import AFTER_DISCARDS, IN_HAND, best_game, expected_gain, hand_worth
 from skat_env.engine.bits import lowest, without_lowest
 from skat_env.engine.cards import NULL, NUM_CARDS, NUM_CONTRACTS
 from skat_env.engine.chance import Streams, random_below
