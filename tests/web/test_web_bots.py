@@ -237,7 +237,7 @@ def test_the_docs_cover_every_route_and_nothing_points_outside(client):
 
 
 def test_the_manual_lists_every_route_and_error(client):
-    manual = (ROOT / "docs/play.md").read_text("utf-8")
+    manual = (ROOT / "docs/http.md").read_text("utf-8")
     for path in client.get("/openapi.json").json()["paths"]:
         assert path.removeprefix("/api/v1").replace("{table_id}", "ID").replace("{number}", "N") in manual
     assert [code for code in STATUS_OF if f"`{code}`" not in manual] == []
