@@ -10,7 +10,7 @@ import typer
 
 from skat_env import __version__
 from skat_env.cli import analysis, evaluation, play, records, serve, training
-from skat_env.cli.stopping import stopping_politely
+from skat_env.cli.stopping import graceful_shutdown
 from skat_env.errors import SkatError, printable
 from skat_env.processes import SIGNALLED
 
@@ -47,7 +47,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Output in a narrow encoding may lack a suit symbol.
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(str(message))}\n"
-    with stopping_politely() as received:
+    with graceful_shutdown() as received:
         status = _run()
     sys.exit(SIGNALLED + received[0] if received and status else status)
 

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from skat_env.cli.common import AsJson, prints_to_stderr
+from skat_env.cli.common import AsJson, OptionalRuleset, chosen_ruleset, prints_to_stderr
 from skat_env.cli.records import GameNumber, RecordFile, chosen_records
-from skat_env.cli.rulesets import OptionalRuleset, chosen_ruleset
 from skat_env.errors import SkatError
 
 Texts = list[str] | None

@@ -1,4 +1,4 @@
-"""What the commands share: some flags, and care for their outputs."""
+"""What the commands share: some flags, the check for an extra, and care for their outputs."""
 
 import atexit
 import contextlib
@@ -6,20 +6,56 @@ import ctypes
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skat_env.errors import SkatError
+
+if TYPE_CHECKING:
+    from skat_env.bots import Bot
+    from skat_env.game import Ruleset
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RulesetName = Annotated[
     str,
     typer.Option("--ruleset", metavar="NAME", help="dealer-declares, which has no auction, or tournament."),
 ]
-DEFAULT_RULESET_NAME = "dealer-declares"
+OptionalRuleset = Annotated[
+    str | None,
+    typer.Option(
+        "--ruleset",
+        metavar="NAME",
+        help="dealer-declares, which has no auction, or tournament. By default, what the other input needs.",
+    ),
+]
+
+_EXTRAS = {
+    "train": ("torch", "tensorboard", "onnx", "onnxscript", "pydantic", "tomli_w"),
+    "web": ("fastapi", "uvicorn"),
+}
 _STDOUT, _STDERR = 1, 2
+
+
+def chosen_ruleset(name: str | None, bots: Iterable["Bot"]) -> "Ruleset | None":
+    """The one that is named, or else that of the first bot that plays only one."""
+    from skat_env.game import find_ruleset
+
+    if name is None:
+        name = next(
+            (next(iter(bot.rulesets)) for bot in bots if bot.rulesets and len(bot.rulesets) == 1), None
+        )
+    return None if name is None else find_ruleset(name)
+
+
+def require_extra(extra: str) -> None:
+    if missing := [module for module in _EXTRAS[extra] if find_spec(module) is None]:
+        raise SkatError(
+            f"this command needs the {extra} extra ({', '.join(missing)} not found); "
+            f"in the project's folder, run: pip install '.[{extra}]'"
+        )
 
 
 @contextlib.contextmanager

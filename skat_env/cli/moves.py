@@ -6,7 +6,7 @@ from skat_env.analysis.declarations import Declaration
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import HAND, JUMP, PICKUP
 from skat_env.errors import IllegalActionError, SkatError
-from skat_env.game import Game
+from skat_env.game import Game, Ruleset
 from skat_env.game.deal import refuse_duplicates
 from skat_env.notation import CARD_NAMES, split_moves
 from skat_env.notation.calls import spoken_action
@@ -22,12 +22,17 @@ def typed_actions(game: Game, line: str) -> list[int]:
         words = split_moves(line)
         cards = list(takewhile(CARD_NAMES.__contains__, words))
         if rest := " ".join(words[len(cards) :]):
-            is_declaring = game.ruleset.has_auction and game.phase != "play"
+            is_declaring = types_whole_games(game.ruleset) and game.phase != "play"
             words = cards + (_declaration(game, rest) if is_declaring else [rest])
         actions = [game.ruleset.parse_action(word) for word in words]
     refuse_duplicates(action for action in actions if action < NUM_CARDS)
-    _try_out(game.copy(), actions, line)
+    _check_legal(game.copy(), actions, line)
     return actions
+
+
+def types_whole_games(ruleset: Ruleset) -> bool:
+    """Whether a player names several actions at once, as in `grand hand schneider`."""
+    return "announcement" in ruleset.phase_names
 
 
 def _call(game: Game, line: str) -> list[int]:
@@ -50,7 +55,7 @@ def _declaration(game: Game, text: str) -> list[str]:
     return choice + [name for name in (contract, announcement) if name is not None]
 
 
-def _try_out(trial: Game, actions: list[int], line: str) -> None:
+def _check_legal(trial: Game, actions: list[int], line: str) -> None:
     seat = trial.to_move
     assert seat is not None
     for place, action in enumerate(actions):
@@ -58,11 +63,9 @@ def _try_out(trial: Game, actions: list[int], line: str) -> None:
             raise SkatError("that is more than one move; play one card at a time")
         if reason := trial.view(seat).why_illegal(action):
             name = trial.ruleset.action_names[action]
-            if trial.ruleset.has_auction and trial.phase not in ("discard", "play"):
-                name, reason = (
-                    line,
-                    reason.rpartition(": ")[0],
-                )  # People do not say the actions that it lists.
+            if types_whole_games(trial.ruleset) and trial.phase not in ("discard", "play"):
+                # The reason ends with the legal actions, by names that a player does not type.
+                name, reason = line, reason.rpartition(": ")[0]
             reason = reason.replace(f"seat {seat}'s", "your")
             raise IllegalActionError(f"{name} is illegal: {reason}")
         trial.apply(action)

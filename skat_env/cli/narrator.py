@@ -1,14 +1,28 @@
 """What the terminal table tells its player. All of it comes from the player's view."""
 
+import sys
+from collections.abc import Iterable
 from itertools import groupby
 
+import typer
+
 from skat_env.analysis.declarations import Declaration, value_text
-from skat_env.cli.console import say, spell
 from skat_env.engine.cards import GRAND, GROUP_OF, NUM_CARDS
 from skat_env.engine.state import BID, HAND, HOLD, NUM_SEATS, PASS, PICKUP
 from skat_env.game import SeatView
-from skat_env.notation import sort_for_display
-from skat_env.notation.names import POSITION_NAMES
+from skat_env.notation import card_symbol, sort_for_display
+from skat_env.notation.names import POSITION_NAMES, suits_for_stdout
+
+
+def say(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    typer.echo(suits_for_stdout(text).encode(encoding, "replace").decode(encoding))
+
+
+def spell(cards: Iterable[int]) -> str:
+    return " ".join(
+        typer.style(text, fg="red") if text[0] in "♥♦" else text for text in map(card_symbol, cards)
+    )
 
 
 class Narrator:
@@ -18,15 +32,15 @@ class Narrator:
     def open_round(self, view: SeatView) -> None:
         number = view.round_index + 1
         if view.declarer is not None:
-            occasion = f"Round {number}, match to {view.target}. " if view.in_match else ""
-            say(f"\n{occasion}Declarer: {self.names[view.declarer]}.")
+            heading = f"Round {number}, match to {view.target}. " if view.in_match else ""
+            say(f"\n{heading}Declarer: {self.names[view.declarer]}.")
             return
-        occasion = f"Deal {number} of {view.max_rounds}. " if view.in_match else ""
+        heading = f"Deal {number} of {view.max_rounds}. " if view.in_match else ""
         seats = (
             f"{place}: {self.names[(view.leader + at) % NUM_SEATS]}"
             for at, place in enumerate(POSITION_NAMES)
         )
-        say(f"\n{occasion}Seats: {', '.join(seats)}.")
+        say(f"\n{heading}Seats: {', '.join(seats)}.")
 
     def announce(self, view: SeatView, action: int) -> None:
         """Tell what everyone has seen of the action that led to this view."""
@@ -71,7 +85,7 @@ class Narrator:
             tally = f": {name} {outcome.declarer_points}, defenders {outcome.defender_points}"
             say(f"\n{'Skat' if view.is_hand else 'Discards'}: {spell(discards)}")
             say(f"The {winner} the round{'' if view.contract == 'null' else tally}.")
-            if view.ruleset.has_auction:
+            if outcome.value is not None:
                 say(f"Value: {value_text(outcome)}.")
         say(f"Scores: {self._by_seat(view.scores)}")
 
@@ -79,7 +93,7 @@ class Narrator:
         assert view.declarer is not None
         is_declarer, declarer = view.declarer == view.seat, self.names[view.declarer]
         game = f"{'you declare' if is_declarer else f'{declarer} declares'} {Declaration.of(view)}"
-        if view.ruleset.has_auction:
+        if view.bid:
             say(f"Card points: {self._by_seat(view.trick_points)} ({game}, bid {view.bid})")
         else:
             say(f"Scores: {self._by_seat(view.scores)} ({game})")

@@ -1,18 +1,27 @@
 """`skat play`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skat_env.cli.rulesets import OptionalRuleset, chosen_ruleset
+from skat_env.cli.common import OptionalRuleset, chosen_ruleset
 from skat_env.errors import SkatError, one_of, whole_number
 
 if TYPE_CHECKING:
     from skat_env.game import Ruleset
 
-_DECLARER_FOR_ROLE = {"any": None, "declarer": 0, "defender": 1}
-_FOREHAND_FOR_ROLE = {"any": None, "forehand": 0, "middlehand": 2, "rearhand": 1}
+# The first deal's declarer and forehand for each role of the player, who has seat 0.
+_ROLES: dict[str, dict[str, tuple[int | None, int | None]]] = {
+    "dealer-declares": {"any": (None, None), "declarer": (0, None), "defender": (1, None)},
+    "tournament": {
+        "any": (None, None),
+        "forehand": (None, 0),
+        "middlehand": (None, 2),
+        "rearhand": (None, 1),
+    },
+}
 
 
 def register(app: typer.Typer) -> None:
@@ -53,8 +62,7 @@ def play(
     from skat_env.bots.advice import bot_label, check_adviser, default_bot
     from skat_env.bots.base import check_ruleset
     from skat_env.cli.terminal import NamedBot, TerminalTable
-    from skat_env.game import Match
-    from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT
+    from skat_env.game import Match, find_ruleset
     from skat_env.game.seeds import derive_seed, random_streams
     from skat_env.game.settings import match_length
 
@@ -63,19 +71,16 @@ def play(
 
     if bots and len(bots) > 2:
         raise SkatError(f"there are two seats for bots, but {len(bots)} are named")
-    role = one_of("role", role.lower(), _DECLARER_FOR_ROLE | _FOREHAND_FOR_ROLE)
+    role = one_of("role", role.lower(), dict.fromkeys(chain(*_ROLES.values())))
     specs = [bots[0], bots[-1], hint_bot] if bots else [None, None, hint_bot]
     chosen = {place: load(place, spec) for place, spec in enumerate(specs) if spec is not None}
-    rules = chosen_ruleset(ruleset, (bot for _, bot in chosen.values())) or (
-        DEFAULT_RULESET if role in _DECLARER_FOR_ROLE else TOURNAMENT
-    )
+    first_with_role = next(name for name, roles in _ROLES.items() if role in roles)
+    rules = chosen_ruleset(ruleset, (bot for _, bot in chosen.values())) or find_ruleset(first_with_role)
     mode = "match" if match or target is not None or deals is not None else "round"
-    rounds = _most_rounds(rules, target, deals)
-    length = match_length(mode, target, rounds, rules)
-    roles = _FOREHAND_FOR_ROLE if rules.has_auction else _DECLARER_FOR_ROLE
-    if role not in roles:
+    length = match_length(mode, target, _most_rounds(rules, target, deals), rules)
+    if role not in (roles := _ROLES[rules.name]):
         raise SkatError(f"the ruleset {rules.name} has no role {role} at first; use {', '.join(roles)}")
-    declarer, forehand = (None, roles[role]) if rules.has_auction else (roles[role], None)
+    declarer, forehand = roles[role]
 
     default = default_bot(rules, mode == "match")
     first, second, adviser = named = [

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from skat_env.cli.common import DEFAULT_RULESET_NAME, AsJson, refuse_replacing
-from skat_env.cli.rulesets import OptionalRuleset
+from skat_env.cli.common import AsJson, OptionalRuleset, refuse_replacing
 from skat_env.errors import SkatError, printable
 
 if TYPE_CHECKING:
@@ -61,9 +60,10 @@ def import_records(
     --ruleset tournament keeps whole games, with their auctions. So does an --out that is a .sgf file.
     """
     from skat_env.files import user_path
-    from skat_env.game.rulesets import TOURNAMENT, find_ruleset
+    from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT, find_ruleset
     from skat_env.records import Record, iss_line
-    from skat_env.records.writer import is_iss_file, replace_lines
+    from skat_env.records.textfile import replace_lines
+    from skat_env.records.writer import is_iss_file
 
     out = None if out is None else user_path(out)
     writes_iss = out is not None and is_iss_file(out)
@@ -71,7 +71,7 @@ def import_records(
         raise SkatError("--force replaces the output file, so it needs --out")
     if writes_iss and ruleset is not None and find_ruleset(ruleset) is not TOURNAMENT:
         raise SkatError(f"{out} would hold ISS games, whose ruleset is tournament, not {ruleset}")
-    scan = _Scan(files, ruleset, TOURNAMENT.name if writes_iss else DEFAULT_RULESET_NAME)
+    scan = _Scan(files, ruleset, TOURNAMENT.name if writes_iss else DEFAULT_RULESET.name)
     if out is None:
         for _ in scan.each(lambda record: record, may_be_empty=True):
             pass
@@ -83,8 +83,8 @@ def import_records(
     if as_json:
         typer.echo(json.dumps({"imported": scan.loaded, "skipped": dict(scan.skipped.most_common())}))
         return
-    fate = "can be imported; give --out" if out is None else f"imported to {printable(str(out))}"
-    typer.echo(f"{scan.loaded:9,}  {fate}")
+    verdict = "can be imported; give --out" if out is None else f"imported to {printable(str(out))}"
+    typer.echo(f"{scan.loaded:9,}  {verdict}")
     for reason, count in scan.skipped.most_common():
         typer.echo(f"{count:9,}  skipped: {reason}")
     if scan.advice:
@@ -94,14 +94,14 @@ def import_records(
 class _Scan:
     """Reads files, reports damaged lines as it meets them, and counts the rest."""
 
-    def __init__(self, files: list[Path], ruleset: str | None, for_iss: str) -> None:
-        """Without a `ruleset`, our records have their own, and ISS games are read under `for_iss`."""
+    def __init__(self, files: list[Path], ruleset: str | None, iss_default: str) -> None:
+        """Without a `ruleset`, our records have their own, and ISS games are read under `iss_default`."""
         from skat_env.records import read_records
 
         self.loaded = 0
         self.skipped: Counter[str] = Counter()
         self._files, self._ruleset = files, ruleset
-        for_iss = for_iss if ruleset is None else ruleset
+        for_iss = iss_default if ruleset is None else ruleset
         self._readers = [read_records(file, self._note_line, for_iss) for file in files]
 
     def each(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from skat_env.cli.extras import require_extra
+from skat_env.cli.common import require_extra
 from skat_env.cli.stopping import handling_signals
 from skat_env.errors import SkatError
 from skat_env.web.limits import Limits

@@ -9,13 +9,13 @@ from typing import Any
 from skat_env.processes import ending_if_stuck, handle_only_once
 
 GRACE_SECONDS = 10
-_POLITE = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextlib.contextmanager
 def handling_signals(handler: Callable[[int, Any], None]) -> Iterator[None]:
     """A signal that is ignored, as under `nohup`, stays so."""
-    heeded = [number for number in _POLITE if signal.getsignal(number) not in (signal.SIG_IGN, None)]
+    heeded = [number for number in _STOP_SIGNALS if signal.getsignal(number) not in (signal.SIG_IGN, None)]
     earlier = {number: signal.signal(number, handler) for number in heeded}
     try:
         yield
@@ -25,11 +25,11 @@ def handling_signals(handler: Callable[[int, Any], None]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def stopping_politely() -> Iterator[list[int]]:
-    """The first signal raises `KeyboardInterrupt`, so that the command can save. Yield those received.
+def graceful_shutdown() -> Iterator[list[int]]:
+    """The first signal raises `KeyboardInterrupt`, so that the command can save. Yields the signals so far.
 
-    A hung bot never gets that error, or swallows it. Then a second Ctrl-C ends the process, and after one of
-    the others a timer does, since they often arrive twice for one request.
+    A hung bot may never get that error, or may swallow it. A second Ctrl-C then ends the process. The other
+    signals often arrive twice for one request, so after those a timer ends it.
     """
     received: list[int] = []
     if threading.current_thread() is not threading.main_thread():
@@ -44,9 +44,20 @@ def stopping_politely() -> Iterator[list[int]]:
             raise KeyboardInterrupt
 
     def starts_the_timer(number: int) -> bool:
-        """A command that has put its own handler in this one's place takes the time that it needs."""
+        """A command with a signal handler of its own may take as long as it needs."""
         return number != signal.SIGINT and signal.getsignal(number) is stop
 
     with handling_signals(stop), ending_if_stuck(starts_the_timer, GRACE_SECONDS):
         handle_only_once(signal.SIGINT)
         yield received
+
+
+@contextlib.contextmanager
+def deferring_signals() -> Iterator[None]:
+    """Signals take effect after the block. A terminal that closes sends one, perhaps during a save."""
+    received: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    with handling_signals(lambda number, _: received.append(number)) if is_main else contextlib.nullcontext():
+        yield
+    for number in received:
+        signal.raise_signal(number)

@@ -1,29 +1,29 @@
 """A person's seat at a table in the terminal."""
 
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
+from functools import cache
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
+
+import typer
 
 from skat_env.analysis.hints import ask
 from skat_env.bots import Bot
 from skat_env.bots.advice import advise, has_distribution, legal_move
-from skat_env.cli.console import accept_any_input, read_line, say, spell
-from skat_env.cli.moves import typed_actions
-from skat_env.cli.narrator import Narrator
-from skat_env.cli.stopping import handling_signals
+from skat_env.cli.moves import typed_actions, types_whole_games
+from skat_env.cli.narrator import Narrator, say, spell
+from skat_env.cli.stopping import deferring_signals
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import SkatError, printable, suggestion
-from skat_env.game import Game, Match
-from skat_env.game.view import SeatView
+from skat_env.files import open_text
+from skat_env.game import Game, Match, SeatView
 from skat_env.records import RecordWriter
 
 PLAYER = 0
-_LONGEST_MESSAGE = 300
+_LONGEST_LINE, _LONGEST_MESSAGE = 4096, 300
 _COMMANDS = {
     "hint": "what the hint bot would do; also ?",
     "last": "the last trick",
@@ -47,8 +47,8 @@ class TerminalTable:
         self._adviser = adviser
         self._bots = {seat: bot for seat, (_, bot) in enumerate(opponents, 1)}
         self._players = ("player", *(name for name, _ in opponents))
-        are_twins = opponents[0].name == opponents[1].name
-        names = (f"{name}-{seat}" if are_twins else name for seat, (name, _) in enumerate(opponents, 1))
+        share_a_name = opponents[0].name == opponents[1].name
+        names = (f"{name}-{seat}" if share_a_name else name for seat, (name, _) in enumerate(opponents, 1))
         self._narrator = Narrator(["You", *map(printable, names)])
         self._writer: RecordWriter | None = None
         self._rounds_in_old_files: dict[Path, int] = {}
@@ -58,16 +58,15 @@ class TerminalTable:
         writer = RecordWriter(path)
         if self._writer is not None:
             self._rounds_in_old_files[self._writer.path.resolve()] = len(self._match.rounds)
-        with _deferring_signals():
+        with deferring_signals():
             for game in self._match.rounds[self._rounds_in_old_files.get(writer.path.resolve(), 0) :]:
                 writer.write(game, players=self._players)
             self._writer = writer
         say(f"The record goes to {printable(str(path))}.")
 
     def play(self) -> None:
-        accept_any_input()
-        ruleset = self._match.ruleset
-        calls = "bids as 18, y or p, a game as grand hand or null ouvert, and " if ruleset.has_auction else ""
+        has_auction = self._match.ruleset.has_auction
+        calls = "bids as 18, y or p, a game as grand hand or null ouvert, and " if has_auction else ""
         say(f"Type {calls}cards as CJ, jc or H10. Type hint for a hint, or help.")
         try:
             while not self._match.is_over:
@@ -75,9 +74,9 @@ class TerminalTable:
         except EOFError:
             say("Stopped before the end.")
             return
-        if self._match.game.in_match:
+        if (game := self._match.game).in_match:
             winners = " and ".join(self._narrator.names[seat] for seat in self._match.winners)
-            say(f"The {'list' if ruleset.has_auction else 'match'} goes to: {winners}.")
+            say(f"The {'list' if game.target is None else 'match'} goes to: {winners}.")
         self._offer_to_save()
 
     def _play_round(self, game: Game) -> None:
@@ -89,7 +88,7 @@ class TerminalTable:
                     self._match.apply(action)
                     self._narrator.announce(game.view(PLAYER), action)
         finally:
-            with _deferring_signals():
+            with deferring_signals():
                 if self._writer is not None and game.actions:
                     self._writer.write(game, players=self._players)
         self._narrator.close_round(game.view(PLAYER), game.discards)
@@ -98,20 +97,23 @@ class TerminalTable:
         view = game.view(PLAYER)
         prompt = self._narrator.show_position(view)
         while True:
-            line = read_line(prompt)
+            line = _read_line(prompt)
             word, _, argument = line.partition(" ")
             command = _ALIASES.get(word.lower(), word.lower())
             try:
                 if command in _COMMANDS:
-                    self._obey(command, argument.strip(), view)
+                    self._run_command(command, argument.strip(), view)
                 elif line and (actions := typed_actions(game, line)):
                     return actions
             except (SkatError, OSError) as error:
-                meant = [*_COMMANDS, *([] if view.ruleset.has_auction else view.ruleset.contract_names)]
+                meant = [
+                    *_COMMANDS,
+                    *([] if types_whole_games(view.ruleset) else view.ruleset.contract_names),
+                ]
                 guess = "" if command in meant else suggestion(line, meant)
                 say(printable(f"{error}{guess}")[:_LONGEST_MESSAGE])
 
-    def _obey(self, command: str, argument: str, view: SeatView) -> None:
+    def _run_command(self, command: str, argument: str, view: SeatView) -> None:
         if bool(argument) != (command == "save"):
             raise SkatError(
                 f"{command} takes nothing after it" if argument else "name a file: save games.jsonl"
@@ -145,9 +147,7 @@ class TerminalTable:
 
     def _offer_to_save(self) -> None:
         with suppress(EOFError):
-            while (
-                self._writer is None and sys.stdin.isatty() and (name := read_line("Save as (Enter skips)"))
-            ):
+            while not self._writer and sys.stdin.isatty() and (name := _read_line("Save as (Enter skips)")):
                 try:
                     self._save_as(name)
                 except (SkatError, OSError) as error:
@@ -159,12 +159,25 @@ class TerminalTable:
         self.save_to(Path(typed.strip("\"'")))
 
 
-@contextmanager
-def _deferring_signals() -> Iterator[None]:
-    """A terminal that closes ends the input and then sends a signal, perhaps in the middle of saving."""
-    received: list[int] = []
-    is_main = threading.current_thread() is threading.main_thread()
-    with handling_signals(lambda number, _: received.append(number)) if is_main else nullcontext():
-        yield
-    for number in received:
-        signal.raise_signal(number)
+def _read_line(prompt: str) -> str:
+    """What a line holds beyond `_LONGEST_LINE` characters is dropped."""
+    typer.echo(f"{prompt}> ", nl=False)
+    typed = _typed_text(sys.stdin)  # It may wait for a pipe's first bytes, so the prompt comes first.
+    line = rest = typed.readline(_LONGEST_LINE)
+    while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
+        rest = typed.readline(_LONGEST_LINE)
+    if not line or not sys.stdin.isatty():
+        typer.echo()  # No terminal has echoed the end of the line.
+    if not line:
+        raise EOFError
+    return line.strip()
+
+
+@cache
+def _typed_text(stdin: TextIO) -> TextIO:
+    """Piped input is decoded like a file, whereas a terminal has its own encoding."""
+    if isinstance(stdin, TextIOWrapper):
+        if isinstance(stdin.buffer, BufferedReader) and not stdin.isatty():
+            return open_text(stdin.buffer)
+        stdin.reconfigure(errors="replace")
+    return stdin

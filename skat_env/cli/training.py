@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skat_env.cli.common import AsJson, RulesetName, prints_to_stderr, refuse_replacing
-from skat_env.cli.extras import require_extra
+from skat_env.cli.common import AsJson, RulesetName, prints_to_stderr, refuse_replacing, require_extra
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.files import user_path, write_atomically
 
@@ -237,8 +236,7 @@ def exploit(
 ) -> None:
     """Report the best gain over BOT, by training or by search: a lower bound on its exploitability."""
     require_extra("train")
-    from skat_env.evaluation.duels import MAX_DEALS
-    from skat_env.evaluation.responses import ranked_responses
+    from skat_env.evaluation.evaluate import MAX_DEALS, ranked_responses
     from skat_env.evaluation.text import print_responses
 
     whole_number("--deals", deals, 1, MAX_DEALS)

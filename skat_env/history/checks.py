@@ -4,13 +4,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from skat_env.engine.cards import NULL
-from skat_env.engine.state import (
-    FIRST_ANNOUNCEMENT_ACTION,
-    FIRST_CONTRACT_ACTION,
-    HAND,
-    PICKUP,
-    SKAT_SIZE,
-)
+from skat_env.engine.state import FIRST_ANNOUNCEMENT_ACTION, FIRST_CONTRACT_ACTION, HAND, PICKUP, SKAT_SIZE
 from skat_env.errors import SkatError
 from skat_env.game.rulesets import Ruleset
 from skat_env.game.view import SeatView
@@ -18,7 +12,7 @@ from skat_env.notation import ANNOUNCEMENT_NAMES, card_names
 
 
 class GameOverError(SkatError):
-    """A history ends the game early, and lacks the cards that are then shown."""
+    """The history's game has ended early, and it lacks the declarer's cards, which are then shown."""
 
 
 class History(NamedTuple):
@@ -44,7 +38,8 @@ class History(NamedTuple):
         """The actions between the auction and the first card."""
         if self.is_hand is None:
             return []
-        actions = [HAND] if self.is_hand else [PICKUP, *discards] if self.ruleset.has_auction else [*discards]
+        pickup = [PICKUP] if "pickup" in self.ruleset.phase_names else []
+        actions = [HAND] if self.is_hand else [*pickup, *discards]
         if self.contract is not None:
             actions.append(FIRST_CONTRACT_ACTION + self.contract)
         if self.announcement is not None:
@@ -58,9 +53,11 @@ def check_order(history: History) -> None:
         "the auction's end": history.declarer is not None,
         "is_hand": history.is_hand is not None,
         "the contract": history.contract is not None,
-        **({"the announcement": history.announcement is not None} if history.ruleset.has_auction else {}),
+        "the announcement": history.announcement is not None,
         "a card played": bool(history.plays),
     }
+    if "announcement" not in history.ruleset.phase_names:
+        del steps["the announcement"]
     is_announced = history.announcement not in (None, "plain") and history.contract != NULL
     if is_announced and (history.is_hand is False or history.skat):
         raise SkatError(f"{history.announcement} can be announced only in a Hand game, with the skat unseen")
@@ -74,9 +71,7 @@ def check_order(history: History) -> None:
 def check_shown(history: History, view: SeatView) -> None:
     """Refuse cards that are given though this seat cannot see them now, or left out though it can."""
     if history.discards and not view.discards:
-        raise SkatError(
-            f"seat {history.seat} {_why_no_skat(history)} sees no discards until the round is over"
-        )
+        raise SkatError(f"{_why_no_skat(history)} and sees no discards until the round is over")
     if history.open_hand and not view.open_hand:
         raise SkatError("the declarer's cards are shown only in an Ouvert; leave open_hand out")
     if history.seat != history.declarer and len(history.open_hand) != len(view.open_hand):
@@ -92,8 +87,8 @@ def check_shown(history: History, view: SeatView) -> None:
 
 def _why_no_skat(history: History) -> str:
     if history.declarer not in (None, history.seat):
-        return "is a defender and"
-    return "plays a Hand game and" if history.is_hand else "has not picked up and"
+        return f"seat {history.seat} is a defender"
+    return f"seat {history.seat} {'plays a Hand game' if history.is_hand else 'has not picked up'}"
 
 
 def check_knowledge(history: History) -> None:
@@ -111,9 +106,8 @@ def check_knowledge(history: History) -> None:
         if len(history.skat) not in (0, SKAT_SIZE):
             raise SkatError("give both cards of the skat, or neither")
     elif history.skat:
-        raise SkatError(f"seat {history.seat} {_why_no_skat(history)} never sees the skat; leave it out")
+        raise SkatError(f"{_why_no_skat(history)} and never sees the skat; leave it out")
     elif len(history.discards) == 1 or (history.discards and not history.plays):
         raise SkatError(
-            f"seat {history.seat} {_why_no_skat(history)} sees no discards "
-            "until the round is over, and then both"
+            f"{_why_no_skat(history)} and sees no discards until the round is over, and then both"
         )

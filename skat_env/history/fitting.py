@@ -4,11 +4,7 @@ from itertools import combinations
 
 from skat_env.engine.bits import members_of
 from skat_env.engine.cards import DECK, card_set
-from skat_env.engine.state import (
-    HAND_SIZE,
-    NUM_SEATS,
-    SKAT_SIZE,
-)
+from skat_env.engine.state import HAND_SIZE, NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.history.checks import History
@@ -57,10 +53,10 @@ def _place_unseen_cards(history: History, sizes: list[int], voids: list[int]) ->
     for discards in combinations(members_of(unseen), unseen_discards):
         cards = unseen & ~card_set(discards)
         only_first, only_second = cards & voids[second], cards & voids[first]
-        room = sizes[first] - only_first.bit_count()
-        if not only_first & only_second and room >= 0 and only_second.bit_count() <= sizes[second]:
+        free = sizes[first] - only_first.bit_count()
+        if not only_first & only_second and free >= 0 and only_second.bit_count() <= sizes[second]:
             held = [card_set(history.hand)] * NUM_SEATS
-            held[first] = only_first | card_set(members_of(cards & ~only_first & ~only_second)[:room])
+            held[first] = only_first | card_set(members_of(cards & ~only_first & ~only_second)[:free])
             held[second] = cards & ~held[first]
             return held, [*history.discards, *discards]
     shown = "; ".join(

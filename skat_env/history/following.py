@@ -5,11 +5,8 @@ from typing import Any
 import numpy as np
 
 from skat_env.engine import single
-from skat_env.engine.state import (
-    PLAYING,
-    TABLE,
-)
-from skat_env.errors import SkatError, list_of, whole_number
+from skat_env.engine.state import PLAYING, TABLE
+from skat_env.errors import SkatError, error_context, list_of, whole_number
 from skat_env.game import Game
 from skat_env.game.settings import SINGLE_ROUND, check_seat
 from skat_env.notation import TOURNAMENT_CONTRACT_NAMES, CardLike, parse_card, parse_contract, split_calls
@@ -20,11 +17,9 @@ def follow_auction(auction: Any, forehand: int, declarer: int | None = None) -> 
     calls = split_calls(auction) if isinstance(auction, str) else list_of("auction", "calls", auction)
     game = Game.deal(0, leader=forehand, ruleset="tournament")
     for number, call in enumerate(calls, 1):
-        try:
+        with error_context(f"auction, call {number}"):
             for action in game.actions_for_call(call):
                 game.apply(action)
-        except SkatError as error:
-            raise SkatError(f"auction, call {number}: {error}") from None
     if declarer is not None and check_seat("declarer", declarer) != game.declarer:
         winner = "nobody has won it" if game.declarer is None else f"seat {game.declarer} has won it"
         raise SkatError(f"declarer is {declarer}, but by the auction's calls {winner}")

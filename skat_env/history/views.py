@@ -3,25 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from skat_env.engine.state import (
-    HAND_SIZE,
-    NUM_PLAYS,
-    NUM_SEATS,
-    SKAT_SIZE,
-)
-from skat_env.errors import IllegalActionError, SkatError, list_of, one_of, whole_number
+from skat_env.engine.state import HAND_SIZE, NUM_PLAYS, NUM_SEATS, SKAT_SIZE
+from skat_env.errors import IllegalActionError, SkatError, error_context, list_of, one_of, whole_number
 from skat_env.game import Game
 from skat_env.game.auction import spoken_calls
 from skat_env.game.deal import refuse_duplicates
 from skat_env.game.match import enter_match
 from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT, Ruleset, RulesetLike, find_ruleset
-from skat_env.game.settings import (
-    MAX_TARGET,
-    SINGLE_ROUND,
-    MatchLength,
-    check_seat,
-    episode_length,
-)
+from skat_env.game.settings import MAX_TARGET, SINGLE_ROUND, MatchLength, check_seat, episode_length
 from skat_env.game.view import SeatView
 from skat_env.history.checks import History, check_knowledge, check_order, check_shown
 from skat_env.history.fitting import fitting_game
@@ -72,23 +61,23 @@ def view_from_history(
     if ruleset.has_auction:
         leader = 0 if leader is None else check_seat("leader", leader)
         calls, declarer = follow_auction(auction, leader, declarer)
+        if isinstance(contract, str) and is_tournament_game(contract):
+            contract, is_hand, announcement = _whole_game(contract, is_hand, announcement)
     elif auction or is_hand or announcement or open_hand:
         raise SkatError("an auction, Hand, an announcement and an open hand need ruleset='tournament'")
     else:
-        calls, declarer = [], check_seat("declarer", declarer)
+        calls, declarer, is_hand = [], check_seat("declarer", declarer), False
         leader = declarer if leader is None else check_seat("leader", leader)
-    if ruleset.has_auction and isinstance(contract, str) and is_tournament_game(contract):
-        contract, is_hand, announcement = _whole_game(contract, is_hand, announcement)
+    if announcement is not None:
+        one_of("announcement", announcement, ANNOUNCEMENT_NAMES)
     history = History(
         ruleset=ruleset,
         seat=check_seat("seat", seat),
         declarer=declarer,
         leader=leader,
-        is_hand=is_hand if ruleset.has_auction else False,
+        is_hand=is_hand,
         contract=None if contract is None else ruleset.parse_contract(contract),
-        announcement=None
-        if announcement is None
-        else one_of("announcement", announcement, ANNOUNCEMENT_NAMES),
+        announcement=announcement,
         hand=_cards("hand", hand, HAND_SIZE + SKAT_SIZE),
         plays=_cards("plays", plays, NUM_PLAYS, parse_plays),
         discards=_cards("discards", discards, SKAT_SIZE),
@@ -158,13 +147,11 @@ def _whole_game(
 def _cards(
     name: str, cards: Cards | None, most: int, parse: Callable[[Cards], list[int]] = parse_cards
 ) -> list[int]:
-    try:
+    with error_context(name):
         parsed = parse(() if cards is None else cards)
         refuse_duplicates(parsed)
-    except SkatError as error:
-        raise SkatError(f"{name}: {error}") from None
-    if len(parsed) > most:
-        raise SkatError(f"{name}: {len(parsed)} cards are given, but there are at most {most}")
+        if len(parsed) > most:
+            raise SkatError(f"{len(parsed)} cards are given, but there are at most {most}")
     return parsed
 
 
@@ -178,8 +165,13 @@ def _replay(game: Game, actions: list[int]) -> Game:
     return game
 
 
+def _match_argument(ruleset: Ruleset) -> str:
+    """The argument that makes a round part of a match. A tournament list has a length, and no target."""
+    return "max_rounds" if ruleset.has_auction else "target"
+
+
 def _length(ruleset: Ruleset, target: int | None, max_rounds: int | None) -> MatchLength:
-    if target is not None or (ruleset.has_auction and max_rounds is not None):
+    if target is not None or (max_rounds is not None and _match_argument(ruleset) == "max_rounds"):
         return episode_length("match", target, max_rounds, ruleset)
     if max_rounds not in (None, SINGLE_ROUND.max_rounds):
         raise SkatError("max_rounds belongs to a match, so give its target too")
@@ -187,17 +179,17 @@ def _length(ruleset: Ruleset, target: int | None, max_rounds: int | None) -> Mat
 
 
 def _earlier_scores(scores: Any, game: Game, length: MatchLength) -> list[int]:
-    """The scores before this round. `game` is the round played on its own, so it holds what it has added."""
+    """The scores before this round. `game` is the round played alone, so its scores are what it added."""
     if scores is None:
         return [0] * NUM_SEATS
-    has_auction = game.ruleset.has_auction
+    may_be_negative = game.ruleset.score_range[0] < 0
     scores = list_of("scores", "numbers", scores, NUM_SEATS)
     earlier = []
     for seat, (score, earned) in enumerate(zip(scores, game.scores, strict=True)):
-        earlier.append(whole_number("a score", score, -MAX_TARGET if has_auction else 0) - earned)
-        if earlier[seat] < 0 and not has_auction:
+        earlier.append(whole_number("a score", score, -MAX_TARGET if may_be_negative else 0) - earned)
+        if earlier[seat] < 0 and not may_be_negative:
             raise SkatError(f"seat {seat}'s score must include the {earned} points taken in this round")
     if length == SINGLE_ROUND and any(earlier):
-        setting = "max_rounds" if has_auction else "target"
-        raise SkatError(f"scores from earlier rounds belong to a match, so give its {setting} too")
+        argument = _match_argument(game.ruleset)
+        raise SkatError(f"scores from earlier rounds belong to a match, so give its {argument} too")
     return earlier

@@ -12,19 +12,13 @@ from skat_env.notation import card_symbol
 Point: TypeAlias = tuple[float, float]
 
 CARD_WIDTH, CARD_HEIGHT = 76, 108
-PAPER, EDGE, BLACK, RED, GOLD, BLUE, SKIN = (
-    "#fdfbf5",
-    "#55554f",
-    "#1b1b22",
-    "#c8202b",
-    "#f0bf4c",
-    "#27468c",
-    "#f6d7b5",
-)
+PAPER, EDGE, SKIN = "#fdfbf5", "#55554f", "#f6d7b5"
+BLACK, RED, GOLD, BLUE = "#1b1b22", "#c8202b", "#f0bf4c", "#27468c"
 SUIT_COLOURS = (BLACK, BLACK, RED, RED)
 
 # Pillow draws shapes with jagged edges, so they are drawn this many times too large and then shrunk.
-_OVERSIZE = 4
+_SUPERSAMPLING = 4
+_ANGLES = [math.tau * step / 72 for step in range(72)]
 
 _LEFT, _MIDDLE, _RIGHT = 33, 46.5, 60
 _THREE_ROWS = [(x, y) for x in (_LEFT, _RIGHT) for y in (20, 54, 88)]
@@ -69,22 +63,22 @@ def suit_picture(suit: int, size: int) -> Image.Image:
 
 
 class _Pen:
-    """Draws smooth shapes on a clear ground, in the pixels of the finished picture."""
+    """Draws smooth shapes on a transparent background, in the pixels of the finished picture."""
 
     def __init__(self, width: int, height: int) -> None:
-        self._image = Image.new("RGBA", (width * _OVERSIZE, height * _OVERSIZE))
+        self._image = Image.new("RGBA", (width * _SUPERSAMPLING, height * _SUPERSAMPLING))
         self._draw = ImageDraw.Draw(self._image)
 
     def finish(self) -> Image.Image:
-        return self._image.reduce(_OVERSIZE)
+        return self._image.reduce(_SUPERSAMPLING)
 
     def box(self, start: Point, end: Point, radius: float, colour: str) -> None:
-        corners = [value * _OVERSIZE for value in (*start, *end)]
-        self._draw.rounded_rectangle(corners, radius * _OVERSIZE, colour)
+        corners = [value * _SUPERSAMPLING for value in (*start, *end)]
+        self._draw.rounded_rectangle(corners, radius * _SUPERSAMPLING, colour)
 
     def shape(self, outline: list[Point], centre: Point, scale: float, colour: str) -> None:
         points = [(centre[0] + x * scale, centre[1] + y * scale) for x, y in outline]
-        self._draw.polygon([(x * _OVERSIZE, y * _OVERSIZE) for x, y in points], colour)
+        self._draw.polygon([(x * _SUPERSAMPLING, y * _SUPERSAMPLING) for x, y in points], colour)
 
     def suit(self, suit: int, centre: Point, radius: float, colour: str) -> None:
         """A negative radius turns the symbol upside down."""
@@ -92,8 +86,8 @@ class _Pen:
             self.shape(outline, centre, radius, colour)
 
     def text(self, text: str, centre: Point, size: int, colour: str) -> None:
-        at = (centre[0] * _OVERSIZE, centre[1] * _OVERSIZE)
-        self._draw.text(at, text, colour, font(size * _OVERSIZE), "mm", stroke_width=_OVERSIZE // 2)
+        at = (centre[0] * _SUPERSAMPLING, centre[1] * _SUPERSAMPLING)
+        self._draw.text(at, text, colour, font(size * _SUPERSAMPLING), "mm", stroke_width=_SUPERSAMPLING // 2)
 
 
 def _draw_back(pen: _Pen) -> None:
@@ -132,21 +126,17 @@ def _draw_figure(pen: _Pen, suit: int, rank: str) -> None:
     pen.suit(suit, (x, 79), 10, PAPER)
 
 
-def _turn() -> list[float]:
-    return [math.tau * step / 72 for step in range(72)]
-
-
 def _circle(x: float, y: float, radius: float) -> list[Point]:
-    return [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in _turn()]
+    return [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in _ANGLES]
 
 
 def _heart() -> list[Point]:
     """The textbook heart curve, moved and scaled to fit from -1 to 1."""
     heights = [
-        13 * math.cos(t) - 5 * math.cos(2 * t) - 2 * math.cos(3 * t) - math.cos(4 * t) for t in _turn()
+        13 * math.cos(t) - 5 * math.cos(2 * t) - 2 * math.cos(3 * t) - math.cos(4 * t) for t in _ANGLES
     ]
     return [
-        (0.95 * math.sin(t) ** 3, -(height + 2.5) / 15) for t, height in zip(_turn(), heights, strict=True)
+        (0.95 * math.sin(t) ** 3, -(height + 2.5) / 15) for t, height in zip(_ANGLES, heights, strict=True)
     ]
 
 

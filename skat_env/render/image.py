@@ -70,7 +70,7 @@ class _Painter:
         self._draw = ImageDraw.Draw(self.image)
 
     def header(self) -> None:
-        self._text(self.scene.occasion, (28, _HEADER_Y), 19, PAPER, "lm")
+        self._text(self.scene.heading, (28, _HEADER_Y), 19, PAPER, "lm")
         contract, declaration = self.scene.facts.contract, self.scene.declaration
         if declaration is None:
             self._text("No contract yet", (WIDTH - 28, _HEADER_Y), 19, PAPER, "rm")
@@ -88,8 +88,8 @@ class _Painter:
         picked_up = scene.skat if facts.contract is None else ()
         self._fan(scene.hands[seat], (place.x, place.hand_y), place.spacing, picked_up)
 
-        ground, ink = (GOLD, BLACK) if seat == facts.to_move else (_SHADE, PAPER)
-        self._plate((place.x, place.plate_y), _PLATE_WIDTH, ground, PAPER if seat == facts.declarer else None)
+        fill, ink = (GOLD, BLACK) if seat == facts.to_move else (_SHADE, PAPER)
+        self._plate((place.x, place.plate_y), _PLATE_WIDTH, fill, PAPER if seat == facts.declarer else None)
         reach = _PLATE_WIDTH // 2 - 14
         self._text(
             f"{scene.names[seat]}, {scene.role(seat)}", (place.x - reach, place.plate_y), 18, ink, "lm"
@@ -99,8 +99,8 @@ class _Painter:
 
     def middle(self) -> None:
         scene = self.scene
-        if scene.discards:
-            self._pile(scene.pile_name, scene.discards, _DISCARDS_X)
+        if scene.pile:
+            self._pile(scene.pile_name, scene.pile, _DISCARDS_X)
         if (previous := scene.previous_trick) is not None:
             self._pile("Previous trick", previous.cards, _LAST_TRICK_X)
         if (trick := scene.trick) is not None:

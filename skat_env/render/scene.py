@@ -31,8 +31,8 @@ class Scene(NamedTuple):
     names: Sequence[str]
     viewer: int
     hands: Sequence[ShownCards]
-    discards: ShownCards
-    """Or the skat, while it lies untouched."""
+    pile: ShownCards
+    """The discards, or the skat while it lies untouched."""
     skat: Sequence[int]
     """The cards that the declarer picked up, if the viewer knows them."""
 
@@ -61,7 +61,6 @@ class Scene(NamedTuple):
 
     @property
     def pile_name(self) -> str:
-        """What to call the cards in `discards`."""
         return "Discards" if _was_picked_up(self.facts) else "Skat"
 
     @property
@@ -94,7 +93,7 @@ class Scene(NamedTuple):
         return " ".join(word for word in (facts.contract, *extras) if word not in (None, "plain"))
 
     @property
-    def occasion(self) -> str:
+    def heading(self) -> str:
         facts = self.facts
         number = f"{facts.round_index + 1} of {facts.max_rounds}"
         if not facts.ruleset.has_auction:
@@ -131,12 +130,12 @@ class Scene(NamedTuple):
         return f"{result} the game, {points}, {matadors}{overbid}: value {outcome.value}"
 
     def _match_result(self) -> str:
-        table = np.zeros(1, TABLE)  # The engine judges tables, but needs no cards for it.
+        table = np.zeros(1, TABLE)  # The engine takes a table, but reads only its public part here.
         table["public"] = self.facts.struct["public"]
         winners = [self.names[seat] for seat in members_of(single.match_winners(table))]
         if not self.facts.in_match or not winners:
             return ""
-        whole = "list" if self.facts.ruleset.has_auction else "match"
+        whole = "list" if self.facts.target is None else "match"
         return f"; {' and '.join(winners)} {'wins' if len(winners) == 1 else 'share'} the {whole}"
 
 

@@ -1,16 +1,15 @@
 """A table as plain text."""
 
-import sys
 from collections.abc import Sequence
 
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game
 from skat_env.game.view import SeatView, Trick
-from skat_env.notation import SUIT_LETTERS, SUIT_SYMBOLS, card_symbol
+from skat_env.notation import card_symbol
+from skat_env.notation.names import suits_for_stdout
 from skat_env.render.scene import SEAT_NAMES, Scene, ShownCards
 
 FACE_DOWN = "##"
-_SYMBOLS_TO_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
 
 
 def render_text(table: Game | SeatView, names: Sequence[str] = SEAT_NAMES) -> str:
@@ -18,7 +17,7 @@ def render_text(table: Game | SeatView, names: Sequence[str] = SEAT_NAMES) -> st
     scene = Scene.of(table, names)
     width = max(map(len, scene.names))
     role_width = max(len(scene.role(seat)) for seat in range(NUM_SEATS))
-    lines = [f"{scene.occasion}. Contract: {scene.declaration or 'not yet named'}"]
+    lines = [f"{scene.heading}. Contract: {scene.declaration or 'not yet named'}"]
     lines.append(f"  {'':{width}}  {'':{role_width}}  score  taken  hand")
     for seat in range(NUM_SEATS):
         marker = ">" if seat == table.to_move else " "
@@ -28,7 +27,7 @@ def render_text(table: Game | SeatView, names: Sequence[str] = SEAT_NAMES) -> st
     details = {
         "Auction": ", ".join(f"{scene.names[seat]} {call}" for seat, call in scene.calls),
         "Skat": _cards(scene.skat) if table.contract is None else "",
-        scene.pile_name: _cards(scene.discards),
+        scene.pile_name: _cards(scene.pile),
         "Last trick": _trick(scene, scene.previous_trick if table.current_trick else scene.trick),
         "Trick": _trick(scene, scene.trick) if table.current_trick else "",
     }
@@ -37,13 +36,7 @@ def render_text(table: Game | SeatView, names: Sequence[str] = SEAT_NAMES) -> st
 
 
 def print_table(table: Game | SeatView) -> None:
-    """Print a table and a blank line, with letters for the suits where the output cannot take symbols."""
-    text = render_text(table)
-    try:
-        SUIT_SYMBOLS.encode(getattr(sys.stdout, "encoding", None) or "utf-8")
-    except UnicodeEncodeError:
-        text = text.translate(_SYMBOLS_TO_LETTERS)
-    print(text, end="\n\n")
+    print(suits_for_stdout(render_text(table)), end="\n\n")
 
 
 def _cards(cards: ShownCards) -> str:

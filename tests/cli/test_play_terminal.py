@@ -298,3 +298,16 @@ def test_a_defender_hears_the_auction_and_sees_an_open_hand_but_no_skat(capsys, 
     assert "Contract: null hand ouvert." in output
     assert "Open hand of bot-1: ♣Q ♣7 | ♠10 ♠8 | ♥A ♥K ♥J ♥7 | ♦A ♦8" in output
     assert set(parse_cards(CARD.findall(output))) == set(parse_cards(" ".join(HANDS[:2])))
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "utf-32"])
+def test_piped_input_is_decoded_like_a_file(capsys, monkeypatch, tmp_path, codec):
+    (tmp_path / "moves").write_text("help\r\nnö\r\n", codec)
+    match = Match(deals=[{"hands": HANDS}], max_rounds=1, leader=0, ruleset="tournament")
+    bot = NamedBot("bot", OpenNull())
+    with (tmp_path / "moves").open(encoding="cp1252") as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        TerminalTable(match, (bot, bot), bot).play()
+    output = capsys.readouterr().out
+    assert "stop playing" in output
+    assert "You: pass" in output
