@@ -7,8 +7,8 @@ import numpy as np
 
 from skat_env import load_bot
 from skat_env.evaluation import evaluate_deals
-from skat_env.evaluation.chart import Series, line_chart
-from skat_env.evaluation.intervals import Estimate
+from skat_env.evaluation.report import Series, line_chart
+from skat_env.evaluation.statistics import Estimate
 from skat_env.files import write_atomically
 
 POINTS_PER_RUN, DEALS, SEED = 6, 4000, 11

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from skat_env.evaluation import compare_runs
-from skat_env.evaluation.intervals import Estimate
+from skat_env.evaluation.statistics import Estimate
 from skat_training import train
 from skat_training.config import Config, load_config
 

@@ -123,7 +123,7 @@ def ladder(
 ) -> None:
     """Play every bot against every other, rate them, and write a report."""
     from skat_env import evaluation
-    from skat_env.evaluation.entrants import AXES
+    from skat_env.evaluation.runs import AXES
     from skat_env.evaluation.text import print_ladder
 
     axis = one_of("--x-axis", "deals" if x_axis is None else x_axis, AXES)
@@ -179,8 +179,8 @@ def compare(
     ruleset: RulesetName = None,
 ) -> None:
     """Compare settings over their training seeds, and draw their learning curves."""
-    from skat_env.evaluation.comparison import compare_runs, runs_of
-    from skat_env.evaluation.entrants import AXES
+    from skat_env.evaluation.comparison import compare_runs
+    from skat_env.evaluation.runs import AXES, runs_of
     from skat_env.evaluation.text import print_comparison
 
     axis = one_of("--x-axis", "deals" if x_axis is None else x_axis, AXES)

@@ -127,9 +127,10 @@ def _print_ending(out: Path, ending: "RunResult", going_on: str) -> None:
 
 def _print_strength(out: Path, config: "Config") -> None:
     from skat_env.evaluation import evaluate_deals, evaluate_matches
+    from skat_env.evaluation.measures import measure_of
     from skat_training.run.loop import BASELINES, match_options
 
-    deals, unit = config.final_eval_deals, " tournament points a deal" if config.rules.has_auction else ""
+    deals, unit = config.final_eval_deals, measure_of(config.rules).unit_suffix
     results = [evaluate_deals(out, name, deals, progress=True, ruleset=config.ruleset) for name in BASELINES]
     shares = results[-1].contract_shares
     typer.echo("Contracts named: " + ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))

@@ -1,20 +1,26 @@
 """Measuring bots: duplicate deals, matches, partnerships, ladders and groups of runs, with 95% intervals."""
 
-from skat_env.evaluation.batches import BotError
+from skat_env.evaluation.batch import BotError
 from skat_env.evaluation.comparison import Comparison, compare_runs
-from skat_env.evaluation.duels import (
+from skat_env.evaluation.deals import read_deals
+from skat_env.evaluation.evaluate import (
     evaluate_deals,
     evaluate_matches,
     evaluate_partnership,
     evaluate_response,
+    self_play,
 )
-from skat_env.evaluation.ladder import run_ladder
-from skat_env.evaluation.recorded import read_deals
+from skat_env.evaluation.ladder import Ladder, run_ladder
 from skat_env.evaluation.report import curve_svg, report_html
-from skat_env.evaluation.results import DealResult, MatchResult, PartnerResult, ResponseResult
-from skat_env.evaluation.selfplay import self_play
-from skat_env.evaluation.standings import Ladder
-from skat_env.evaluation.tournament import ListResult, TournamentResponseResult, TournamentResult
+from skat_env.evaluation.results import (
+    DealResult,
+    ListResult,
+    MatchResult,
+    PartnerResult,
+    ResponseResult,
+    TournamentResponseResult,
+    TournamentResult,
+)
 
 __all__ = [
     "BotError",

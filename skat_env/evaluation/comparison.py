@@ -4,36 +4,20 @@ import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skat_env.bots import BotSpec
-from skat_env.bots.loading import RUN_POLICY
-from skat_env.errors import SkatError, one_of, printable, whole_number
-from skat_env.evaluation.chart import line_chart
-from skat_env.evaluation.crossed import estimate_over_seeds
-from skat_env.evaluation.edges import deal_edges, edge_bound, edge_unit, estimate_edge
-from skat_env.evaluation.entrants import (
-    AXES,
-    BASELINE,
-    NO_CURVE,
-    TrainingProgress,
-    checkpoint_count,
-    checkpoint_of,
-    kept_policies,
-    run_folder,
-    thin_out,
-)
-from skat_env.evaluation.intervals import Estimate
-from skat_env.evaluation.ladder import MAX_DEALS, check_total
-from skat_env.evaluation.players import Player, check_sampling, common_ruleset, label
-from skat_env.evaluation.playing import play_pairs
-from skat_env.evaluation.report import AXIS_TITLES
+from skat_env.errors import SkatError, printable, whole_number
+from skat_env.evaluation import runs
+from skat_env.evaluation.measures import measure_of
+from skat_env.evaluation.players import Player, label
+from skat_env.evaluation.report import learning_curves
 from skat_env.evaluation.results import csv_text, format_header
-from skat_env.evaluation.seed_groups import check_seeds
-from skat_env.evaluation.workers import worker_count
+from skat_env.evaluation.runner import MAX_PAIRING_DEALS, Runner, check_total
+from skat_env.evaluation.runs import AXES, BASELINE, TrainingProgress, checkpoint_of, run_folder
+from skat_env.evaluation.statistics import Estimate, estimate_over_seeds
 from skat_env.game.rulesets import Ruleset, RulesetLike
 
 MAX_RUNS = 128
@@ -98,20 +82,16 @@ class Comparison:
 
     def curve_svg(self, x_axis: str = "deals") -> str:
         """Each group's edge against its training `deals`, `iteration` or `seconds`. One seed gets no band."""
-        one_of("x_axis", x_axis, AXES)
         lines = {
             f"{group.label}, {group.seeds} seed{'s' * (group.seeds > 1)}": [
-                (getattr(at, x_axis), edge if group.seeds > 1 else Estimate(*[edge.value] * 3))
-                for at, edge in group.curve
+                (at, edge if group.seeds > 1 else Estimate(*[edge.value] * 3)) for at, edge in group.curve
             ]
             for group in self.rows
             if group.curve
         }
-        if not lines:
-            raise SkatError(NO_CURVE)
         levels = {group.label: group.edge.value for group in self.rows if not group.curve}
-        title = f"Edge over {self.against} in {edge_unit(self.ruleset)}, with 95% intervals"
-        return line_chart(title, AXIS_TITLES[x_axis], lines, levels)
+        title = f"Edge over {self.against} in {measure_of(self.ruleset).unit}, with 95% intervals"
+        return learning_curves(title, x_axis, lines, levels)
 
     def _settings(self) -> dict[str, Any]:
         settings = {"against": self.against, "deals": self.deals, "seed": self.seed, "sample": self.sample}
@@ -148,28 +128,26 @@ def compare_runs(
     points, by default 6: iterations that all the group's runs have kept, and their ends.
     With `needs_curve`, groups without any checkpoint are refused before they play.
     """
-    deals, seed = whole_number("deals", deals, 2, MAX_DEALS), whole_number("seed", seed, 0)
-    workers = worker_count(workers)
+    deals = whole_number("deals", deals, 2, MAX_PAIRING_DEALS)
     groups = [groups] if isinstance(groups, str | os.PathLike) else list(groups)
-    members = [runs_of(group) for group in groups]
+    members = [runs.runs_of(group) for group in groups]
     if not 1 <= sum(map(len, members)) <= MAX_RUNS:
         raise SkatError(f"a comparison takes from 1 to {MAX_RUNS} runs, not {sum(map(len, members))}")
-    checkpoints = checkpoint_count(checkpoints, _CURVE_POINTS, any(map(run_folder, groups)))
+    checkpoints = runs.checkpoint_count(checkpoints, _CURVE_POINTS, any(map(run_folder, groups)))
     opponent = Player(against, sample=sample)
-    stages = [_stages(runs, checkpoints, sample) for runs in members]
+    stages = [_stages(seeds, checkpoints, sample) for seeds in members]
     players = [opponent, *(player for group in stages for stage in group for player in stage)]
-    ruleset = common_ruleset(players, ruleset)
-    check_sampling(players, sample)
+    runner = Runner(players, seed, workers, sample, progress, ruleset)
     check_total(len(players) - 1, deals)
     if needs_curve and not any(_progress(stage) for group in stages for stage in group):
-        raise SkatError(NO_CURVE)
+        raise SkatError(runs.NO_CURVE)
 
-    pairs = [(index, 0) for index in range(1, len(players))]
-    with contextlib.closing(play_pairs(players, pairs, deals, seed, ruleset, workers, progress)) as played:
-        edges = {players[bot]: deal_edges(rounds, ruleset) for (bot, _), rounds in played}
+    measure, pairs = runner.measure, [(index, 0) for index in range(1, len(players))]
+    with contextlib.closing(runner.play_pairs(pairs, deals)) as played:
+        edges = {players[bot]: measure.samples(outcomes) for (bot, _), outcomes in played}
 
     rows: list[Group] = []
-    bound, first = edge_bound(ruleset), np.array([edges[player] for player in stages[0][-1]])
+    bound, first = measure.bound, np.array([edges[player] for player in stages[0][-1]])
     for spec, group in zip(groups, stages, strict=True):
         by_stage, ends = [np.array([edges[player] for player in stage]) for stage in group], group[-1]
         estimates = [estimate_over_seeds(stage, bound) for stage in by_stage]
@@ -179,34 +157,21 @@ def compare_runs(
                 cheats=ends[0].cheats,
                 edge=estimates[-1],
                 difference=estimate_over_seeds(by_stage[-1], 2 * bound, minus=first) if rows else None,
-                runs={player.name: estimate_edge(edges[player], ruleset) for player in ends},
+                runs={player.name: measure.estimate(edges[player]) for player in ends},
                 curve=[(at, edge) for at, edge in zip(map(_progress, group), estimates, strict=True) if at],
             )
         )
-    return Comparison(opponent.label, deals, seed, sample, ruleset, rows)
+    return Comparison(opponent.label, deals, runner.seed, sample, runner.ruleset, rows)
 
 
-def runs_of(group: BotSpec) -> list[BotSpec]:
-    """The runs in a group's folder, or else the bot itself."""
-    folder = run_folder(group)
-    if folder is None or (folder / RUN_POLICY).is_file():
-        return [group]
-    # A seed that has saved nothing yet counts, so that it is refused and not left out unseen.
-    runs = {file.parent for name in (RUN_POLICY, "checkpoint.pt") for file in folder.glob(f"*/{name}")}
-    runs |= set(filter(Path.is_dir, folder.glob("seed-*")))
-    if not runs:
-        raise SkatError(f"{folder} holds no run; name the folder of `skat train --seeds`, a run or a bot")
-    return [*sorted(runs, key=lambda run: (len(run.name), run.name))]
-
-
-def _stages(runs: list[BotSpec], most: int, sample: bool) -> list[list[Player]]:
+def _stages(seeds: list[BotSpec], most: int, sample: bool) -> list[list[Player]]:
     """[stage, run]: the policies that the runs have kept of the same iterations, and last the newest."""
-    ends = [Player(run, sample=sample) for run in runs]
-    check_seeds(ends)
-    kept = [kept_policies(folder) if (folder := run_folder(run)) else {} for run in runs]
+    ends = [Player(run, sample=sample) for run in seeds]
+    runs.check_seeds(ends)
+    kept = [runs.kept_policies(folder) if (folder := run_folder(run)) else {} for run in seeds]
     reached = min((at.iteration if (at := checkpoint_of(end)) else 0) for end in ends)
     shared = sorted(at for at in kept[0] if at < reached and all(at in files for files in kept))
-    earlier = [shared[index] for index in thin_out(len(shared) + 1, most)[:-1]]
+    earlier = [shared[index] for index in runs.thin_out(len(shared) + 1, most)[:-1]]
     return [*([Player(files[at], sample=sample) for files in kept] for at in earlier), ends]
 
 

@@ -5,7 +5,7 @@ import hashlib
 import os
 import pickle
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any
 
 import numpy as np
 
@@ -77,27 +77,20 @@ class Player:
         is_copied = self.spec is None or (isinstance(self.bot, PolicyBot | SearchBot) and not self._factory)
         return functools.partial(type(self), name=self.name), (self.bot if is_copied else self.spec,)
 
-    def pack(self) -> bytes:
-        try:
-            return pickle.dumps(self)
-        except Exception as error:
-            raise SkatError(
-                f"the bot {self.name} cannot be sent to other processes ({error}); "
-                "name it as module:factory, or use workers=1"
-            ) from error
 
-    @classmethod
-    def unpack(cls, packed: bytes) -> Self:
-        return cast(Self, pickle.loads(packed))
-
-
-def pack_together(players: Sequence[Player]) -> bytes:
+def pack(players: Sequence[Player]) -> bytes:
     """One pickle, so that what two players share here, such as a generator, they share in a worker too."""
     try:
         return pickle.dumps(list(players))
     except Exception:
-        for player in players:
-            player.pack()  # This names the bot.
+        for player in players:  # Find the one to name.
+            try:
+                pickle.dumps(player)
+            except Exception as error:
+                raise SkatError(
+                    f"the bot {player.name} cannot be sent to other processes ({error}); "
+                    "name it as module:factory, or use workers=1"
+                ) from error
         raise
 
 

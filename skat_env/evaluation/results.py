@@ -1,20 +1,20 @@
-"""What an evaluation finds. Rates are fractions; an edge or a gain is in percentage points."""
+"""What an evaluation finds. Rates are fractions, and an edge or a gain is in its measure's unit."""
 
 import csv
 import io
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from skat_env import __version__
 from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.game_value import SCHNEIDER_POINTS
+from skat_env.engine.state import NOBODY, OUVERT
 from skat_env.engine.types import Structs
-from skat_env.evaluation.intervals import estimate_mean
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
-from skat_env.notation import CONTRACT_NAMES
+from skat_env.evaluation.statistics import estimate_mean
+from skat_env.game.rulesets import DEALER_DECLARES, TOURNAMENT, Ruleset
 
 FORMAT_VERSION = 1
 
@@ -40,22 +40,82 @@ class Rounds:
         if not len(rounds):
             return cls(0, 0.0 if total else None)
         points, won = rounds["points"], rounds["won"]
-        low, high = win_interval(rounds)
+        low, high = _win_interval(rounds)
         rates = [float(np.mean(points >= mark)) for mark in (SCHNEIDER_POINTS, TOTAL_POINTS)]
         return cls(
             len(points), len(points) / total, float(points.mean()), float(won.mean()), low, high, *rates
         )
 
+    def cells(self, name: str) -> dict[str, str]:
+        """A table's row, by column."""
+        low, high = _percent(self.rate_61_low), _percent(self.rate_61_high)
+        return {
+            "Contract": name,
+            "Rounds": f"{self.rounds:,}",
+            "Share": _percent(self.share),
+            "Points": "" if self.mean_points is None else f"{self.mean_points:.1f}",
+            "61+": _percent(self.rate_61),
+            "95% interval": f"{low} to {high}" if low else "",
+            "90+": _percent(self.rate_90),
+            "120": _percent(self.rate_120),
+        }
 
-def win_interval(rounds: Structs) -> tuple[float | None, float | None]:
+
+@dataclass(frozen=True)
+class Games:
+    """Some games of tournament Skat, from the declarer's side. With no games there are no rates."""
+
+    games: int
+    share: float | None = None
+    """Of all games in this role."""
+    mean_value: float | None = None
+    """As the score sheet has it: a lost game's is doubled and negative."""
+    win_rate: float | None = None
+    win_rate_low: float | None = None
+    win_rate_high: float | None = None
+
+    @classmethod
+    def of(cls, rounds: Structs, total: int) -> Self:
+        if not len(rounds):
+            return cls(0, 0.0 if total else None)
+        value, won = (float(rounds[field].mean()) for field in ("value", "won"))
+        return cls(len(rounds), len(rounds) / total, value, won, *_win_interval(rounds))
+
+    def cells(self, name: str) -> dict[str, str]:
+        return {
+            "Game": name,
+            "Games": f"{self.games:,}",
+            "Share": _percent(self.share),
+            "Won": _percent(self.win_rate),
+            "Mean value": "" if self.mean_value is None else f"{self.mean_value:+.1f}",
+        }
+
+
+def _percent(rate: float | None) -> str:
+    return "" if rate is None else f"{rate:.1%}"
+
+
+def _win_interval(rounds: Structs) -> tuple[float | None, float | None]:
     """Rounds on the same cards or in the same match are not independent, so they get no interval."""
     return estimate_mean(rounds["won"])[1:] if np.diff(rounds["deal"]).all() else (None, None)
 
 
 def by_contract(rounds: Structs) -> dict[str, Rounds]:
     """All these rounds under "all", and then those of each contract."""
-    parts = {name: rounds[rounds["contract"] == index] for index, name in enumerate(CONTRACT_NAMES)}
-    return {name: Rounds.of(part, len(rounds)) for name, part in {"all": rounds, **parts}.items()}
+    return {name: Rounds.of(part, len(rounds)) for name, part in _contracts(rounds, DEALER_DECLARES).items()}
+
+
+def by_game(rounds: Structs) -> dict[str, Games]:
+    """Likewise for the rounds that were not passed in, and across the contracts for Hand and Ouvert."""
+    games = rounds[rounds["declarer_place"] != NOBODY]
+    parts = _contracts(games, TOURNAMENT)
+    parts |= {"hand": games[games["is_hand"]], "ouvert": games[games["announcement"] == OUVERT]}
+    return {name: Games.of(part, len(games)) for name, part in parts.items()}
+
+
+def _contracts(rounds: Structs, ruleset: Ruleset) -> dict[str, Structs]:
+    parts = {name: rounds[rounds["contract"] == index] for index, name in enumerate(ruleset.contract_names)}
+    return {"all": rounds, **parts}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +123,7 @@ class Result(Generic[Part]):
     """`roles["declarer"]` holds the rounds that the bot declared, and `roles["defender"]` the others."""
 
     kind: ClassVar[str]
-    ruleset: ClassVar[Ruleset] = DEFAULT_RULESET
+    ruleset: ClassVar[Ruleset] = DEALER_DECLARES
 
     bot: str
     opponent: str
@@ -167,7 +227,51 @@ class ResponseResult(RoleGains, Result[Rounds]):
     kind: ClassVar[str] = "response"
 
 
-def format_header(name: str, ruleset: Ruleset = DEFAULT_RULESET) -> dict[str, Any]:
+@dataclass(frozen=True, kw_only=True)
+class PointsResult(Result[Games]):
+    ruleset: ClassVar = TOURNAMENT
+
+    edge: float
+    """`points` minus `opponent_points`."""
+    edge_low: float
+    edge_high: float
+    points: float
+    """The bot's mean for a deal."""
+    opponent_points: float
+    """The mean of its opponents at the same tables."""
+    passed_share: float
+    declarer_share: float
+    """Of all rounds, those that the bot declared."""
+    declarer_win_rate: float | None
+    defender_win_rate: float | None
+    contract_shares: dict[str, float]
+    """How often the bot named each contract, when it declared."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TournamentResult(PointsResult):
+    kind: ClassVar[str] = "deals"
+
+    deals: int
+    """Each is played three times."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListResult(MatchWins, PointsResult):
+    kind: ClassVar[str] = "matches"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TournamentResponseResult(RoleGains, PointsResult):
+    kind: ClassVar[str] = "response"
+
+
+AnyDealResult: TypeAlias = DealResult | TournamentResult
+AnyMatchResult: TypeAlias = MatchResult | ListResult
+AnyResponseResult: TypeAlias = ResponseResult | TournamentResponseResult
+
+
+def format_header(name: str, ruleset: Ruleset) -> dict[str, Any]:
     return {"format": name, "version": FORMAT_VERSION, "skat_env": __version__, "ruleset": ruleset.file_name}
 
 

@@ -9,12 +9,19 @@ from rich.table import Table
 from rich.text import Text
 
 from skat_env.evaluation.comparison import Comparison
-from skat_env.evaluation.edges import edge_unit
-from skat_env.evaluation.intervals import Estimate
+from skat_env.evaluation.ladder import Ladder
+from skat_env.evaluation.measures import measure_of
 from skat_env.evaluation.players import label
-from skat_env.evaluation.results import DealResult, MatchWins, PartnerResult, Result, RoleGains, Rounds
-from skat_env.evaluation.standings import Ladder
-from skat_env.evaluation.tournament import Games, ListResult, TournamentResponseResult, TournamentResult
+from skat_env.evaluation.results import (
+    AnyDealResult,
+    DealResult,
+    MatchWins,
+    PartnerResult,
+    PointsResult,
+    Result,
+    RoleGains,
+)
+from skat_env.evaluation.statistics import Estimate
 
 
 def print_result(result: Result[Any]) -> None:
@@ -36,7 +43,10 @@ def print_result(result: Result[Any]) -> None:
         }
     for role, parts in result.roles.items():
         console.print(f"\n{titles[role]}", soft_wrap=True)
-        console.print(_game_table(parts) if result.ruleset.has_auction else _contract_table(parts))
+        table = _table(*parts["all"].cells("all"))
+        for name, part in parts.items():
+            table.add_row(*part.cells(name).values())
+        console.print(table)
 
 
 def print_responses(best: Result[Any], others: Iterable[Result[Any]]) -> None:
@@ -49,16 +59,14 @@ def print_responses(best: Result[Any], others: Iterable[Result[Any]]) -> None:
 def _headlines(result: Result[Any], bot: str, opponent: str) -> Iterator[str]:
     """What was played, the main figure, and the others."""
     source = ("" if result.source is None else f" from {result.source}") + f", seed {result.seed}"
-    has_auction = result.ruleset.has_auction
-    unit = f" {edge_unit(result.ruleset)}" if has_auction else ""
+    measure = measure_of(result.ruleset)
     if isinstance(result, MatchWins):
-        played, turn = ("lists", "is forehand") if has_auction else ("matches", "declares")
-        yield f"{bot} against two of {opponent} in {result.matches:,} × 3 {played}{source}"
+        yield f"{bot} against two of {opponent} in {result.matches:,} × 3 {measure.matches_name}{source}"
         yield (
             f"Match win rate {result.match_win_rate:.1%} "
             f"(95% interval {result.match_win_low:.1%} to {result.match_win_high:.1%}; par is 33.3%)"
         )
-        yield f"When it {turn} " + ", ".join(
+        yield f"When it {measure.first_turn} " + ", ".join(
             f"{key} {rate:.1%}" for key, rate in result.win_rate_by_seat.items()
         )
         yield (
@@ -67,7 +75,7 @@ def _headlines(result: Result[Any], bot: str, opponent: str) -> Iterator[str]:
         )
     elif isinstance(result, RoleGains):
         yield f"{bot} as a response to {opponent} on {result.deals:,} deals{source}"
-        yield f"Gain {_figure(result, 'gain', unit)}"
+        yield f"Gain {_figure(result, 'gain', measure.unit_suffix)}"
         yield f"As declarer {_figure(result, 'declarer_gain', label='')}"
         yield f"As defenders {_figure(result, 'defender_gain', label='')}"
     elif isinstance(result, PartnerResult):
@@ -75,14 +83,14 @@ def _headlines(result: Result[Any], bot: str, opponent: str) -> Iterator[str]:
         yield f"{bot} defends with {partner} against {opponent} on {result.deals:,} deals{source}"
         yield f"Gain {_figure(result, 'gain')}"
         yield f"They win {result.defender_win_rate:.1%}; two of {partner} win {result.partners_win_rate:.1%}"
-    elif isinstance(result, DealResult | TournamentResult):
+    elif isinstance(result, AnyDealResult):
         yield f"{bot} against {opponent} on {result.deals:,} duplicate deals{source}"
-    if isinstance(result, DealResult | TournamentResult | ListResult):
-        yield f"Edge {_figure(result, 'edge', unit)}"
+    if hasattr(result, "edge") and not isinstance(result, RoleGains):  # A gain says the same.
+        yield f"Edge {_figure(result, 'edge', measure.unit_suffix)}"
     if isinstance(result, DealResult):
         yield f"Wins {result.declarer_win_rate:.1%} as declarer, {result.defender_win_rate:.1%} as defenders"
         yield f"Card points {_figure(result, 'points_edge', ' a deal', label='')}"
-    if isinstance(result, TournamentResult | ListResult | TournamentResponseResult):
+    if isinstance(result, PointsResult):
         yield f"Points {result.points:.1f} a deal, against {result.opponent_points:.1f}"
         yield f"Declares {result.declarer_share:.1%} of the deals; {result.passed_share:.1%} are passed in"
 
@@ -93,7 +101,7 @@ def _figure(result: Result[Any], name: str, unit: str = "", label: str = "95% in
 
 
 def print_ladder(ladder: Ladder) -> None:
-    console, decimals = _console(), ladder.rating_decimals
+    console, decimals = _console(), ladder.measure.rating_decimals
     console.print(ladder.summary(), soft_wrap=True)
     table = _table("Bot", "Rating", "95% interval", "Edge", "95% interval")
     for standing in ladder.standings:
@@ -110,7 +118,7 @@ def print_ladder(ladder: Ladder) -> None:
 def print_comparison(comparison: Comparison) -> None:
     console = _console()
     console.print(
-        f"Edge over {comparison.against} in {edge_unit(comparison.ruleset)}, on "
+        f"Edge over {comparison.against} in {measure_of(comparison.ruleset).unit}, on "
         f"{comparison.deals:,} duplicate deals, seed {comparison.seed}. "
         "Intervals cover training seeds and deals.",
         soft_wrap=True,
@@ -131,28 +139,6 @@ def _console() -> Console:
 
 def _label(result: Result[Any], name: str) -> str:
     return label(name, name in result.cheating)
-
-
-def _contract_table(contracts: dict[str, Rounds]) -> Table:
-    table = _table("Contract", "Rounds", "Share", "Points", "61+", "95% interval", "90+", "120")
-    for name, part in contracts.items():
-        points = "" if part.mean_points is None else f"{part.mean_points:.1f}"
-        interval = "" if part.rate_61_low is None else f"{part.rate_61_low:.1%} to {part.rate_61_high:.1%}"
-        share, won, *rates = (
-            "" if rate is None else f"{rate:.1%}"
-            for rate in (part.share, part.rate_61, part.rate_90, part.rate_120)
-        )
-        table.add_row(name, f"{part.rounds:,}", share, points, won, interval, *rates)
-    return table
-
-
-def _game_table(games: dict[str, Games]) -> Table:
-    table = _table("Game", "Games", "Share", "Won", "Mean value")
-    for name, part in games.items():
-        share, won = ("" if rate is None else f"{rate:.1%}" for rate in (part.share, part.win_rate))
-        value = "" if part.mean_value is None else f"{part.mean_value:+.1f}"
-        table.add_row(name, f"{part.games:,}", share, won, value)
-    return table
 
 
 def _table(first: str, *others: str) -> Table:

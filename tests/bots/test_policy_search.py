@@ -302,7 +302,7 @@ def test_specs_and_identities(tmp_path):
     shutil.copy(shipped_policies()["ppo-match"], path)
     others = (f"{path}+search", "ppo+search:47", "ppo")
     assert player.identity() not in [Player(spec).identity() for spec in others]
-    assert Player.unpack(player.pack()).bot.policy.content == PPO.content
+    assert pickle.loads(pickle.dumps(player)).bot.policy.content == PPO.content
 
     shutil.copy(path, tmp_path / "mine.onnx+search")
     assert not load_bot(f"{path}+search").searches

@@ -12,8 +12,8 @@ from evaluation_bots import write_policy, write_run
 
 from skat_env import SkatError, load_bot
 from skat_env.evaluation import compare_runs, evaluate_deals
-from skat_env.evaluation.crossed import estimate_over_seeds, student_t
-from skat_env.evaluation.seed_groups import IMPLIED_SETTINGS
+from skat_env.evaluation.runs import IMPLIED_SETTINGS
+from skat_env.evaluation.statistics import estimate_over_seeds, student_t
 from skat_training.config import parse_config
 
 DEALS, TRIALS = 100, 1500

@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import multiprocessing
+import pickle
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,18 +14,16 @@ import pytest
 from evaluation_bots import Raises, is_cursed, write_policy
 
 from skat_env import Bot, SkatError, load_bot
-from skat_env.evaluation import BotError, evaluate_deals, evaluate_matches, evaluate_partnership, workers
-from skat_env.evaluation.batches import Batch
+from skat_env.evaluation import BotError, evaluate_deals, evaluate_matches, evaluate_partnership, runner
+from skat_env.evaluation.deals import Deals
 from skat_env.evaluation.players import Player
-from skat_env.evaluation.schedule import DUPLICATE, deal_streams, split
-from skat_env.game.settings import SINGLE_ROUND
 from skat_env.game.tables import Tables
 from skat_env.records import parse_record, read_records
 
 
 @pytest.fixture
 def eager_workers(monkeypatch):
-    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(runner, "WORTH_WORKERS", 0)
 
 
 def seated(record):
@@ -147,21 +146,33 @@ def test_a_worker_gets_the_policy_that_was_loaded_though_its_file_has_changed(tm
     player, views = Player(tmp_path), Tables(50, seed=0).views()
     write_policy(path, seed=1)
     loaded = player.bot.act_batch(views)
-    assert (Player.unpack(player.pack()).bot.act_batch(views) == loaded).all()
+    assert (pickle.loads(pickle.dumps(player)).bot.act_batch(views) == loaded).all()
     assert (load_bot(path).act_batch(views) != loaded).any()
+
+
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_the_runner_streams_each_deals_sample_in_order(ruleset):
+    bots = ["evaluation_bots:Lowest", "heuristic"]
+    streaming = runner.Runner([*map(Player, bots)], seed=2, ruleset=ruleset)
+    measure = streaming.measure
+    batches, results = zip(*streaming.stream([(0, 1)], measure.seatings, Deals.of(20, seed=2)), strict=True)
+    assert [(batch.deals.first, len(batch.deals)) for batch in batches] == [(0, 8), (8, 8), (16, 4)]
+    samples = np.concatenate([measure.samples(measure.outcomes(played.by_seating)) for played in results])
+    for deals in (8, 20):
+        assert samples[:deals].mean() == pytest.approx(evaluate_deals(*bots, deals, 2, ruleset=ruleset).edge)
 
 
 def test_a_small_job_starts_no_workers(monkeypatch):
     clock = itertools.chain([0, 60], itertools.count(60, 0.1))  # The first batch compiles the kernels.
-    monkeypatch.setattr(workers, "time", SimpleNamespace(perf_counter=clock.__next__))
-    monkeypatch.setattr(workers, "Pool", None)
+    monkeypatch.setattr(runner, "time", SimpleNamespace(perf_counter=clock.__next__))
+    monkeypatch.setattr(runner, "Pool", None)
     assert evaluate_deals("heuristic", "random", 5_000, workers=2).deals == 5_000
 
 
 def test_search_bots_get_small_batches_and_fast_bots_large_ones():
-    whole = Batch((0, 1), DUPLICATE, SINGLE_ROUND, 0, 0, deal_streams(0, 2048))
     bots = ("heuristic", Raises(), "pimc:2", "oracle")
-    assert [len(split([Player("random"), Player(bot)], whole)) for bot in bots] == [2, 256, 2048, 2048]
+    runners = [runner.Runner([Player("random"), Player(bot)]) for bot in bots]
+    assert [len(each.split((0, 1), Deals.of(2048, seed=0))) for each in runners] == [2, 256, 2048, 2048]
 
 
 @pytest.mark.parametrize(

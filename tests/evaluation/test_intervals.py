@@ -10,8 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skat_env.evaluation import evaluate_deals, evaluate_matches
-from skat_env.evaluation.intervals import Z, estimate_difference, estimate_mean
-from skat_env.evaluation.ratings import ELO_PER_LOG_ODDS, fit_ratings
+from skat_env.evaluation.statistics import (
+    ELO_PER_LOG_ODDS,
+    Z,
+    estimate_mean,
+    estimate_percentage,
+    fit_elo_ratings,
+)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +34,7 @@ def test_a_win_rate_gets_wilsons_interval(wins, games):
 )
 def test_at_each_end_of_an_edges_interval_tangos_statistic_is_critical(better, worse, deals):
     deal = np.arange(deals)
-    _, low, high = estimate_difference(deal < better, deal >= deals - worse)
+    _, low, high = estimate_percentage(100.0 * (deal < better) - 100.0 * (deal >= deals - worse))
     for edge, critical in ((low / 100, Z), (high / 100, -Z)):
         b = -better - worse + (2 * deals - better + worse) * edge
         likeliest_worse = (math.sqrt(b**2 + 8 * deals * worse * edge * (1 - edge)) - b) / (4 * deals)
@@ -89,14 +94,16 @@ def round_robin(strengths, deals, generator):
     luck, wins = generator.logistic(size=deals), {}
     for first, second in itertools.combinations(range(len(strengths)), 2):
         draws = np.where(generator.random((2, deals)) < 0.8, luck, generator.logistic(size=(2, deals)))
-        wins[first, second] = draws < 0.3 + np.array([[1], [-1]]) * (strengths[first] - strengths[second])
+        wins[first, second] = 0.3 + np.array([1, -1]) * (strengths[first] - strengths[second]) > draws.T
     return wins
 
 
 @pytest.mark.parametrize("deals", [10, 300])
 def test_coverage_of_ratings_on_shared_deals(deals):
     generator, strengths = np.random.default_rng(0), np.array([-2.5, 0, 0.1, 0.5])
-    fits = np.array([fit_ratings(round_robin(strengths, deals, generator), 4, anchor=1) for _ in range(300)])
+    fits = np.array(
+        [fit_elo_ratings(round_robin(strengths, deals, generator), 4, anchor=1) for _ in range(300)]
+    )
     truth = strengths * ELO_PER_LOG_ODDS
     covered = (fits[..., 1] <= truth) & (truth <= fits[..., 2])
     assert 0.93 < covered[:, [0, 2, 3]].mean() < 0.975
@@ -104,6 +111,6 @@ def test_coverage_of_ratings_on_shared_deals(deals):
 
 @pytest.mark.parametrize("deals", [1, 1_000_000])
 def test_a_perfect_score_gets_a_finite_rating(deals):
-    _, rating = fit_ratings({(0, 1): np.repeat([[False], [True]], deals, axis=1)}, 2, anchor=0)
+    _, rating = fit_elo_ratings({(0, 1): np.tile([False, True], (deals, 1))}, 2, anchor=0)
     assert rating.value == pytest.approx(400 * math.log10(deals + 1))
     assert rating.low < rating.value < rating.high < math.inf

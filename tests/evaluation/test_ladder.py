@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skat_env import SkatError, load_bot
-from skat_env.evaluation import BotError, curve_svg, evaluate_deals, pairings, report_html, run_ladder
-from skat_env.evaluation.entrants import thin_out
-from skat_env.evaluation.pairings import decode_pairing
+from skat_env.evaluation import BotError, curve_svg, evaluate_deals, report_html, run_ladder
+from skat_env.evaluation.ladder import _PACKAGE, _code_digest
+from skat_env.evaluation.measures import WinRate
+from skat_env.evaluation.runs import thin_out
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -127,8 +128,8 @@ def test_a_damaged_pairing_is_played_again(tmp_path, damage):
 
 
 def test_the_formats_still_fit_their_fixtures():
-    text = (FIXTURES / "pairing-v1.json").read_text()
-    first, second = decode_pairing(text, json.loads(text)["settings"]).sum(axis=1)
+    pairing = json.loads((FIXTURES / "pairing-v1.json").read_text())
+    first, second = WinRate().decode(pairing, pairing["settings"]["deals"]).sum(axis=0)
     stored = json.loads((FIXTURES / "ladder-v1.json").read_text())
     assert 100 * (first - second) / stored["deals"] == pytest.approx(stored["pairings"][0]["edge"])
     found = run_ladder(["random", "random"], stored["deals"]).to_dict()
@@ -190,12 +191,10 @@ def test_bad_input_names_its_cause(options, cause):
 
 
 def test_an_edit_to_any_source_file_changes_the_key_of_kept_pairings(tmp_path, monkeypatch):
-    package = shutil.copytree(
-        pairings._PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    monkeypatch.setattr(pairings, "_PACKAGE", package)
+    package = shutil.copytree(_PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr("skat_env.evaluation.ladder._PACKAGE", package)
     digests, files = set(), sorted(package.rglob("*.py"))
     for file in files:
         file.write_bytes(file.read_bytes() + b"\n")
-        digests.add(pairings._code_digest.__wrapped__())
+        digests.add(_code_digest.__wrapped__())
     assert len(digests) == len(files) > 100

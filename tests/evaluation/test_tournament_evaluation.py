@@ -9,12 +9,10 @@ import numpy as np
 import pytest
 
 from skat_env.evaluation import evaluate_deals, evaluate_matches, evaluate_response, report_html, run_ladder
-from skat_env.evaluation.edges import deal_edges
-from skat_env.evaluation.intervals import Z, estimate_points
-from skat_env.evaluation.pairings import decode_edges
-from skat_env.evaluation.playing import Duel
-from skat_env.evaluation.ratings import fit_point_ratings
-from skat_env.evaluation.schedule import EACH_SEAT
+from skat_env.evaluation.measures import TournamentPoints
+from skat_env.evaluation.players import Player
+from skat_env.evaluation.runner import Runner
+from skat_env.evaluation.statistics import Z, estimate_points, fit_point_ratings
 from skat_env.records import read_records
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -97,8 +95,9 @@ def test_ratings_are_the_least_squares_fit():
 
 @pytest.fixture(scope="module")
 def real_edges():
-    duel = Duel(["heuristic", "random"], 0, 1, False, None, False, "tournament")
-    return deal_edges(duel.play(EACH_SEAT, 3000).rounds, duel.ruleset)
+    runner = Runner([Player("heuristic"), Player("random")], **TOURNAMENT)
+    ((_, outcomes),) = runner.play_pairs([(0, 1)], 3000)
+    return runner.measure.samples(outcomes)
 
 
 @pytest.mark.parametrize(("deals", "differing", "widest"), [(10, 1, 1.6), (100, 1, 1.15), (200, 0.03, 1.5)])
@@ -130,6 +129,6 @@ def test_the_format_keeps_its_fixtures_keys_and_figures(kind, evaluate):
 
 
 def test_a_kept_pairing_still_fits_its_fixture():
-    text = (FIXTURES / "pairing-tournament-v1.json").read_text()
-    edges = decode_edges(text, json.loads(text)["settings"])
+    pairing = json.loads((FIXTURES / "pairing-tournament-v1.json").read_text())
+    edges = TournamentPoints().decode(pairing, pairing["settings"]["deals"])
     assert edges.mean() == pytest.approx(evaluate_deals("random", "random", len(edges), **TOURNAMENT).edge)

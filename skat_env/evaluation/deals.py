@@ -1,18 +1,23 @@
-"""The deals of a record file, to be played again."""
+"""The cards of an evaluation: dealt from a seed, or read from a record file."""
 
 import os
 from collections import Counter
 from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import numpy as np
 
+from skat_env.engine.chance import Streams
 from skat_env.engine.state import TABLE
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, printable, whole_number
-from skat_env.evaluation.schedule import File
 from skat_env.game import Game
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset, ruleset_of
+from skat_env.game.seeds import derive_seed, random_streams
+from skat_env.game.settings import SINGLE_ROUND, MatchLength
 from skat_env.records import read_records
+
+File: TypeAlias = str | os.PathLike[str]
 
 MAX_RECORDED_DEALS = 1_000_000
 
@@ -33,12 +38,30 @@ class RecordedDeals:
     def ruleset(self) -> Ruleset:
         return ruleset_of(self.tables)
 
-    def starts(self, ruleset: Ruleset) -> Structs:
-        if self.ruleset != ruleset:
-            raise SkatError(
-                f"the deals of {self.source} were read for {self.ruleset.name}, not {ruleset.name}"
-            )
-        return self.tables
+
+@dataclass(frozen=True, eq=False)
+class Deals:
+    """Consecutive deals, numbered from `first`. In matches, each is a sequence of deals."""
+
+    streams: Streams
+    length: MatchLength = SINGLE_ROUND
+    starts: Structs | None = None
+    """A table for each deal, in place of the streams' cards."""
+    first: int = 0
+
+    @classmethod
+    def of(cls, deals: int | RecordedDeals, seed: int, length: MatchLength = SINGLE_ROUND) -> Self:
+        """Deal `i` has the same cards for a seed, whatever the count and the bots."""
+        count, starts = (len(deals), deals.tables) if isinstance(deals, RecordedDeals) else (deals, None)
+        purpose = "deals" if length == SINGLE_ROUND else "matches"
+        return cls(random_streams(derive_seed(seed, "evaluation", purpose), count), length, starts)
+
+    def __len__(self) -> int:
+        return len(self.streams)
+
+    def __getitem__(self, part: slice) -> "Deals":
+        starts = None if self.starts is None else self.starts[part]
+        return Deals(self.streams[part], self.length, starts, self.first + part.start)
 
 
 def read_deals(

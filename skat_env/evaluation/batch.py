@@ -8,19 +8,19 @@ from numpy.typing import NDArray
 
 from skat_env.bots import choose_actions
 from skat_env.engine import many
-from skat_env.engine.chance import Streams
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, printable
+from skat_env.evaluation.deals import Deals
 from skat_env.evaluation.players import Player
 from skat_env.game import Game, outcomes
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset
+from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import derive_seed
-from skat_env.game.settings import MatchLength
 from skat_env.game.tables import Tables, action_array, match_winners
 from skat_env.records import record_line
 
+BOT, OPPONENT, PARTNER = range(3)
 Seating: TypeAlias = tuple[int, int, int]
 """The role in each place, from the first declarer or forehand on. A role indexes a batch's `cast`."""
 
@@ -55,20 +55,25 @@ class BotError(SkatError):
 class Batch(NamedTuple):
     cast: tuple[int, ...]  # The player in each role.
     seatings: tuple[Seating, ...]
-    length: MatchLength
+    deals: Deals
     seed: int
-    first_deal: int
-    streams: Streams  # One for each deal.
-    is_recorded: bool = False
-    ruleset: Ruleset = DEFAULT_RULESET
-    starts: Structs | None = None  # A table for each deal, in place of the streams' cards.
+    ruleset: Ruleset
+    is_recorded: bool
 
 
-class BatchResult(NamedTuple):
+class Played(NamedTuple):
     rounds: Structs  # ROUND, ordered by deal, seating and round.
-    win_shares: NDArray[np.float64]  # [deal, seating]: role 0's share of the match.
+    win_shares: NDArray[np.float64]  # [deal, seating]: the bot's share of the match.
     scores: NDArray[np.int32]  # [deal, seating, place]: the final scores.
-    records: list[str]  # A line for each round, if the batch is recorded.
+
+    @property
+    def by_seating(self) -> Structs:
+        """[deal, seating]: the rounds, where each deal was one round."""
+        return self.rounds.reshape(self.win_shares.shape)
+
+
+BatchResult: TypeAlias = tuple[Played, list[str]]
+"""With a line for each round, if the batch is recorded."""
 
 
 def play_batch(players: Sequence[Player], batch: Batch) -> BatchResult:
@@ -83,14 +88,14 @@ class _BatchPlay:
         self.batch = batch
         self.cast = [players[index] for index in batch.cast]
         for role, player in enumerate(self.cast):
-            player.restart(derive_seed(batch.seed, "evaluation", "bots", role, batch.first_deal))
-        self.shape = (len(batch.streams), len(batch.seatings))
-        if batch.starts is None:
-            streams = batch.streams.repeat(len(batch.seatings))
-            self.tables = Tables.from_streams(streams, batch.length, batch.ruleset)
+            player.restart(derive_seed(batch.seed, "evaluation", "bots", role, batch.deals.first))
+        self.shape = (len(batch.deals), len(batch.seatings))
+        if batch.deals.starts is None:
+            streams = batch.deals.streams.repeat(len(batch.seatings))
+            self.tables = Tables.from_streams(streams, batch.deals.length, batch.ruleset)
         else:
-            self.tables = Tables.from_structs(batch.starts.repeat(len(batch.seatings)))
-        first = self.tables.leader if batch.ruleset.has_auction else self.tables.declarer
+            self.tables = Tables.from_structs(batch.deals.starts.repeat(len(batch.seatings)))
+        first = np.where(self.tables.declarer == NOBODY, self.tables.leader, self.tables.declarer)
         self.seat_at = (first[:, None] + np.arange(NUM_SEATS)) % NUM_SEATS
         self.roles = np.empty_like(self.seat_at)
         np.put_along_axis(self.roles, self.seat_at, np.tile(batch.seatings, (self.shape[0], 1)), axis=1)
@@ -137,7 +142,7 @@ class _BatchPlay:
 
     def _blame(self, row: int, fault: str) -> BotError:
         seat = self.tables.to_move[row]
-        culprit, deal = self.cast[self.roles[row, seat]], self.batch.first_deal + row // self.shape[1]
+        culprit, deal = self.cast[self.roles[row, seat]], self.batch.deals.first + row // self.shape[1]
         message = f"{culprit.label}, in seat {seat} of deal {deal}, {fault}; this record is for skat replay:"
         return BotError(printable(" ".join(message.split())), self._record(self.tables.game(row), row))
 
@@ -145,13 +150,13 @@ class _BatchPlay:
         deal, seating = divmod(row, self.shape[1])
         players = [self.cast[role].label for role in self.roles[row]]
         return record_line(
-            game, players=players, seed=self.batch.seed, deal=self.batch.first_deal + deal, seating=seating
+            game, players=players, seed=self.batch.seed, deal=self.batch.deals.first + deal, seating=seating
         )
 
     def _result(self, rows: Ints, finished: Structs) -> BatchResult:
         rounds = np.empty(len(rows), ROUND)
         rounds["deal"], rounds["seating"] = np.divmod(rows, self.shape[1])
-        rounds["deal"] += self.batch.first_deal
+        rounds["deal"] += self.batch.deals.first
         found = outcomes(finished)
         declarer, seat_at = found["declarer"], self.seat_at[rows]
         rounds["declarer_role"] = np.where(declarer == NOBODY, NOBODY, self.roles[rows, declarer])
@@ -163,10 +168,8 @@ class _BatchPlay:
         for field in ("contract", "value", "is_hand", "announcement"):
             rounds[field] = found[field]
         won = match_winners(self.tables.structs)
-        shares = (won & (self.roles == 0)).sum(axis=1) / won.sum(axis=1)
+        shares = (won & (self.roles == BOT)).sum(axis=1) / won.sum(axis=1)
         scores = np.take_along_axis(self.tables.structs["public"]["scores"], self.seat_at, axis=1)
         recorded = zip(finished, rows, strict=True) if self.batch.is_recorded else ()
         records = [self._record(Game.from_struct(table), row) for table, row in recorded]
-        return BatchResult(
-            rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS), records
-        )
+        return Played(rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS)), records
