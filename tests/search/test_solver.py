@@ -183,7 +183,8 @@ def test_solving_changes_nothing():
         (lambda: solve_position(["CA", "CK"], "grand"), "list of 3 hands"),
         (lambda: solve_position(["CA", "CK", "C7 C8"], "grand"), "one size"),
         (lambda: solve_position(["CA", "CK", "ac"], "grand"), "duplicate card: CA"),
-        (lambda: solve_position(["CA", "CK", "C7"], "null"), "unknown contract"),
+        (lambda: solve_position(["CA", "CK", "C7"], "null"), "belongs to the ruleset tournament"),
+        (lambda: solve_position(["CA", "CK", "C7"], "ramsch"), "unknown contract"),
         (lambda: solve_position(["CA", "CK", "C7"], "grand", leader=3), "leader must be"),
     ],
 )
