@@ -100,7 +100,7 @@ def _most_rounds(rules: "Ruleset", target: int | None, deals: int | None) -> int
     """Only `--deals` may end a match before its target."""
     from skat_env.game.settings import MAX_ROUNDS, MAX_TARGET, MatchLength
 
-    if rules.has_auction and target is not None:
+    if rules.plays_lists and target is not None:
         raise SkatError("a tournament list has no target; set its length with --deals")
     if deals is not None:
         return whole_number("--deals", deals, 1, MAX_ROUNDS)

@@ -65,8 +65,8 @@ class TerminalTable:
         say(f"The record goes to {printable(str(path))}.")
 
     def play(self) -> None:
-        has_auction = self._match.ruleset.has_auction
-        calls = "bids as 18, y or p, a game as grand hand or null ouvert, and " if has_auction else ""
+        ruleset = self._match.ruleset
+        calls = "bids as 18, y or p, a game as grand hand or null ouvert, and " if ruleset.has_auction else ""
         say(f"Type {calls}cards as CJ, jc or H10. Type hint for a hint, or help.")
         try:
             while not self._match.is_over:
@@ -74,9 +74,9 @@ class TerminalTable:
         except EOFError:
             say("Stopped before the end.")
             return
-        if (game := self._match.game).in_match:
+        if self._match.game.in_match:
             winners = " and ".join(self._narrator.names[seat] for seat in self._match.winners)
-            say(f"The {'list' if game.target is None else 'match'} goes to: {winners}.")
+            say(f"The {'list' if ruleset.plays_lists else 'match'} goes to: {winners}.")
         self._offer_to_save()
 
     def _play_round(self, game: Game) -> None:

@@ -165,13 +165,8 @@ def _replay(game: Game, actions: list[int]) -> Game:
     return game
 
 
-def _match_argument(ruleset: Ruleset) -> str:
-    """The argument that makes a round part of a match. A tournament list has a length, and no target."""
-    return "max_rounds" if ruleset.has_auction else "target"
-
-
 def _length(ruleset: Ruleset, target: int | None, max_rounds: int | None) -> MatchLength:
-    if target is not None or (max_rounds is not None and _match_argument(ruleset) == "max_rounds"):
+    if target is not None or (ruleset.plays_lists and max_rounds is not None):
         return episode_length("match", target, max_rounds, ruleset)
     if max_rounds not in (None, SINGLE_ROUND.max_rounds):
         raise SkatError("max_rounds belongs to a match, so give its target too")
@@ -190,6 +185,6 @@ def _earlier_scores(scores: Any, game: Game, length: MatchLength) -> list[int]:
         if earlier[seat] < 0 and not may_be_negative:
             raise SkatError(f"seat {seat}'s score must include the {earned} points taken in this round")
     if length == SINGLE_ROUND and any(earlier):
-        argument = _match_argument(game.ruleset)
+        argument = "max_rounds" if game.ruleset.plays_lists else "target"
         raise SkatError(f"scores from earlier rounds belong to a match, so give its {argument} too")
     return earlier

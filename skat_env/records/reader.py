@@ -114,9 +114,14 @@ def _existing(path: str | os.PathLike[str]) -> Path:
 
 
 def _numbered_lines(path: Path) -> Iterator[tuple[int, Line]]:
-    """Each line with the number of games up to it, so that a title shifts no game's number."""
+    """A line for each record or stray text, with the number of games up to it. A title is no game."""
     count = 0
-    for line in _record_texts(read_lines(path)):
+    for line in without_client_messages(_with_json_joined(read_lines(path))):
+        if line.fault is None:
+            if line.text in ("[", "]") or line.text.startswith(_COMMENTS):
+                continue
+            text = _unframed(line.text)
+            line = Line(line.number, text, _encoding_fault(text))
         count += _is_game(line)
         yield count, line
 
@@ -155,16 +160,6 @@ def _warn_of_damage(skip: Skip) -> None:
     if skip.reason == DAMAGED:
         # `warnings.warn` would keep every message, so memory would grow with the file.
         warnings.warn_explicit(str(skip), DamagedRecordWarning, "<skat_env.records>", skip.line)
-
-
-def _record_texts(lines: Iterable[Line]) -> Iterator[Line]:
-    """One line for each record or stray text, without comments, list brackets and a client's messages."""
-    for line in without_client_messages(_with_json_joined(lines)):
-        if line.fault is not None:
-            yield line
-        elif line.text not in ("[", "]") and not line.text.startswith(_COMMENTS):
-            text = _unframed(line.text)
-            yield Line(line.number, text, _encoding_fault(text))
 
 
 def _unframed(text: str) -> str:

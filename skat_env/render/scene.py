@@ -96,7 +96,7 @@ class Scene(NamedTuple):
     def heading(self) -> str:
         facts = self.facts
         number = f"{facts.round_index + 1} of {facts.max_rounds}"
-        if not facts.ruleset.has_auction:
+        if not facts.ruleset.plays_lists:
             return f"Round {number}, match to {facts.target}" if facts.in_match else "Single round"
         deal = f"Deal {number}" if facts.in_match else "Single deal"
         return f"{deal}, bid {facts.bid}" if facts.bid else deal
@@ -135,7 +135,7 @@ class Scene(NamedTuple):
         winners = [self.names[seat] for seat in members_of(single.match_winners(table))]
         if not self.facts.in_match or not winners:
             return ""
-        whole = "list" if self.facts.target is None else "match"
+        whole = "list" if self.facts.ruleset.plays_lists else "match"
         return f"; {' and '.join(winners)} {'wins' if len(winners) == 1 else 'share'} the {whole}"
 
 
