@@ -3,16 +3,15 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from skat_env.cli.common import prints_to_stderr
-from skat_env.cli.outputs import check_outputs, deliver
+from skat_env.cli.outputs import check_outputs, deliver, file_option
 from skat_env.errors import SkatError, one_of, printable
-from skat_env.files import names_a_format, user_path, write_atomically
+from skat_env.files import names_a_format, write_atomically
 
-Output = TypeVar("Output", Path, Path | None)
 BotName = Annotated[str, typer.Argument(help="A bot's name, a policy file, a run folder or module:factory.")]
 XAxis = Annotated[
     str | None, typer.Option(help="Of the curve: deals, iteration or seconds. [default: deals]")
@@ -32,7 +31,7 @@ Sample = Annotated[
     bool, typer.Option("--sample", help="Policies draw their actions, and do not take the best.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Write CSV too; - prints it alone.")]
+Csv = Annotated[Path | None, file_option("Write CSV too; - prints it alone.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -57,15 +56,10 @@ def evaluate(
     sample: Sample = False,
     as_json: Json = False,
     csv: Csv = None,
-    record: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Add every round to this record file.")
-    ] = None,
+    record: Annotated[Path | None, file_option("Add every round to this record file.")] = None,
     ruleset: RulesetName = None,
     source: Annotated[
-        Path | None,
-        typer.Option(
-            "--from", metavar="FILE", help="Play this record file's deals: all, or the first --deals."
-        ),
+        Path | None, file_option("Play this record file's deals: all, or the first --deals.", "--from")
     ] = None,
 ) -> None:
     """Measure BOT against OPPONENT, with 95% intervals."""
@@ -73,13 +67,10 @@ def evaluate(
         if matches is not None and value is not None:
             raise SkatError(f"--matches cannot go with {flag}; leave one out")
     from skat_env import evaluation
-    from skat_env.evaluation.results import Result
     from skat_env.evaluation.text import print_result
 
-    csv, record, source = _at_home(csv), _at_home(record), _at_home(source)
-    options: dict[str, Any] = {"seed": seed, "workers": workers, "sample": sample, "ruleset": ruleset}
-    options |= {"record": record, "progress": True}
-    result: Result[Any]
+    options: dict[str, Any] = _options(seed, workers, sample, ruleset) | {"record": record}
+    result: Any
     with prints_to_stderr():
         bots = [bot, opponent] if partner is None else [bot, opponent, partner]
         check_outputs([source, *_files_of(*bots)], as_json, csv=csv, jsonl=record)
@@ -100,8 +91,7 @@ def ladder(
     bots: Annotated[list[str], typer.Argument(help="Bots. A run folder stands for its checkpoints.")],
     deals: Annotated[int, typer.Option(help="Duplicate deals for each pairing.")] = 2000,
     out: Annotated[
-        Path,
-        typer.Option(metavar="PATH", help="The HTML report, or its folder. Pairings are kept beside it."),
+        Path, file_option("The HTML report, or its folder. Pairings are kept beside it.", metavar="PATH")
     ] = Path("ladder.html"),
     anchor: Annotated[
         str | None, typer.Option(metavar="BOT", help="The bot rated 0. [default: heuristic, or the first]")
@@ -109,9 +99,7 @@ def ladder(
     checkpoints: Annotated[
         int | None, typer.Option(help="The most to take from each run, the newest included. [default: 8]")
     ] = None,
-    curve: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the learning curve as SVG.")
-    ] = None,
+    curve: Annotated[Path | None, file_option("Write the learning curve as SVG.")] = None,
     x_axis: XAxis = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Play the kept pairings again.")] = False,
     seed: Seed = 0,
@@ -123,34 +111,19 @@ def ladder(
 ) -> None:
     """Play every bot against every other, rate them, and write a report."""
     from skat_env import evaluation
-    from skat_env.evaluation.runs import AXES
     from skat_env.evaluation.text import print_ladder
 
-    axis = one_of("--x-axis", "deals" if x_axis is None else x_axis, AXES)
-    out, csv, curve = _at_home(out), _at_home(csv), _at_home(curve)
+    axis = _axis(x_axis)
     if out == Path("-"):
         raise SkatError("only --csv can be printed with -; give --out a file or a folder")
     report = out if names_a_format(out) and not out.is_dir() else out / "ladder.html"
     kept, suffix = report.with_suffix(".pairings"), "htm" if report.suffix.lower() == ".htm" else "html"
-    with (
-        prints_to_stderr(),
-        _if_stopped(f"Finished pairings are in {kept}; the same command goes on from there."),
-    ):
+    options = _options(seed, workers, sample, ruleset)
+    options |= {"checkpoints": checkpoints, "needs_curve": bool(curve or x_axis)}
+    going_on = f"Finished pairings are in {kept}; the same command goes on from there."
+    with prints_to_stderr(), _if_stopped(going_on):
         check_outputs(_files_of(*bots), as_json, csv=csv, svg=curve, **{suffix: report})
-        result = evaluation.run_ladder(
-            bots,
-            deals,
-            seed,
-            workers,
-            anchor=anchor,
-            checkpoints=checkpoints,
-            keep=kept,
-            fresh=fresh,
-            needs_curve=bool(curve or x_axis),
-            sample=sample,
-            progress=True,
-            ruleset=ruleset,
-        )
+        result = evaluation.run_ladder(bots, deals, anchor=anchor, keep=kept, fresh=fresh, **options)
     write_atomically(report, evaluation.report_html(result, axis))
     if curve is not None:
         write_atomically(curve, evaluation.curve_svg(result, axis))
@@ -167,9 +140,7 @@ def compare(
     checkpoints: Annotated[
         int | None, typer.Option(help="The most points on a curve, its end included. [default: 6]")
     ] = None,
-    curve: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The learning curves. [default: compare.svg]")
-    ] = None,
+    curve: Annotated[Path | None, file_option("The learning curves. [default: compare.svg]")] = None,
     x_axis: XAxis = None,
     seed: Seed = 0,
     workers: Workers = None,
@@ -180,26 +151,16 @@ def compare(
 ) -> None:
     """Compare settings over their training seeds, and draw their learning curves."""
     from skat_env.evaluation.comparison import compare_runs
-    from skat_env.evaluation.runs import AXES, runs_of
+    from skat_env.evaluation.runs import runs_of
     from skat_env.evaluation.text import print_comparison
 
-    axis = one_of("--x-axis", "deals" if x_axis is None else x_axis, AXES)
-    csv, picture = _at_home(csv), _at_home(curve or Path("compare.svg"))
+    axis, picture = _axis(x_axis), curve or Path("compare.svg")
+    options = _options(seed, workers, sample, ruleset)
+    options |= {"checkpoints": checkpoints, "needs_curve": bool(curve or x_axis)}
     with prints_to_stderr():
         runs = [run for group in groups for run in runs_of(group)]
         check_outputs(_files_of(against, *runs), as_json, csv=csv, svg=picture)
-        result = compare_runs(
-            groups,
-            against,
-            deals,
-            seed,
-            workers,
-            checkpoints=checkpoints,
-            needs_curve=bool(curve or x_axis),
-            sample=sample,
-            progress=True,
-            ruleset=ruleset,
-        )
+        result = compare_runs(groups, against, deals, **options)
     if has_curve := any(group.curve for group in result.rows):
         write_atomically(picture, result.curve_svg(axis))
     deliver(result, print_comparison, as_json, csv)
@@ -211,7 +172,7 @@ def compare(
 
 def selfplay(
     bot: BotName,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The new record file.")],
+    out: Annotated[Path, file_option("The new record file.")],
     deals: Annotated[int, typer.Option(help="Each gives one round.")] = 1000,
     seed: Seed = 0,
     workers: Workers = None,
@@ -221,11 +182,15 @@ def selfplay(
     """Record BOT's play in all three seats, on deals that no evaluation uses."""
     from skat_env.evaluation import self_play
 
-    out = _at_home(out)
     with prints_to_stderr(), _if_stopped(f"Finished rounds are in {out}."):
         check_outputs(_files_of(bot), jsonl=out)
-        self_play(bot, out, deals, seed, workers, sample=sample, progress=True, ruleset=ruleset)
+        self_play(bot, out, deals, **_options(seed, workers, sample, ruleset))
     typer.echo(printable(f"Wrote {deals:,} round{'s' * (deals > 1)} to {out}"))
+
+
+def _options(seed: int, workers: int | None, sample: bool, ruleset: str | None) -> dict[str, Any]:
+    """What every kind of evaluation takes."""
+    return {"seed": seed, "workers": workers, "sample": sample, "ruleset": ruleset, "progress": True}
 
 
 def _recorded_deals(source: Path, deals: int | None, bots: list[str], ruleset: str | None) -> Any:
@@ -241,9 +206,10 @@ def _recorded_deals(source: Path, deals: int | None, bots: list[str], ruleset: s
     return recorded
 
 
-def _at_home(path: Output) -> Output:
-    """A shell leaves the ~ of `--csv=~/edge.csv` as it is."""
-    return path if path is None else user_path(path)
+def _axis(x_axis: str | None) -> str:
+    from skat_env.evaluation.runs import AXES
+
+    return one_of("--x-axis", "deals" if x_axis is None else x_axis, AXES)
 
 
 def _files_of(*bots: Any) -> list[Path]:

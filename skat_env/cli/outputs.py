@@ -10,9 +10,16 @@ import typer
 
 from skat_env.cli.common import refuse_replacing
 from skat_env.errors import SkatError
-from skat_env.files import names_a_format, write_atomically
+from skat_env.files import names_a_format, user_path, write_atomically
 
 _STANDARD_OUTPUT = Path("-")
+
+
+def file_option(description: str, *flags: str, metavar: str = "FILE") -> Any:
+    """A shell leaves the ~ of `--csv=~/edge.csv` as it is, so this option expands it."""
+    return typer.Option(
+        *flags, metavar=metavar, help=description, callback=lambda path: path and user_path(path)
+    )
 
 
 def check_outputs(inputs: Iterable[Path | None], as_json: bool = False, **by_suffix: Path | None) -> None:

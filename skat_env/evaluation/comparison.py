@@ -1,6 +1,5 @@
 """`compare_runs`: groups of training runs, one for each setting, against one opponent on the same deals."""
 
-import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from skat_env.evaluation.players import Player, label
 from skat_env.evaluation.report import learning_curves
 from skat_env.evaluation.results import csv_text, format_header
 from skat_env.evaluation.runner import MAX_PAIRING_DEALS, Runner, check_total
-from skat_env.evaluation.runs import AXES, BASELINE, TrainingProgress, checkpoint_of, run_folder
+from skat_env.evaluation.runs import AXES, TrainingProgress
 from skat_env.evaluation.statistics import Estimate, estimate_over_seeds
 from skat_env.game.rulesets import Ruleset, RulesetLike
 
@@ -63,17 +62,7 @@ class Comparison:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [
-            _row(group)
-            | {
-                "runs": [{"name": name, **edge.fields("edge")} for name, edge in group.runs.items()],
-                "curve": [
-                    {axis: getattr(at, axis) for axis in AXES} | edge.fields("edge")
-                    for at, edge in group.curve
-                ],
-            }
-            for group in self.rows
-        ]
+        rows = [_row(group) | _details(group) for group in self.rows]
         return {**self._settings(), "warnings": self.warnings, "rows": rows}
 
     def to_csv(self) -> str:
@@ -109,9 +98,16 @@ def _row(group: Group) -> dict[str, Any]:
     }
 
 
+def _details(group: Group) -> dict[str, Any]:
+    return {
+        "runs": [{"name": name, **edge.fields("edge")} for name, edge in group.runs.items()],
+        "curve": [{key: getattr(at, key) for key in AXES} | edge.fields("edge") for at, edge in group.curve],
+    }
+
+
 def compare_runs(
     groups: Sequence[BotSpec],
-    against: BotSpec = BASELINE,
+    against: BotSpec = runs.BASELINE,
     deals: int = 2_000,
     seed: int = 0,
     workers: int | None = 1,
@@ -133,7 +129,7 @@ def compare_runs(
     members = [runs.runs_of(group) for group in groups]
     if not 1 <= sum(map(len, members)) <= MAX_RUNS:
         raise SkatError(f"a comparison takes from 1 to {MAX_RUNS} runs, not {sum(map(len, members))}")
-    checkpoints = runs.checkpoint_count(checkpoints, _CURVE_POINTS, any(map(run_folder, groups)))
+    checkpoints = runs.checkpoint_count(checkpoints, _CURVE_POINTS, any(map(runs.run_folder, groups)))
     opponent = Player(against, sample=sample)
     stages = [_stages(seeds, checkpoints, sample) for seeds in members]
     players = [opponent, *(player for group in stages for stage in group for player in stage)]
@@ -142,9 +138,8 @@ def compare_runs(
     if needs_curve and not any(_progress(stage) for group in stages for stage in group):
         raise SkatError(runs.NO_CURVE)
 
-    measure, pairs = runner.measure, [(index, 0) for index in range(1, len(players))]
-    with contextlib.closing(runner.play_pairs(pairs, deals)) as played:
-        edges = {players[bot]: measure.samples(outcomes) for (bot, _), outcomes in played}
+    measure, played = runner.measure, runner.play_pairs([(bot, 0) for bot in range(1, len(players))], deals)
+    edges = {players[bot]: measure.samples(outcomes) for (bot, _), outcomes in played.items()}
 
     rows: list[Group] = []
     bound, first = measure.bound, np.array([edges[player] for player in stages[0][-1]])
@@ -168,8 +163,8 @@ def _stages(seeds: list[BotSpec], most: int, sample: bool) -> list[list[Player]]
     """[stage, run]: the policies that the runs have kept of the same iterations, and last the newest."""
     ends = [Player(run, sample=sample) for run in seeds]
     runs.check_seeds(ends)
-    kept = [runs.kept_policies(folder) if (folder := run_folder(run)) else {} for run in seeds]
-    reached = min((at.iteration if (at := checkpoint_of(end)) else 0) for end in ends)
+    kept = [runs.kept_policies(folder) if (folder := runs.run_folder(run)) else {} for run in seeds]
+    reached = min((at.iteration if (at := runs.checkpoint_of(end)) else 0) for end in ends)
     shared = sorted(at for at in kept[0] if at < reached and all(at in files for files in kept))
     earlier = [shared[index] for index in runs.thin_out(len(shared) + 1, most)[:-1]]
     return [*([Player(files[at], sample=sample) for files in kept] for at in earlier), ends]
@@ -177,7 +172,7 @@ def _stages(seeds: list[BotSpec], most: int, sample: bool) -> list[list[Player]]
 
 def _progress(stage: list[Player]) -> TrainingProgress | None:
     """How far these policies were trained, on average, if each says so."""
-    found = [at for player in stage if (at := checkpoint_of(player))]
+    found = [at for player in stage if (at := runs.checkpoint_of(player))]
     if len(found) < len(stage):
         return None
     return TrainingProgress(found[0].run, *np.mean([at[1:] for at in found], axis=0).tolist())

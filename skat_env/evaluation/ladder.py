@@ -21,7 +21,7 @@ from skat_env.evaluation.measures import Measure, Outcomes, measure_of
 from skat_env.evaluation.players import Player, label
 from skat_env.evaluation.results import csv_text, format_header
 from skat_env.evaluation.runner import MAX_PAIRING_DEALS, Runner, check_total
-from skat_env.evaluation.runs import BASELINE, TrainingProgress, checkpoint_of
+from skat_env.evaluation.runs import TrainingProgress
 from skat_env.evaluation.statistics import Estimate, Pair
 from skat_env.files import read_text, user_path, write_atomically
 from skat_env.game.rulesets import Ruleset, RulesetLike
@@ -80,23 +80,28 @@ class Ladder:
             f"Ratings and edges are over {self.anchor_label}{unit}."
         )
 
+    def cells(self, standing: Standing) -> list[str]:
+        """A table's row: the rating and the edge over the anchor, each followed by its interval."""
+        edge, cells = self.edge(standing.name, self.anchor), []
+        for estimate, decimals in ((standing.rating, self.measure.rating_decimals), (edge, 1)):
+            interval = "anchor" if standing.name == self.anchor else estimate.interval(decimals)
+            cells += [f"{estimate.value:+.{decimals}f}", interval]
+        return cells
+
     def to_dict(self) -> dict[str, Any]:
-        settings = {"deals": self.deals, "seed": self.seed, "sample": self.sample, "anchor": self.anchor}
         pairings = [
             {"bot": bot, "opponent": opponent, **edge.fields("edge")}
             for (bot, opponent), edge in self.pairings.items()
         ]
-        return {
-            **format_header("skat-ladder", self.ruleset),
-            **settings,
-            "bots": self._rows(),
-            "pairings": pairings,
-        }
+        return self._settings() | {"bots": self._rows(), "pairings": pairings}
 
     def to_csv(self) -> str:
         """One row for each bot."""
-        shared = {key: value for key, value in self.to_dict().items() if not isinstance(value, list)}
-        return csv_text([row | shared for row in self._rows()])
+        return csv_text([row | self._settings() for row in self._rows()])
+
+    def _settings(self) -> dict[str, Any]:
+        settings = {"deals": self.deals, "seed": self.seed, "sample": self.sample, "anchor": self.anchor}
+        return format_header("skat-ladder", self.ruleset) | settings
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
@@ -138,11 +143,11 @@ def run_ladder(
         raise SkatError("fresh has no effect without keep, as no pairing is kept; leave it out")
     players = _entrants(bots, checkpoints, sample)
     runner = Runner(players, seed, workers, sample, progress, ruleset)
-    if needs_curve and not any(map(checkpoint_of, players)):
+    if needs_curve and not any(map(runs.checkpoint_of, players)):
         raise SkatError(runs.NO_CURVE)
     measure, names = runner.measure, [player.name for player in players]
     if anchor is None:
-        anchor = next((name for name in names if name.strip().lower() == BASELINE), names[0])
+        anchor = next((name for name in names if name.strip().lower() == runs.BASELINE), names[0])
     anchor = one_of("anchor", os.fspath(anchor) if isinstance(anchor, os.PathLike) else anchor, names)
     pair_up = itertools.combinations if measure.is_symmetric else itertools.permutations
     pairs = list(pair_up(range(len(players)), 2))
@@ -151,16 +156,11 @@ def run_ladder(
     store = _PairingStore(None if keep is None else user_path(keep), runner, deals)
     found = {pair: kept for pair in pairs if not fresh and (kept := store.load(pair)) is not None}
     reused = len(found)
-    with contextlib.closing(
-        runner.play_pairs([pair for pair in pairs if pair not in found], deals)
-    ) as played:
-        for pair, outcomes in played:
-            found[pair] = outcomes
-            store.save(pair, outcomes)
+    found |= runner.play_pairs([pair for pair in pairs if pair not in found], deals, store.save)
 
     ratings = _ratings({pair: found[pair] for pair in pairs}, players, names.index(anchor), measure)
     standings = [
-        Standing(player.name, player.cheats, rating, checkpoint_of(player))
+        Standing(player.name, player.cheats, rating, runs.checkpoint_of(player))
         for player, rating in zip(players, ratings, strict=True)
     ]
     standings.sort(key=lambda standing: -standing.rating.value)
@@ -173,7 +173,7 @@ def _ratings(
 ) -> list[Estimate]:
     """A bot that is there twice is fitted once, since its copy's games are no new evidence."""
     keys: list[object] = [player.likeness for player in players]
-    if len(set(keys)) == 1:  # A bot against only itself shows how far luck goes.
+    if len(set(keys)) == 1:  # Unless it is the only bot, as then there would be nothing to fit.
         keys = [*range(len(players))]
     distinct = [*dict.fromkeys(keys)]
     places = {keys.index(key): place for place, key in enumerate(distinct)}
@@ -196,7 +196,7 @@ def _entrants(specs: Sequence[BotSpec], checkpoints: int | None, sample: bool) -
             players += _run_players(run, _run_name(run, folders), most, sample)
         _check_count(len(players))
     if len(specs) == 1 and folders[0]:
-        players.append(Player(BASELINE))
+        players.append(Player(runs.BASELINE))
     if len(players) < 2:
         raise SkatError("a ladder needs two bots or more, or a run folder")
     times_seen: Counter[str] = Counter()
@@ -226,7 +226,7 @@ def _run_players(run: Path, name: str, most: int, sample: bool) -> list[Player]:
     files = runs.kept_policies(run)
     if not files or (run / RUN_POLICY).is_file():
         newest = Player(run, sample=sample)
-        if (checkpoint := checkpoint_of(newest)) is not None:
+        if (checkpoint := runs.checkpoint_of(newest)) is not None:
             files.setdefault(int(checkpoint.iteration), run)
         elif not files:
             return [newest]

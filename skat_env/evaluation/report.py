@@ -66,14 +66,11 @@ def _chart(ladder: Ladder, x_axis: str, what: str, unit: str, figure: Callable[[
 
 
 def _rating_row(ladder: Ladder, rank: int, standing: Standing) -> str:
-    cells = '<td>0</td><td class="interval">anchor</td><td></td><td></td>'
-    if standing.name != ladder.anchor:
-        edge = ladder.edge(standing.name, ladder.anchor)
-        cells = "".join(
-            f'<td>{estimate.value:+.{decimals}f}</td><td class="interval">{estimate.interval(decimals)}</td>'
-            for estimate, decimals in ((standing.rating, ladder.measure.rating_decimals), (edge, 1))
-        )
-    return _row(rank, standing, cells)
+    if standing.name == ladder.anchor:
+        return _row(rank, standing, '<td>0</td><td class="interval">anchor</td><td></td><td></td>')
+    return _row(
+        rank, standing, ('<td>{}</td><td class="interval">{}</td>' * 2).format(*ladder.cells(standing))
+    )
 
 
 def _edge_row(ladder: Ladder, rank: int, standing: Standing) -> str:

@@ -1,6 +1,7 @@
 """`Runner`: cuts deals into batches and plays them in order, here or in worker processes."""
 
 import contextlib
+import itertools
 import os
 import pickle
 import time
@@ -78,13 +79,17 @@ class Runner:
         with contextlib.closing(self.stream([cast], seatings, deals, record)) as stream:
             return Played(*map(np.concatenate, zip(*(played for _, played in stream), strict=True)))
 
-    def play_pairs(self, pairs: Sequence[Pair], deals: int) -> Generator[tuple[Pair, Outcomes], None, None]:
-        """Play each pair as `evaluate_deals` does, and yield its outcomes as soon as it ends."""
-        whole = Deals.of(deals, self.seed)
+    def play_pairs(
+        self, pairs: Sequence[Pair], deals: int, save: Callable[[Pair, Outcomes], None] = lambda *_: None
+    ) -> dict[Pair, Outcomes]:
+        """Play each pair as `evaluate_deals` does, and `save` its outcomes as soon as it ends."""
+        whole, found = Deals.of(deals, self.seed), {}
         with contextlib.closing(self.stream(pairs, self.measure.seatings, whole)) as stream:
             for pair in pairs:
-                parts = [self.measure.outcomes(next(stream)[1].by_seating) for _ in self.split(pair, whole)]
-                yield pair, np.concatenate(parts)
+                own = itertools.islice(stream, len(self.split(pair, whole)))
+                found[pair] = np.concatenate([self.measure.outcomes(played.by_seating) for _, played in own])
+                save(pair, found[pair])
+        return found
 
     def split(self, cast: tuple[int, ...], deals: Deals) -> list[Deals]:
         """Batches of the size that the slowest kind of bot wants."""

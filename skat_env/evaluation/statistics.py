@@ -166,13 +166,13 @@ def fit_elo_ratings(pairings: Mapping[Pair, NDArray[np.bool_]], count: int, anch
     return [Estimate(*row) for row in table.tolist()]
 
 
-def fit_point_ratings(edges: Mapping[Pair, Floats], count: int, anchor: int) -> list[Estimate]:
+def fit_point_ratings(pairings: Mapping[Pair, Floats], count: int, anchor: int) -> list[Estimate]:
     """The least-squares fit of `rating[i] - rating[j]` to the edge of each `i` over two of each `j`.
 
     The fit is linear, so each deal gives one sample of each rating.
     """
-    by_deal = np.zeros((count, len(next(iter(edges.values())))))
-    for (bot, opponent), samples in edges.items():
+    by_deal = np.zeros((count, len(next(iter(pairings.values())))))
+    for (bot, opponent), samples in pairings.items():
         by_deal[bot] += samples
         by_deal[opponent] -= samples
     ratings = (by_deal - by_deal[anchor]) / (2 * count)

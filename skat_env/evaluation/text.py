@@ -12,22 +12,14 @@ from skat_env.evaluation.comparison import Comparison
 from skat_env.evaluation.ladder import Ladder
 from skat_env.evaluation.measures import measure_of
 from skat_env.evaluation.players import label
-from skat_env.evaluation.results import (
-    AnyDealResult,
-    DealResult,
-    MatchWins,
-    PartnerResult,
-    PointsResult,
-    Result,
-    RoleGains,
-)
+from skat_env.evaluation.results import DealResult, MatchWins, PartnerResult, PointsResult, Result, RoleGains
 from skat_env.evaluation.statistics import Estimate
 
 
 def print_result(result: Result[Any]) -> None:
     console = _console()
     bot, opponent = _label(result, result.bot), _label(result, result.opponent)
-    for index, line in enumerate(_headlines(result, bot, opponent)):
+    for index, line in enumerate(_headlines(result)):
         console.print(line, style="bold" if index == 1 else None, soft_wrap=True)
     titles = {
         "declarer": f"Declaring: {bot}",
@@ -52,12 +44,13 @@ def print_result(result: Result[Any]) -> None:
 def print_responses(best: Result[Any], others: Iterable[Result[Any]]) -> None:
     print_result(best)
     for other in others:
-        played, gain, *_ = _headlines(other, _label(other, other.bot), _label(other, other.opponent))
+        played, gain, *_ = _headlines(other)
         _console().print(f"\nAlso tried: {played}\n{gain}", soft_wrap=True)
 
 
-def _headlines(result: Result[Any], bot: str, opponent: str) -> Iterator[str]:
+def _headlines(result: Result[Any]) -> Iterator[str]:
     """What was played, the main figure, and the others."""
+    bot, opponent = _label(result, result.bot), _label(result, result.opponent)
     source = ("" if result.source is None else f" from {result.source}") + f", seed {result.seed}"
     measure = measure_of(result.ruleset)
     if isinstance(result, MatchWins):
@@ -83,9 +76,9 @@ def _headlines(result: Result[Any], bot: str, opponent: str) -> Iterator[str]:
         yield f"{bot} defends with {partner} against {opponent} on {result.deals:,} deals{source}"
         yield f"Gain {_figure(result, 'gain')}"
         yield f"They win {result.defender_win_rate:.1%}; two of {partner} win {result.partners_win_rate:.1%}"
-    elif isinstance(result, AnyDealResult):
+    elif hasattr(result, "deals"):
         yield f"{bot} against {opponent} on {result.deals:,} duplicate deals{source}"
-    if hasattr(result, "edge") and not isinstance(result, RoleGains):  # A gain says the same.
+    if hasattr(result, "edge") and not isinstance(result, RoleGains):  # A response's gain is its edge.
         yield f"Edge {_figure(result, 'edge', measure.unit_suffix)}"
     if isinstance(result, DealResult):
         yield f"Wins {result.declarer_win_rate:.1%} as declarer, {result.defender_win_rate:.1%} as defenders"
@@ -101,17 +94,11 @@ def _figure(result: Result[Any], name: str, unit: str = "", label: str = "95% in
 
 
 def print_ladder(ladder: Ladder) -> None:
-    console, decimals = _console(), ladder.measure.rating_decimals
+    console = _console()
     console.print(ladder.summary(), soft_wrap=True)
     table = _table("Bot", "Rating", "95% interval", "Edge", "95% interval")
     for standing in ladder.standings:
-        rating, edge = standing.rating, ladder.edge(standing.name, ladder.anchor)
-        rating_range, edge_range = rating.interval(decimals), edge.interval(1)
-        if standing.name == ladder.anchor:
-            rating_range = edge_range = "anchor"
-        table.add_row(
-            standing.label, f"{rating.value:+.{decimals}f}", rating_range, f"{edge.value:+.1f}", edge_range
-        )
+        table.add_row(standing.label, *ladder.cells(standing))
     console.print(table)
 
 

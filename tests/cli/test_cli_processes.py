@@ -133,7 +133,8 @@ def test_a_stalled_client_does_not_keep_the_server_from_stopping(start):
     process, port = serve(start, "random")
     with socket.create_connection(("127.0.0.1", port)) as client:
         client.sendall(
-            b"POST /api/v1/act HTTP/1.1\r\nhost: x\r\nexpect: 100-continue\r\ncontent-length: 9\r\n\r\n"
+            b"POST /api/v1/act HTTP/1.1\r\nhost: 127.0.0.1\r\n"
+            b"expect: 100-continue\r\ncontent-length: 9\r\n\r\n"
         )
         assert b"100" in client.recv(100)
         process.send_signal(signal.SIGHUP)

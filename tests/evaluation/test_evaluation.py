@@ -17,6 +17,7 @@ from skat_env import Bot, SkatError, load_bot
 from skat_env.evaluation import BotError, evaluate_deals, evaluate_matches, evaluate_partnership, runner
 from skat_env.evaluation.deals import Deals
 from skat_env.evaluation.players import Player
+from skat_env.game.rulesets import RULESETS
 from skat_env.game.tables import Tables
 from skat_env.records import parse_record, read_records
 
@@ -150,7 +151,7 @@ def test_a_worker_gets_the_policy_that_was_loaded_though_its_file_has_changed(tm
     assert (load_bot(path).act_batch(views) != loaded).any()
 
 
-@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+@pytest.mark.parametrize("ruleset", RULESETS, ids=lambda ruleset: ruleset.name)
 def test_the_runner_streams_each_deals_sample_in_order(ruleset):
     bots = ["evaluation_bots:Lowest", "heuristic"]
     streaming = runner.Runner([*map(Player, bots)], seed=2, ruleset=ruleset)

@@ -96,8 +96,7 @@ def test_ratings_are_the_least_squares_fit():
 @pytest.fixture(scope="module")
 def real_edges():
     runner = Runner([Player("heuristic"), Player("random")], **TOURNAMENT)
-    ((_, outcomes),) = runner.play_pairs([(0, 1)], 3000)
-    return runner.measure.samples(outcomes)
+    return runner.measure.samples(runner.play_pairs([(0, 1)], 3000)[0, 1])
 
 
 @pytest.mark.parametrize(("deals", "differing", "widest"), [(10, 1, 1.6), (100, 1, 1.15), (200, 0.03, 1.5)])
