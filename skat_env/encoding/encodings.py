@@ -181,19 +181,25 @@ def encode_options(views: Structs) -> Options:
     encodings = encodings_of(ruleset)
     views = _copy(views) if encodings.needs_copies else views
     ends, num_frames, num_options = _count_options(views, encodings)
-    frames, options = np.zeros(num_frames, encodings.frame), np.zeros(num_options, encodings.option)
-    option_frames, option_actions = np.empty(num_options, np.int64), np.empty(num_options, np.int64)
-    masks = np.empty((len(views), ruleset.num_actions), np.int8)
-    encodings.write_options(views, ends, frames, options, option_frames, option_actions, masks)
-    return Options(_as_bytes(frames), _as_bytes(options), option_frames, option_actions, masks)
+    encoded = Options(
+        _zero_rows(num_frames, encodings.frame),
+        _zero_rows(num_options, encodings.option),
+        np.empty(num_options, np.int64),
+        np.empty(num_options, np.int64),
+        np.empty((len(views), ruleset.num_actions), np.int8),
+    )
+    frames = encoded.frames.ravel().view(encodings.frame)
+    options = encoded.options.ravel().view(encodings.option)
+    encodings.write_options(views, ends, frames, options, *encoded[2:])
+    return encoded
 
 
 def encode_order(views: Structs) -> Order:
     """What the order of play tells, for views of seats to move."""
     ends, num_frames, num_options = _count_options(views, encodings_of(ruleset_of(views)))
-    frames, options = np.zeros(num_frames, FRAME_ORDER), np.zeros(num_options, OPTION_ORDER)
-    write_order(views, ends, frames, options)
-    return Order(_as_bytes(frames), _as_bytes(options))
+    frames, options = _zero_rows(num_frames, FRAME_ORDER), _zero_rows(num_options, OPTION_ORDER)
+    write_order(views, ends, frames.ravel().view(FRAME_ORDER), options.ravel().view(OPTION_ORDER))
+    return Order(frames, options)
 
 
 def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[Any]]:
@@ -210,9 +216,10 @@ def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[A
 def encode_positions(tables: Structs, players: NDArray[np.int8]) -> NDArray[np.uint8]:
     """What the built-in critic sees. `players` [tables, 3] holds `LEARNER`, `SNAPSHOT` or `BOT`."""
     encodings = encodings_of(ruleset_of(tables))
-    positions = np.zeros(len(tables), encodings.position)
-    encodings.write_positions(_copy(tables) if encodings.needs_copies else tables, players, positions)
-    return _as_bytes(positions)
+    tables = _copy(tables) if encodings.needs_copies else tables
+    positions = _zero_rows(len(tables), encodings.position)
+    encodings.write_positions(tables, players, positions.ravel().view(encodings.position))
+    return positions
 
 
 def _count_options(views: Structs, encodings: Encodings) -> tuple[Ints, int, int]:
@@ -229,5 +236,5 @@ def _copy(structs: Structs) -> Structs:
     return structs.take(np.arange(len(structs)))
 
 
-def _as_bytes(features: Structs) -> NDArray[np.uint8]:
-    return features.view(np.uint8).reshape(len(features), features.itemsize)
+def _zero_rows(count: int, struct: np.dtype[np.void]) -> NDArray[np.uint8]:
+    return np.zeros((count, struct.itemsize), np.uint8)

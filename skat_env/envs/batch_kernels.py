@@ -67,7 +67,7 @@ def write_hidden_cards(tables: TableArray, places: NDArray[np.int8]) -> None:
     for row in each_row(len(tables)):
         table, seat = tables[row], tables[row].public.to_move
         view = LiveView(table.public, seat, *private_cards(table, seat))
-        hidden = unseen_cards(view) & ~view.open_hand
+        hidden = unseen_cards(view) & ~view.open_hand  # type: ignore[arg-type]
         next_hand, other_hand = table.hands[seat_after(seat, 1)], table.hands[seat_after(seat, 2)]
         for card in range(NUM_CARDS):
             places[row, card] = IN_SKAT if contains(hidden, card) else KNOWN
