@@ -1,7 +1,7 @@
 """What a bot is, and how a table asks one for its move."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,18 +89,23 @@ def ask(method: Callable[[Position], Answer], position: Position) -> Answer:
         raise SkatError(f"the bot called sys.exit({error.code!r}) when it was asked for a move") from error
 
 
+def _needs_tables(bot: Bot) -> TypeGuard[OpenCardBot]:
+    """A `MixedBot` with a part that cheats is asked as an `OpenCardBot` is."""
+    return isinstance(bot, OpenCardBot) or (hasattr(bot, "act_on_tables") and bot.cheats)
+
+
 def choose_action(bot: Bot, game: Game) -> int:
     """Ask a bot for the next action of a game, showing it only what it may see."""
     if game.to_move is None:
         raise SkatError("the round is over, so there is no action to choose")
-    if isinstance(bot, OpenCardBot):
+    if _needs_tables(bot):
         return int(ask(bot.act_on_tables, game.struct.copy())[0])
     return game.ruleset.parse_action(ask(bot.act, game.view(game.to_move)))
 
 
 def choose_actions(bot: Bot, tables: Tables, rows: Ints) -> Ints:
     """Ask a bot for the next action at each of these tables, showing it only what it may see."""
-    if isinstance(bot, OpenCardBot):
+    if _needs_tables(bot):
         return ask(bot.act_on_tables, tables.structs.take(rows))
     return ask(bot.act_batch, tables.views(rows))
 
