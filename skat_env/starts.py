@@ -1,0 +1,135 @@
+"""Starts: given cards, from a given phase. The environments, evaluation and `skat play` share them.
+
+A start is one of the engine's tables: a single round, with the moves made up to `start_at`. No trick has
+been taken, so no reward is earned yet. `read_starts` takes the cards and the moves from a record file.
+`advance` has `heuristic` make the moves at tables that are freshly dealt.
+"""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skat_env.bots import choose_actions, load_bot
+from skat_env.engine.state import BIDDING, DISCARDING, PICKING_UP, PLAYING, TABLE
+from skat_env.engine.types import Structs
+from skat_env.errors import SkatError, one_of, printable, whole_number
+from skat_env.game import Game, Tables
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset, ruleset_of
+from skat_env.records import read_records
+
+File: TypeAlias = str | os.PathLike[str]
+
+DEAL, DECLARATION, PLAY = START_POINTS = ("deal", "declaration", "play")
+"""The values of `start_at`. Without an auction, the declaration begins at the deal."""
+MAX_RECORDED_DEALS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class RecordedStarts:
+    """What `read_starts` returns: at least one start, in the order of the file."""
+
+    source: str
+    """The file's name, safe to print."""
+    tables: Structs
+    """Read-only."""
+    start_at: str = DEAL
+    left_out: str = ""
+    """How many of the file's games gave no start, by reason."""
+
+    def __len__(self) -> int:
+        return len(self.tables)
+
+    @property
+    def ruleset(self) -> Ruleset:
+        return ruleset_of(self.tables)
+
+
+def check_start_at(start_at: object) -> str:
+    return one_of("start_at", start_at, START_POINTS)
+
+
+def start_phase(start_at: str, ruleset: Ruleset) -> int:
+    """The engine's phase of such a start. The sides are fixed unless it is `BIDDING`."""
+    if check_start_at(start_at) == PLAY:
+        return PLAYING
+    if not ruleset.has_auction:
+        return DISCARDING
+    return BIDDING if start_at == DEAL else PICKING_UP
+
+
+def advance(dealt: Structs, start_at: str) -> tuple[Structs, NDArray[np.bool_]]:
+    """Have `heuristic` move up to `start_at` at copies of freshly dealt tables.
+
+    Return the starts, and which of `dealt` gave one: a deal that is passed in gives none, so there may be
+    no start at all. A start depends on its own cards alone, so batches of any size give the same ones.
+    """
+    tables, bot = Tables.from_structs(dealt), load_bot("heuristic")
+    phases, goal = tables.structs["public"]["phase"], start_phase(start_at, tables.ruleset)
+    kept = np.ones(len(tables), np.bool_)
+    while len(rows := np.flatnonzero(kept & (phases != goal))):
+        tables.apply(choose_actions(bot, tables, rows), rows)
+        kept &= ~tables.round_ended
+    return tables.structs.take(np.flatnonzero(kept)), kept
+
+
+def read_starts(
+    path: File,
+    start_at: str = DEAL,
+    *,
+    ruleset: RulesetLike | None = None,
+    iss_ruleset: RulesetLike = DEFAULT_RULESET.name,
+    most: int | None = None,
+    distinct: bool = False,
+) -> RecordedStarts:
+    """The first `most` starts of a record file, or all, each with the record's own moves up to `start_at`.
+
+    A game that never gets so far is left out, and the scores of a match are dropped.
+    Unless `ruleset` is named, it is that of the first record. ISS games name none, and take `iss_ruleset`.
+    With `distinct`, as an evaluation needs it, the same hands count once, whoever holds them or leads.
+    """
+    check_start_at(start_at)
+    named = None if ruleset is None else find_ruleset(ruleset)
+    most = None if most is None else whole_number("deals", most, 1, MAX_RECORDED_DEALS)
+    starts: dict[object, bytes] = {}
+    found, reader = named, read_records(path, ruleset=named or iss_ruleset)
+    reasons: Counter[str] = Counter()
+    for record in reader:
+        game = record.game
+        if game.ruleset != (found := found or game.ruleset):
+            remedy = "keep each ruleset in a file of its own" if starts else "leave the ruleset out"
+            raise SkatError(
+                f"{path} holds games of the ruleset {game.ruleset.name}, not {found.name}; {remedy}"
+            )
+        start = Game(*game.dealt, None if found.has_auction else game.declarer, game.leader, ruleset=found)
+        # A set declarer's hand has the skat in it, so the same cards with another declarer are another deal.
+        key = frozenset(start.struct["hands"][0].tolist()) if distinct else len(starts)
+        if not _replay(game, start, start_phase(start_at, found)):
+            reasons["passed in" if game.is_over else f"unfinished before the {start_at}"] += 1
+        elif key in starts:
+            reasons["repeated"] += 1
+        else:
+            starts[key] = start.struct.tobytes()
+        if len(starts) == most:
+            break
+        if len(starts) > MAX_RECORDED_DEALS:
+            raise SkatError(f"{path} holds over {MAX_RECORDED_DEALS:,} deals; say how many to take")
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in (reader.skipped + reasons).items())
+    if not starts:
+        name = find_ruleset(found or iss_ruleset).name
+        raise SkatError(f"{path} holds no deal of the ruleset {name} (left out: {left_out or 'none'})")
+    tables = np.frombuffer(b"".join(starts.values()), TABLE)
+    return RecordedStarts(printable(os.fspath(path)), tables, start_at, left_out)
+
+
+def _replay(game: Game, start: Game, goal: int) -> bool:
+    """Make the game's moves at `start`, up to that phase. Return whether they get so far."""
+    phase = start.struct["public"]["phase"]
+    for action in game.actions:
+        if phase[0] == goal:
+            break
+        start.apply(action)
+    return bool(phase[0] == goal)
