@@ -1,6 +1,7 @@
 """Run the benchmarks beside their peers, print the ratios, and rewrite the table in docs/performance.md.
 
 The exit status is 1 if a target is missed, and 2 if a part could not run.
+`python -m benchmarks xskat BOT` measures a bot's strength against XSkat, and has its own --help.
 """
 
 import argparse
@@ -70,6 +71,9 @@ def run_part(part: str, options: argparse.Namespace) -> list[Row]:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["xskat"]:
+        return int(import_module("benchmarks.xskat.command").main(arguments[1:]))
     options = parse_options(arguments)
     try:
         names = [one_of("part", name.lower(), [*PARTS, "all"]) for name in options.parts]
