@@ -2,24 +2,29 @@
 
 A start is one of the engine's tables: a single round, with the moves made up to `start_at`. No trick has
 been taken, so no reward is earned yet. `read_starts` takes the cards and the moves from a record file.
-`advance` has `heuristic` make the moves at tables that are freshly dealt.
+`advance` has `heuristic` make the moves at tables that are freshly dealt. `Starts` draws from either.
 """
 
 import os
 from collections import Counter
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots import choose_actions, load_bot
-from skat_env.engine.state import BIDDING, DISCARDING, PICKING_UP, PLAYING, TABLE
+from skat_env.engine import many
+from skat_env.engine.chance import Streams
+from skat_env.engine.state import BIDDING, DISCARDING, NOBODY, PICKING_UP, PLAYING, TABLE
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, one_of, printable, whole_number
 from skat_env.game import Game, Tables
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset, ruleset_of
+from skat_env.game.settings import SINGLE_ROUND, MatchLength
+from skat_env.game.start_kernels import draw_starts, turn_tables
 from skat_env.records import read_records
+from skat_env.records.reader import holds_more_games
 
 File: TypeAlias = str | os.PathLike[str]
 
@@ -35,7 +40,6 @@ class RecordedStarts:
     source: str
     """The file's name, safe to print."""
     tables: Structs
-    """Read-only."""
     start_at: str = DEAL
     left_out: str = ""
     """How many of the file's games gave no start, by reason."""
@@ -46,6 +50,73 @@ class RecordedStarts:
     @property
     def ruleset(self) -> Ruleset:
         return ruleset_of(self.tables)
+
+
+@dataclass(frozen=True, eq=False)
+class Starts:
+    """Where rounds begin. Each table draws by its own stream, so rows and threads make no difference."""
+
+    ruleset: Ruleset
+    start_at: str = DEAL
+    recorded: Structs | None = None
+    """The starts to draw from. Without them, `heuristic` advances the deals."""
+    seats: tuple[int, ...] = ()
+    """If there are any, each start is turned until its leader has one of these seats."""
+    seats_declarer: bool = False
+    """Whether `seats` are for the declarer instead."""
+
+    @classmethod
+    def of(
+        cls,
+        starts: File | None,
+        start_at: str,
+        ruleset: RulesetLike | None,
+        fallback: Ruleset = DEFAULT_RULESET,
+    ) -> Self:
+        """From an environment's keywords. The ruleset is the one named, the file's, or else `fallback`."""
+        if starts is None:
+            return cls(fallback if ruleset is None else find_ruleset(ruleset), check_start_at(start_at))
+        if not isinstance(starts, str | os.PathLike):
+            raise SkatError(f"starts must be the name of a record file, not {type(starts).__name__}")
+        recorded = read_starts(starts, start_at, ruleset=ruleset, iss_ruleset=fallback)
+        return cls(recorded.ruleset, start_at, recorded.tables)
+
+    def __bool__(self) -> bool:
+        """False if rounds begin just as they are dealt."""
+        return self.recorded is not None or self._phase in (PICKING_UP, PLAYING)
+
+    @property
+    def fixes_sides(self) -> bool:
+        return self._phase != BIDDING
+
+    def seated(self, seats: tuple[int, ...], *, declarer: bool) -> Self:
+        """The same starts, turned so that the declarer, or else the leader, has one of these seats."""
+        if declarer and not self.fixes_sides:
+            raise SkatError("no declarer can be seated before the auction")
+        return replace(self, seats=seats, seats_declarer=declarer)
+
+    def check_length(self, length: MatchLength) -> None:
+        if self and length != SINGLE_ROUND:
+            raise SkatError(
+                "given deals or a later start make single rounds, not a match, in which the deal passes on"
+            )
+
+    def begin(self, tables: Structs, streams: Streams, wanted: NDArray[np.bool_]) -> None:
+        """Replace the wanted tables, which are freshly dealt as single rounds, by starts."""
+        if self.recorded is not None:
+            draw_starts(tables, streams, wanted, self.recorded)
+        else:
+            rows = np.flatnonzero(wanted)
+            while len(rows):
+                starts, kept = advance(tables.take(rows), self.start_at)
+                tables[rows[kept]], rows = starts, rows[~kept]
+                many.deal_matches(tables, streams, rows, np.full(len(rows), NOBODY), *SINGLE_ROUND)
+        if self.seats:
+            turn_tables(tables, streams, wanted, np.array(self.seats), self.seats_declarer)
+
+    @cached_property
+    def _phase(self) -> int:
+        return start_phase(self.start_at, self.ruleset)
 
 
 def check_start_at(start_at: object) -> str:
@@ -67,7 +138,11 @@ def advance(dealt: Structs, start_at: str) -> tuple[Structs, NDArray[np.bool_]]:
     Return the starts, and which of `dealt` gave one: a deal that is passed in gives none, so there may be
     no start at all. A start depends on its own cards alone, so batches of any size give the same ones.
     """
-    tables, bot = Tables.from_structs(dealt), load_bot("heuristic")
+    # Imported here, so that an environment without starts does not wait for the bots.
+    from skat_env.bots import choose_actions
+    from skat_env.bots.heuristic import HeuristicBot
+
+    tables, bot = Tables.from_structs(dealt), HeuristicBot()
     phases, goal = tables.structs["public"]["phase"], start_phase(start_at, tables.ruleset)
     kept = np.ones(len(tables), np.bool_)
     while len(rows := np.flatnonzero(kept & (phases != goal))):
@@ -94,13 +169,20 @@ def read_starts(
     check_start_at(start_at)
     named = None if ruleset is None else find_ruleset(ruleset)
     most = None if most is None else whole_number("deals", most, 1, MAX_RECORDED_DEALS)
+    too_many = f"{path} holds over {MAX_RECORDED_DEALS:,} deals; shorten it, or evaluate only some"
+    if most is None and holds_more_games(path, MAX_RECORDED_DEALS):
+        raise SkatError(too_many)
     starts: dict[object, bytes] = {}
     found, reader = named, read_records(path, ruleset=named or iss_ruleset)
     reasons: Counter[str] = Counter()
     for record in reader:
         game = record.game
         if game.ruleset != (found := found or game.ruleset):
-            remedy = "keep each ruleset in a file of its own" if starts else "leave the ruleset out"
+            remedy = (
+                "keep each ruleset in a file of its own"
+                if starts
+                else "use that one, or leave the ruleset out"
+            )
             raise SkatError(
                 f"{path} holds games of the ruleset {game.ruleset.name}, not {found.name}; {remedy}"
             )
@@ -116,12 +198,12 @@ def read_starts(
         if len(starts) == most:
             break
         if len(starts) > MAX_RECORDED_DEALS:
-            raise SkatError(f"{path} holds over {MAX_RECORDED_DEALS:,} deals; say how many to take")
+            raise SkatError(too_many)
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in (reader.skipped + reasons).items())
     if not starts:
         name = find_ruleset(found or iss_ruleset).name
         raise SkatError(f"{path} holds no deal of the ruleset {name} (left out: {left_out or 'none'})")
-    tables = np.frombuffer(b"".join(starts.values()), TABLE)
+    tables = np.frombuffer(bytearray().join(starts.values()), TABLE)
     return RecordedStarts(printable(os.fspath(path)), tables, start_at, left_out)
 
 

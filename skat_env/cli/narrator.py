@@ -56,6 +56,11 @@ class Narrator:
         elif view.plays and not view.current_trick:
             self.show_trick(view, len(view.tricks))
 
+    def recall_skat(self, view: SeatView) -> None:
+        """For a player who joins the round after the discards. Only a declarer's view has them."""
+        if view.skat and view.discards:
+            say(f"Skat: {spell(view.skat)}\nDiscards: {spell(view.discards)}")
+
     def show_position(self, view: SeatView) -> str:
         """Print what the player needs for a move, and return the prompt."""
         say("")

@@ -1,6 +1,5 @@
 """`skat play`."""
 
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,18 +9,13 @@ from skat_env.cli.common import OptionalRuleset, chosen_ruleset
 from skat_env.errors import SkatError, one_of, whole_number
 
 if TYPE_CHECKING:
-    from skat_env.game import Ruleset
+    from skat_env.game import Match, Ruleset
+    from skat_env.game.settings import MatchLength
+    from skat_env.starts import Starts
 
-# The first deal's declarer and forehand for each role of the player, who has seat 0.
-_ROLES: dict[str, dict[str, tuple[int | None, int | None]]] = {
-    "dealer-declares": {"any": (None, None), "declarer": (0, None), "defender": (1, None)},
-    "tournament": {
-        "any": (None, None),
-        "forehand": (None, 0),
-        "middlehand": (None, 2),
-        "rearhand": (None, 1),
-    },
-}
+# The seat of the first deal's declarer, or of its forehand, for each role of the player, who has seat 0.
+_DECLARERS = {"declarer": 0, "defender": 1}
+_FOREHANDS = {"forehand": 0, "middlehand": 2, "rearhand": 1}
 
 
 def register(app: typer.Typer) -> None:
@@ -52,6 +46,15 @@ def play(
     deals: Annotated[
         int | None, typer.Option(metavar="N", help="Play a list of N deals, or a match of at most N.")
     ] = None,
+    from_file: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Draw the deal from this record file.")
+    ] = None,
+    start_at: Annotated[
+        str,
+        typer.Option(
+            metavar="PHASE", help="deal, declaration or play. The record, or heuristic, moves up to there."
+        ),
+    ] = "deal",
 ) -> None:
     """Play a round or a match in the terminal.
 
@@ -62,25 +65,26 @@ def play(
     from skat_env.bots.advice import bot_label, check_adviser, default_bot
     from skat_env.bots.base import check_ruleset
     from skat_env.cli.terminal import NamedBot, TerminalTable
-    from skat_env.game import Match, find_ruleset
-    from skat_env.game.seeds import derive_seed, random_streams
+    from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT
+    from skat_env.game.seeds import derive_seed
     from skat_env.game.settings import match_length
+    from skat_env.starts import Starts
 
     def load(place: int, spec: str) -> NamedBot:
         return NamedBot(bot_label(spec), load_bot(spec, derive_seed(seed, "play", place)))
 
     if bots and len(bots) > 2:
         raise SkatError(f"there are two seats for bots, but {len(bots)} are named")
-    role = one_of("role", role.lower(), dict.fromkeys(chain(*_ROLES.values())))
+    role = one_of("role", role.lower(), ["any", *_DECLARERS, *_FOREHANDS])
     specs = [bots[0], bots[-1], hint_bot] if bots else [None, None, hint_bot]
     chosen = {place: load(place, spec) for place, spec in enumerate(specs) if spec is not None}
-    first_with_role = next(name for name, roles in _ROLES.items() if role in roles)
-    rules = chosen_ruleset(ruleset, (bot for _, bot in chosen.values())) or find_ruleset(first_with_role)
+    needed = chosen_ruleset(None, (bot for _, bot in chosen.values()))
+    fallback = needed or (TOURNAMENT if role in _FOREHANDS else DEFAULT_RULESET)
+    starts = Starts.of(from_file, start_at.strip().lower(), ruleset, fallback)
+    rules = starts.ruleset
     mode = "match" if match or target is not None or deals is not None else "round"
     length = match_length(mode, target, _most_rounds(rules, target, deals), rules)
-    if role not in (roles := _ROLES[rules.name]):
-        raise SkatError(f"the ruleset {rules.name} has no role {role} at first; use {', '.join(roles)}")
-    declarer, forehand = roles[role]
+    dealt = _deal(starts, length, role, seed)
 
     default = default_bot(rules, mode == "match")
     first, second, adviser = named = [
@@ -89,11 +93,27 @@ def play(
     for name, bot in named:
         check_ruleset(bot, name, rules)
     check_adviser(*adviser, rules)
-    dealt = Match.from_stream(random_streams(seed), length, declarer, leader=forehand, ruleset=rules)
     table = TerminalTable(dealt, (first, second), adviser)
     if record is not None:
         table.save_to(record)
     table.play()
+
+
+def _deal(starts: "Starts", length: "MatchLength", role: str, seed: int | None) -> "Match":
+    from skat_env.envs.episodes import start_episode
+    from skat_env.game.seeds import random_streams
+
+    starts.check_length(length)
+    rules = starts.ruleset
+    roles = (_DECLARERS if starts.fixes_sides else {}) | (_FOREHANDS if rules.has_auction else {})
+    options = {}
+    if role in roles and starts:
+        starts = starts.seated((roles[role],), declarer=role in _DECLARERS)
+    elif role in roles:
+        options = {"declarer" if role in _DECLARERS else "leader": roles[role]}
+    elif role != "any":
+        raise SkatError(f"the ruleset {rules.name} has no role {role} at first; use any, {', '.join(roles)}")
+    return start_episode(random_streams(seed), length, options, starts)
 
 
 def _most_rounds(rules: "Ruleset", target: int | None, deals: int | None) -> int:

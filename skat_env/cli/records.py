@@ -12,6 +12,7 @@ from skat_env.cli.common import AsJson, OptionalRuleset, refuse_replacing
 from skat_env.errors import SkatError, printable
 
 if TYPE_CHECKING:
+    from skat_env.game import Game
     from skat_env.records import Record, Skip
 
 MAX_DAMAGE_REPORTS = 100
@@ -54,13 +55,21 @@ def import_records(
     force: Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")] = False,
     as_json: AsJson = False,
     ruleset: OptionalRuleset = None,
+    contracts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--contract", metavar="GAME", help="Keep only such games, as null or 'grand hand'. Repeatable."
+        ),
+    ] = None,
 ) -> None:
     """Convert ISS games to our records, or back, and count what is skipped by reason.
 
-    --ruleset tournament keeps whole games, with their auctions. So does an --out that is a .sgf file.
+    --ruleset tournament keeps whole games, with their auctions. So does an --out that is a .sgf file,
+    or a --contract that only tournament Skat has.
     """
     from skat_env.files import user_path
     from skat_env.game.rulesets import DEFAULT_RULESET, TOURNAMENT, find_ruleset
+    from skat_env.notation.contracts import is_tournament_game
     from skat_env.records import Record, iss_line
     from skat_env.records.textfile import replace_lines
     from skat_env.records.writer import is_iss_file
@@ -71,7 +80,13 @@ def import_records(
         raise SkatError("--force replaces the output file, so it needs --out")
     if writes_iss and ruleset is not None and find_ruleset(ruleset) is not TOURNAMENT:
         raise SkatError(f"{out} would hold ISS games, whose ruleset is tournament, not {ruleset}")
-    scan = _Scan(files, ruleset, TOURNAMENT.name if writes_iss else DEFAULT_RULESET.name)
+    names = [name.strip() for listed in contracts or () for name in listed.split(",")]
+    keeps = _contract_filter(names)
+    tournament_game = next(filter(is_tournament_game, names), None)
+    if tournament_game and ruleset is not None and find_ruleset(ruleset) is not TOURNAMENT:
+        raise SkatError(f"{tournament_game!r} belongs to the ruleset tournament, not {ruleset}")
+    for_iss = TOURNAMENT if writes_iss or tournament_game else DEFAULT_RULESET
+    scan = _Scan(files, ruleset, for_iss.name, keeps)
     if out is None:
         for _ in scan.each(lambda record: record, may_be_empty=True):
             pass
@@ -91,16 +106,39 @@ def import_records(
         typer.echo(scan.advice, err=True)
 
 
+def _contract_filter(names: list[str]) -> Callable[["Game"], bool] | None:
+    """What a name leaves unsaid is free: `null` keeps a Null Ouvert too."""
+    from skat_env.notation.contracts import parse_game
+
+    games = [parse_game(name) for name in names]
+
+    def keeps(game: "Game") -> bool:
+        return any(
+            contract in (None, game.contract)
+            and (game.is_hand or not is_hand)
+            and announcement in (None, "plain", game.announcement)
+            for contract, is_hand, announcement in games
+        )
+
+    return keeps if games else None
+
+
 class _Scan:
     """Reads files, reports damaged lines as it meets them, and counts the rest."""
 
-    def __init__(self, files: list[Path], ruleset: str | None, iss_default: str) -> None:
+    def __init__(
+        self,
+        files: list[Path],
+        ruleset: str | None,
+        iss_default: str,
+        keeps: Callable[["Game"], bool] | None = None,
+    ) -> None:
         """Without a `ruleset`, our records have their own, and ISS games are read under `iss_default`."""
         from skat_env.records import read_records
 
         self.loaded = 0
         self.skipped: Counter[str] = Counter()
-        self._files, self._ruleset = files, ruleset
+        self._files, self._ruleset, self._keeps = files, ruleset, keeps
         for_iss = iss_default if ruleset is None else ruleset
         self._readers = [read_records(file, self._note_line, for_iss) for file in files]
 
@@ -114,6 +152,9 @@ class _Scan:
         for file, reader in zip(self._files, self._readers, strict=True):
             for record in reader:
                 _check_ruleset(file, record, self._ruleset)
+                if self._keeps is not None and not self._keeps(record.game):
+                    self.skipped["other contract"] += 1
+                    continue
                 try:
                     converted = convert(record)
                 except SkatError as error:

@@ -20,7 +20,7 @@ from skat_env.engine.state import NUM_SEATS
 from skat_env.errors import SkatError, printable, suggestion
 from skat_env.files import open_text
 from skat_env.game import Game, Match, SeatView
-from skat_env.records import RecordWriter
+from skat_env.records import RecordWriter, first_position
 
 PLAYER = 0
 _LONGEST_LINE, _LONGEST_MESSAGE = 4096, 300
@@ -80,7 +80,7 @@ class TerminalTable:
         self._offer_to_save()
 
     def _play_round(self, game: Game) -> None:
-        self._narrator.open_round(game.view(PLAYER))
+        self._open_round(game)
         try:
             while (seat := game.to_move) is not None:
                 actions = self._ask_player(game) if seat == PLAYER else [legal_move(self._bots[seat], game)]
@@ -92,6 +92,15 @@ class TerminalTable:
                 if self._writer is not None and game.actions:
                     self._writer.write(game, players=self._players)
         self._narrator.close_round(game.view(PLAYER), game.discards)
+
+    def _open_round(self, game: Game) -> None:
+        """A round may have begun without the player, who is then told the moves so far."""
+        replayed = first_position(game)
+        self._narrator.open_round(replayed.view(PLAYER))
+        for action in game.actions:
+            replayed.apply(action)
+            self._narrator.announce(replayed.view(PLAYER), action)
+        self._narrator.recall_skat(game.view(PLAYER))
 
     def _ask_player(self, game: Game) -> list[int]:
         view = game.view(PLAYER)

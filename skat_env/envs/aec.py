@@ -20,13 +20,14 @@ from skat_env.envs.episodes import RESET_FIRST, ForfeitRule, SetByReset, start_e
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame, seat_to_render
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, one_of
 from skat_env.game import Match
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike
 from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
 from skat_env.registration import PETTINGZOO_IDS
 from skat_env.render.scene import SEAT_NAMES
+from skat_env.starts import DEAL, File, Starts
 
 ByAgent: TypeAlias = dict[str, Any]
 
@@ -61,16 +62,20 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         max_rounds: int | None = None,
         render_seat: int | None = None,
         record: str | os.PathLike[str] | None = None,
-        ruleset: RulesetLike = DEFAULT_RULESET.name,
+        ruleset: RulesetLike | None = None,
         flat: bool = False,
+        starts: File | None = None,
+        start_at: str = DEAL,
     ) -> None:
         """With `flat`, an observation is one array, and the action mask is in the infos."""
         super().__init__()
-        self.ruleset = find_ruleset(ruleset)
+        self._starts = Starts.of(starts, start_at, ruleset)
+        self.ruleset = self._starts.ruleset
         if self.metadata.get("name") == _DEFAULT_ID:  # A subclass keeps a name of its own.
             self.metadata = self.metadata | {"name": PETTINGZOO_IDS[self.ruleset.name]}
         self._is_flat = flat
         self._length = episode_length(mode, target, max_rounds, self.ruleset)
+        self._starts.check_length(self._length)
         self._weights = reward_weights(reward, self.ruleset)
         self._forfeit_rule = ForfeitRule(illegal_action, self._weights, self._length, self.ruleset)
         self._renderer = Renderer(render_mode, seat_to_render(render_mode, render_seat, None))
@@ -112,8 +117,12 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None) -> None:
+        self.reset_from(self._starts, seed, options)
+
+    def reset_from(self, starts: Starts, seed: Seed, options: Mapping[str, Any] | None) -> None:
+        """`reset`, for a holder who has starts of its own."""
         stream = random_streams(seed) if seed is not None or self._stream is None else self._stream
-        self._match = start_episode(stream, self._length, options, self.ruleset)
+        self._match = start_episode(stream, self._length, options, starts)
         self._stream = stream
         self._follow_round()
         self._is_over = self._has_rewards = self._awaits_step = False

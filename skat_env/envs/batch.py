@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from skat_env.encoding.encodings import encode_states, observation_dtype, observation_layout
+from skat_env.encoding.encodings import (
+    encode_observations,
+    encode_states,
+    observation_dtype,
+    observation_layout,
+)
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS, TABLE
@@ -17,11 +22,12 @@ from skat_env.envs.episodes import RESET_FIRST
 from skat_env.envs.resources import RECYCLED_ARRAYS, ArrayRecycler, CopyableLock, ThreadPool, check_memory
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
+from skat_env.game.rulesets import Ruleset, RulesetLike
 from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
 from skat_env.game.settings import Reward, episode_length, reward_weights
-from skat_env.game.tables import MAX_TABLES, Tables, action_array
+from skat_env.game.tables import MAX_TABLES, Tables, action_array, action_masks
 from skat_env.records import RecordWriter, record_line
+from skat_env.starts import DEAL, File, Starts
 
 if TYPE_CHECKING:
     import torch
@@ -74,16 +80,20 @@ class BatchEnv:
         max_rounds: int | None = None,
         reuse_buffers: bool = False,
         record: str | os.PathLike[str] | None = None,
-        ruleset: RulesetLike = DEFAULT_RULESET.name,
+        ruleset: RulesetLike | None = None,
+        starts: File | None = None,
+        start_at: str = DEAL,
         device: "str | torch.device | None" = None,
     ) -> None:
         if device is not None:
             raise SkatError(f"only BatchEnv itself takes a device, not its subclass {type(self).__name__}")
-        self.ruleset = find_ruleset(ruleset)
+        self._starts = Starts.of(starts, start_at, ruleset)
+        self.ruleset, self._has_starts = self._starts.ruleset, bool(self._starts)
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
         self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.num_envs)
         self.dtype = observation_dtype(dtype)
         self._length = episode_length(mode, target, max_rounds, self.ruleset)
+        self._starts.check_length(self._length)
         self._weights = (*reward_weights(reward, self.ruleset),)
         # Without a seed, the first reset draws one, so that copies made until then differ.
         self._seed = None if seed is None else seed_sequence(seed)
@@ -133,6 +143,10 @@ class BatchEnv:
                 self._tables = Tables(self.num_envs, seed, self._length, self.ruleset)
                 self._tables_are_shared = False
                 self._action_streams = random_streams(derive_seed(seed, "actions"), self.num_envs)
+            if self._has_starts:
+                self._starts.begin(
+                    self._tables.structs, self._tables.streams, np.ones(self.num_envs, np.bool_)
+                )
             return self._advance(_NO_ACTIONS)
 
     def step(self, actions: ArrayLike) -> BatchStep:
@@ -142,6 +156,8 @@ class BatchEnv:
             if not kernels.are_legal(legal, actions):
                 self._dealt_tables().checked_actions(actions)
             step = self._advance(actions)
+            if self._has_starts and step.terminated.any():
+                self._show_starts(step)
             if self._writer is not None:
                 self._record_finished_rounds(self._writer)
             return step
@@ -212,6 +228,15 @@ class BatchEnv:
         kernel = kernels.STEP_KERNELS[self.ruleset.code]
         self._threads.run(lambda rows: kernel(rows, *arguments))
         return step
+
+    def _show_starts(self, step: BatchStep) -> None:
+        """Replace the fresh deals of the rows that have terminated. The step's kernel knows no starts."""
+        tables, rows = self._dealt_tables(), np.flatnonzero(step.terminated)
+        self._starts.begin(tables.structs, tables.streams, step.terminated)
+        kernels.write_legal_sets(tables.structs, self._legal)
+        views = tables.views(rows)
+        step.observation[rows] = encode_observations(views, self.dtype)
+        step.action_mask[rows], step.seat[rows] = action_masks(views), views["seat"]
 
     def _record_finished_rounds(self, writer: RecordWriter) -> None:
         tables = self._dealt_tables()

@@ -16,6 +16,7 @@ from skat_env.game.deal import Deal
 from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import Seed
 from skat_env.game.settings import MatchLength
+from skat_env.starts import Starts, advance
 
 RESET_FIRST = "call reset() first"
 RESET_OPTIONS = ("hands", "skat", "declarer", "deals", "leader")
@@ -54,9 +55,30 @@ def known_options(options: Mapping[str, Any] | None, also: tuple[str, ...] = ())
 
 
 def start_episode(
-    stream: Streams, length: MatchLength, options: Mapping[str, Any] | None, ruleset: Ruleset
+    stream: Streams, length: MatchLength, options: Mapping[str, Any] | None, starts: Starts
 ) -> Match:
-    """Start the match that `options` describe. Bad options leave the stream as it was."""
+    """Start the match that `options` and `starts` describe. Bad options leave the stream as it was."""
+    if not starts:
+        return _deal(stream, length, options, starts.ruleset)
+    if not (options := known_options(options)):
+        match = _deal(stream, length, None, starts.ruleset)
+        starts.begin(match.game.struct, stream, np.ones(1, np.bool_))
+        return match
+    if starts.recorded is not None or starts.seats:
+        cause = "role sets the seats" if starts.recorded is None else "starts gives the deals"
+        raise SkatError(f"{cause}, so reset takes no {' or '.join(options)}")
+    trial = stream.copy()
+    while True:
+        match = _deal(trial, length, options, starts.ruleset)
+        advanced, kept = advance(match.game.struct, starts.start_at)
+        if kept[0]:
+            match.game.struct[:], stream[:] = advanced, trial
+            return match
+        if "hands" in options or options.get("deals"):
+            raise SkatError(f"heuristic passes these hands in, so they never reach the {starts.start_at}")
+
+
+def _deal(stream: Streams, length: MatchLength, options: Mapping[str, Any] | None, ruleset: Ruleset) -> Match:
     if options is None:
         return Match.from_stream(stream, length, ruleset=ruleset)
     hands, skat, declarer, deals, leader = map(known_options(options).get, RESET_OPTIONS)

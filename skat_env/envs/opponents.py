@@ -15,8 +15,9 @@ from skat_env.bots.loading import reseeded
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, one_of
-from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, RulesetLike, find_ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, RulesetLike
 from skat_env.game.seeds import Seed, derive_seed
+from skat_env.starts import File, Starts
 
 LEARNER = 0
 """The learner's seat. Observations are relative to the observer, so a fixed seat costs no variety."""
@@ -53,14 +54,23 @@ class _Draw(NamedTuple):
 class OpponentSampler:
     """The opponents at each table. A table keeps its two until its episode ends."""
 
-    def __init__(self, opponents: Opponents, role: str, count: int, ruleset: RulesetLike | None) -> None:
-        """Without a `ruleset`, the opponents settle it."""
+    def __init__(
+        self,
+        opponents: Opponents,
+        role: str,
+        count: int,
+        ruleset: RulesetLike | None,
+        starts: File | None,
+        start_at: str,
+    ) -> None:
+        """Without a `ruleset`, the file of starts settles it, or else the opponents."""
         self.role = one_of("role", role, DECLARERS_BY_ROLE)
         pools = _pools(opponents)
         loaded = _load(pools)
-        self.ruleset = _ruleset_played_by(loaded.values()) if ruleset is None else find_ruleset(ruleset)
-        if self.ruleset.has_auction and role != "any":
-            raise SkatError(f"in tournament Skat the auction finds the declarer, so role cannot be {role!r}")
+        self.starts = _for_role(
+            Starts.of(starts, start_at, ruleset, _ruleset_played_by(loaded.values())), role
+        )
+        self.ruleset = self.starts.ruleset
         self._opponents: dict[int, Opponent] = {}
         self._seated = np.full((count, NUM_SEATS), NOBODY)  # Keys of `_opponents`.
         self._draws: list[_Draw] = []
@@ -97,9 +107,11 @@ class OpponentSampler:
             self._seated[rows, seat] = (
                 keys if is_fixed else self._generator.choice(keys, len(rows), p=chances)
             )
+        if self.role == "any" or self.starts.seats:
+            return np.full(len(rows), NOBODY)
         if self.role == "defender":
             return self._generator.choice(OPPONENT_SEATS, len(rows))
-        return np.full(len(rows), LEARNER if self.role == "declarer" else NOBODY)
+        return np.full(len(rows), LEARNER)
 
     def opponent(self, row: int, seat: int) -> Opponent:
         return self._opponents[int(self._seated[row, seat])]
@@ -120,6 +132,19 @@ class OpponentSampler:
     def _seed_bots(self) -> None:
         for key in sorted({key for draw in self._draws for key in draw.keys.tolist()}):
             self._opponents[key].seed(int(self._bot_generator.integers(2**32)))
+
+
+def _for_role(starts: Starts, role: str) -> Starts:
+    """Starts that give the learner its role, where the deal cannot."""
+    if role != "any" and not starts.fixes_sides:
+        raise SkatError(
+            f"in tournament Skat the auction finds the declarer, so role cannot be {role!r} "
+            "unless start_at comes after it"
+        )
+    # A file's seats are not random: in the ISS's games, seat 0 is always forehand.
+    if starts.recorded is not None or (role != "any" and starts.ruleset.has_auction):
+        return starts.seated(DECLARERS_BY_ROLE[role], declarer=role != "any")
+    return starts
 
 
 def _load(pools: _Pools) -> dict[str | int, Opponent]:

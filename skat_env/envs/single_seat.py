@@ -21,6 +21,7 @@ from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import Reward, episode_length
 from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
+from skat_env.starts import DEAL, File
 
 _AGENT = AGENTS[LEARNER]
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -29,7 +30,7 @@ _ONLY_ROW = np.zeros(1, np.int64)
 class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
     """`Skat-v0` and `SkatTournament-v0`. The learner sits in seat 0, and each step plays on to its next turn.
 
-    Every seat has a turn in every deal, even in one that is passed in, so no episode ends in `reset`.
+    Every seat has a turn after any start, even in a deal that is passed in, so no episode ends in `reset`.
 
     >>> env = SingleSeatEnv(opponents="random", role="defender")
     >>> observation, info = env.reset(seed=1)
@@ -55,11 +56,14 @@ class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
         render_seat: int | None = LEARNER,
         record: str | os.PathLike[str] | None = None,
         ruleset: RulesetLike | None = None,
+        starts: File | None = None,
+        start_at: str = DEAL,
     ) -> None:
-        self._seating = OpponentSampler(opponents, role, 1, ruleset)
+        self._seating = OpponentSampler(opponents, role, 1, ruleset, starts, start_at)
         self.ruleset = self._seating.ruleset
         self.metadata = dict(self.metadata)  # Gymnasium's vector environments write to it.
         self._length = episode_length(mode, target, max_rounds, self.ruleset)
+        self._seating.starts.check_length(self._length)
         self._table = SkatEnv(
             mode,
             reward,
@@ -92,7 +96,8 @@ class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
         if (seed := self._seed_for_reset(seed)) is not None:
             self._seating.seed(seed)
         declarer = int(self._seating.start_episodes(_ONLY_ROW)[0])
-        self._table.reset(seed, options if declarer == NOBODY else {"declarer": declarer, **options})
+        options = options if declarer == NOBODY else {"declarer": declarer, **options}
+        self._table.reset_from(self._seating.starts, seed, options)
         self._rounds_recorded = 0
         self._play_opponents()
         return self._observe()
@@ -128,8 +133,8 @@ class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
     def _checked(self, options: dict[str, Any]) -> dict[str, Any]:
         """Try the options on a table of their own, so that bad ones leave every generator as it was."""
         if options:
-            declarer = start_episode(random_streams(0), self._length, options, self.ruleset).game.declarer
-            role = self._seating.role
+            role, starts = self._seating.role, self._seating.starts
+            declarer = start_episode(random_streams(0), self._length, options, starts).game.declarer
             if "declarer" in options and declarer not in DECLARERS_BY_ROLE[role]:
                 raise SkatError(
                     f"declarer={declarer} does not fit role={role!r}: the learner sits in seat {LEARNER}"

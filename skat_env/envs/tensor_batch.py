@@ -1,4 +1,4 @@
-"""`BatchEnv` with a `device`: the same tables as torch tensors. No step waits for a GPU."""
+"""`BatchEnv` with a `device`: the same tables as torch tensors. Only `heuristic`'s starts wait for a GPU."""
 
 import functools
 from typing import Any
@@ -17,6 +17,7 @@ from skat_env.envs.episodes import RESET_FIRST
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError
 from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
+from skat_env.game.start_kernels import draw_starts
 from skat_env.game.tables import Tables, action_array
 from skat_env.tensors.encodings import encode_states
 from skat_env.tensors.launch import (
@@ -43,6 +44,8 @@ class TensorBatchEnv(BatchEnv):
         if self.threads != 1:
             raise SkatError("a batch on a device has no threads; leave one of the two settings out")
         self._state: _State | None = None
+        recorded = self._starts.recorded
+        self._recorded = None if recorded is None else as_tensor(recorded).to(self.device)
         if self.device.type == "cuda":
             check_against_cpu(self.device, self.ruleset, self.dtype)
 
@@ -70,6 +73,8 @@ class TensorBatchEnv(BatchEnv):
                 self._state = _State(self.num_envs, seed, self.ruleset, self.device)
             state, step = self._state, self._next_step()
             launch(kernels.deal, state.tables, state.streams, *self._length)
+            if self._has_starts:
+                self._begin(state, torch.ones_like(step.terminated))
             for tensor in (step.rewards, step.terminated, state.round_ended):
                 tensor.zero_()
             state.steps = 0
@@ -88,6 +93,8 @@ class TensorBatchEnv(BatchEnv):
             faults = (state.steps, state.faults, state.has_fault)
             launch(kernels.act, *tables, actions, self._weights, *results, *faults)
             state.host_has_fault.copy_(state.has_fault, non_blocking=True)
+            if self._has_starts:
+                self._begin(state, step.terminated)
             return self._observe(state, step)
 
     def check_actions(self) -> None:
@@ -131,6 +138,16 @@ class TensorBatchEnv(BatchEnv):
         if self._state is None:
             raise SkatError(RESET_FIRST)
         return self._state
+
+    def _begin(self, state: "_State", wanted: Tensor) -> None:
+        """Replace these rows' fresh deals by starts. `heuristic` makes its moves on the host."""
+        if self._recorded is not None:
+            launch(draw_starts, state.tables, state.streams, wanted, self._recorded)
+        elif len(rows := wanted.nonzero().flatten()):
+            tables, streams = state.tables[rows].cpu(), state.streams[rows].cpu()
+            every_row = np.ones(len(rows), np.bool_)
+            self._starts.begin(as_structs(tables, TABLE), streams.numpy().view(np.uint64), every_row)
+            state.tables[rows], state.streams[rows] = tables.to(self.device), streams.to(self.device)
 
     def _empty(self, dtype: torch.dtype, *columns: int) -> Any:
         return torch.empty(self.num_envs, *columns, dtype=dtype, device=self.device)

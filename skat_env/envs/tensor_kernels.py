@@ -1,13 +1,13 @@
 """The row kernels behind `BatchEnv` on tensors."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.encoding import observation
 from skat_env.encoding.tournament import observation as tournament_observation
-from skat_env.engine.chance import Streams, deal_match, random_member
+from skat_env.engine.chance import deal_match, random_member
 from skat_env.engine.jit import each_row, inner, kernel, write_row
 from skat_env.engine.many import Ints, write_mask
 from skat_env.engine.rules import apply_action, is_legal, legal_actions
@@ -24,9 +24,8 @@ from skat_env.engine.state import (
 )
 from skat_env.engine.view import view_actions, write_view
 from skat_env.envs.batch_kernels import deal_again
+from skat_env.game.start_kernels import StreamArray
 
-StreamArray: TypeAlias = Annotated[Streams, np.dtype(np.uint64)]
-"""Torch does little with uint64, so the tensor is of int64."""
 Flags: TypeAlias = NDArray[np.bool_]
 
 STEP_NUMBER, ACTION = range(2)

@@ -25,6 +25,7 @@ from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.tables import MAX_TABLES, Tables, action_array, action_masks
 from skat_env.records import RecordWriter, record_line
+from skat_env.starts import DEAL, File
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -60,14 +61,17 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         ruleset: RulesetLike | None = None,
         max_episode_steps: int | None = None,
+        starts: File | None = None,
+        start_at: str = DEAL,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_TABLES)
-        self._seating = OpponentSampler(opponents, role, self.num_envs, ruleset)
+        self._seating = OpponentSampler(opponents, role, self.num_envs, ruleset, starts, start_at)
         self.ruleset = self._seating.ruleset
         self.max_episode_steps: int | None = None
         if max_episode_steps not in (None, -1):  # As in `gymnasium.make`, both mean no limit.
             self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1)
         self._length = episode_length(mode, target, max_rounds, self.ruleset)
+        self._seating.starts.check_length(self._length)
         self._weights = reward_weights(reward, self.ruleset)
         self._forfeit_rule = ForfeitRule(illegal_action, self._weights, self._length, self.ruleset)
         self._renderer = Renderer(render_mode, seat_to_render(render_mode, render_seat, LEARNER))
@@ -205,6 +209,8 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
     def _deal(self, rows: Ints) -> None:
         if rows.size:
             self.tables.deal(rows, self._seating.start_episodes(rows))
+            if starts := self._seating.starts:
+                starts.begin(self.tables.structs, self.tables.streams, np.isin(self.tables.all_rows, rows))
             self._finished[rows], self._steps[rows] = False, 0
 
     def _apply(self, actions: ArrayLike, rows: Ints, rewards: Floats) -> None:

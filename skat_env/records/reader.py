@@ -106,6 +106,12 @@ def read_record(
     return found
 
 
+def holds_more_games(path: str | os.PathLike[str], limit: int) -> bool:
+    """This parses no game, so it is quick. A pipe cannot be read twice, and gives false."""
+    path = user_path(path)
+    return path.is_file() and any(count > limit for count, _ in _numbered_lines(path))
+
+
 def _existing(path: str | os.PathLike[str]) -> Path:
     """Fail at the call, and not at the first record."""
     path = user_path(path)

@@ -32,6 +32,7 @@ from skat_env.tensors import cuda
 
 launching = sys.modules["skat_env.tensors.launch"]
 RULESETS = ["dealer-declares", "tournament"]
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,8 @@ def use_every_kernel(ruleset):
             batch.step(batch.sample_actions())
         batch.state(), batch.hidden_cards()
     batch.step(torch.full((37,), -1))
+    records = {"dealer-declares": "records-v1.jsonl", "tournament": "records-tournament-v1.jsonl"}
+    BatchEnv(37, 0, starts=FIXTURES / records[find_ruleset(ruleset).name], device="cpu").reset()
 
     tables = as_tensor(batch.tables.structs)
     for names in (INPUT_ENCODINGS, ["observation"]):
