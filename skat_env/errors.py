@@ -19,6 +19,20 @@ class MalformedActionError(IllegalActionError):
     """Something that is no action in any position: out of range, or of the wrong type."""
 
 
+class BotError(SkatError):
+    """A bot failed, or took an illegal action. `record` is the deal up to there, as one JSON line.
+
+    Outside an evaluation only a `cmd:` or `http:` bot raises it, and the line is then the bot's request.
+    """
+
+    def __init__(self, message: str, record: str) -> None:
+        super().__init__(message, record)
+        self.record = record
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
+
+
 @contextmanager
 def error_context(place: str) -> Iterator[None]:
     """Begin the message of any `SkatError` with the place in the input where it arose."""

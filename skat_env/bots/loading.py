@@ -1,4 +1,4 @@
-"""From a spec to a bot: a name, a policy file, a run folder, `module:factory`, or `POLICY+search`.
+"""From a spec to a bot: a name, a policy file, a run, `module:factory`, `POLICY+search`, a program or a URL.
 
 Each bot is imported only when it is asked for, so that nobody waits for another bot's libraries and kernels.
 """
@@ -12,16 +12,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
 from importlib import resources
+from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from skat_env.bots.base import Bot, ForeignBot
 from skat_env.errors import SkatError, suggestion
 from skat_env.files import user_path
 from skat_env.game.seeds import Seed, seed_sequence
 
+if TYPE_CHECKING:
+    from skat_env.bots.external.endpoint import Endpoint
+    from skat_env.bots.external.program import Program
+
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
 
+DEFAULT_MOVE_TIMEOUT, _MAX_MOVE_TIMEOUT = 30.0, 86_400
 RUN_POLICY = "policy.onnx"
 _RUN_FILES = (RUN_POLICY, "checkpoint.pt", "config.toml", "policies/*.onnx", "tensorboard/events.*")
 _BASELINES = {
@@ -32,6 +38,7 @@ _BASELINES = {
 }
 """By name: how an error message lists each."""
 _ALIASES = {"ppo-v1": "ppo", "ppo-match-v1": "ppo-match"}
+_EXTERNAL = re.compile(r"\s*(cmd|https?):", re.IGNORECASE)
 _FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 _SEARCH = re.compile(r"(?P<policy>.+)\+search(?::(?P<worlds>[^/+]*?))?\s*", re.IGNORECASE)
 _SHORT_NUMBER = re.compile(r"\s*[0-9]{1,18}")
@@ -44,6 +51,7 @@ class Kind(Enum):
     FOLDER = auto()
     FACTORY = auto()
     SEARCH = auto()
+    EXTERNAL = auto()
 
 
 class ParsedSpec(NamedTuple):
@@ -67,13 +75,17 @@ class ParsedSpec(NamedTuple):
         """A name to show, which never gives away a folder."""
         if self.kind is Kind.SEARCH:
             return parse_spec(self.policy).label + self.text.removeprefix(self.policy).lower().strip()
+        if self.kind is Kind.EXTERNAL:
+            return _channel(self.text).label
         if self.path is None or self.is_named:
             return self.text
         return self.path.resolve().name if self.kind is Kind.FOLDER else self.path.stem
 
 
 def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
-    """Names are tried first, then existing paths, then `+search` and factories. Nothing is loaded."""
+    """Programs, URLs and names are tried first, then paths, `+search` and factories. Nothing is loaded."""
+    if is_external(spec):
+        return ParsedSpec(Kind.EXTERNAL, str(spec).strip())
     text, path = os.fspath(spec), user_path(spec)
     if isinstance(spec, str):
         name = spec.strip().lower()
@@ -92,8 +104,35 @@ def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
     listed = ", ".join(_BASELINES.get(name, name) for name in bot_names())
     raise SkatError(
         f"unknown bot {text!r}{suggestion(text, bot_names())}; "
-        f"use {listed}, a policy file, a run folder, module:factory or POLICY+search"
+        f"use {listed}, a policy file, a run folder, module:factory, POLICY+search, cmd:COMMAND or a URL"
     )
+
+
+def is_external(spec: object) -> bool:
+    """Whether it names a program or a URL. A path object never does, so no file's name can start one."""
+    return isinstance(spec, str) and _EXTERNAL.match(spec) is not None
+
+
+def spec_name(spec: BotSpec) -> str:
+    """What results and messages call a bot: its spec without a URL's secrets, or else its class."""
+    if is_external(spec):
+        return _channel(str(spec)).name
+    if isinstance(spec, str | os.PathLike):
+        return os.fspath(spec)
+    return getattr(spec, "spec_name", None) or type(spec).__name__
+
+
+def _channel(spec: str) -> "Program | Endpoint":
+    from skat_env.bots.external.endpoint import Endpoint
+    from skat_env.bots.external.program import Program
+
+    spec = spec.strip()
+    return Program(spec) if spec.lower().startswith("cmd:") else Endpoint(spec)
+
+
+def spells_out_secrets(spec: str) -> bool:
+    """Whether it is a URL with a password or a token, which no file may keep."""
+    return is_external(spec) and getattr(_channel(spec), "spells_out_secrets", False)
 
 
 def refuse_hidden_run(spec: str | os.PathLike[str]) -> None:
@@ -126,21 +165,31 @@ def bot_names() -> list[str]:
     return [*_BASELINES, *shipped_policies()]
 
 
-def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
+def load_bot(
+    spec: BotSpec, seed: Seed = None, *, sample: bool = False, move_timeout: float | None = None
+) -> Bot:
     """Load a bot by name, from a policy file or a run folder, or from `module:factory`.
 
-    `+search` after a policy puts a search on top of it.
+    `+search` after a policy puts a search on top of it. `cmd:COMMAND` runs a program and a URL asks a server;
+    they get `move_timeout` seconds for each decision, by default 30.
     A policy plays its best action unless `sample` is set, which no other spec takes. A bot passes through as
     it is, and any other object with an `act(view)` method is wrapped.
     """
     seed_sequence(seed)
+    seconds = _checked_timeout(move_timeout)
     if sample and not is_policy_spec(spec):
-        raise SkatError(f"sample has no effect on {spec!r}: it is for a policy's name, file or run folder")
+        raise SkatError(
+            f"sample has no effect on {spec_name(spec)!r}: it is for a policy's name, file or run folder"
+        )
     if not isinstance(spec, str | os.PathLike):
         return _as_bot(spec, f"{spec!r} is no bot")
     parsed = parse_spec(spec)
     if parsed.path is not None:
         return _load_policy(parsed.path, seed, sample)
+    if parsed.kind is Kind.EXTERNAL:
+        from skat_env.bots.external.bot import ExternalBot
+
+        return ExternalBot(_channel(parsed.text), seconds)
     if parsed.kind is Kind.FACTORY:
         return _call_factory(parsed.text, seed)
     if parsed.kind is Kind.SEARCH:
@@ -148,6 +197,20 @@ def load_bot(spec: BotSpec, seed: Seed = None, *, sample: bool = False) -> Bot:
 
         return SearchBot(load_bot(parsed.policy, seed), seed, *_worlds_argument(parsed.worlds))
     return _load_baseline(seed, *parsed.text.split(":", 1))
+
+
+def _checked_timeout(seconds: Any) -> float:
+    if seconds is None:
+        return DEFAULT_MOVE_TIMEOUT
+    if (
+        isinstance(seconds, bool)
+        or not isinstance(seconds, Real)
+        or not 0 < float(seconds) <= _MAX_MOVE_TIMEOUT
+    ):
+        raise SkatError(
+            f"the move timeout must be above 0 and at most {_MAX_MOVE_TIMEOUT:,} seconds, not {seconds!r}"
+        )
+    return float(seconds)
 
 
 def _load_baseline(seed: Seed, name: str, worlds: str | None = None) -> Bot:
@@ -226,7 +289,7 @@ def is_policy_spec(spec: BotSpec) -> bool:
 
 
 def source_files(spec: BotSpec) -> list[Path]:
-    """What a bot is made from, and no output may replace: its policy, its run's files or its module."""
+    """What a bot is made from, and no output may replace: its policy, run's files, module or program."""
     if not isinstance(spec, str | os.PathLike):
         return []
     parsed = parse_spec(spec)
@@ -236,6 +299,8 @@ def source_files(spec: BotSpec) -> list[Path]:
         with users_code(f"cannot load the bot {spec!r}"):
             modules = inspect.getmodule(import_factory(parsed.text)), sys.modules[parsed.text.split(":")[0]]
         return [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
+    if parsed.kind is Kind.EXTERNAL:
+        return [Path(word) for word in getattr(_channel(parsed.text), "words", ()) if os.path.isfile(word)]  # noqa: PTH113
     if parsed.path is not None and parsed.kind is Kind.FOLDER:
         return [file for pattern in _RUN_FILES for file in parsed.path.glob(pattern)]
     return [] if parsed.path is None else [parsed.path]

@@ -1,13 +1,12 @@
 """`rollout`: playing many games to their ends, as one batch."""
 
-import os
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.base import check_ruleset
-from skat_env.bots.loading import BotSpec, load_bot, users_code
+from skat_env.bots.loading import BotSpec, load_bot, spec_name, users_code
 from skat_env.bots.playout import play_out, round_rewards
 from skat_env.engine.state import TABLE
 from skat_env.errors import SkatError, list_of
@@ -35,7 +34,7 @@ def rollout(
     ruleset, player = ruleset_of(structs), load_bot(bot, seed)
     weights = reward_weights(reward, ruleset)
     if games:
-        name = str(bot) if isinstance(bot, str | os.PathLike) else type(bot).__name__
+        name = spec_name(bot)
         check_ruleset(player, name, ruleset)
         with users_code(f"the bot {name} failed in a rollout"):
             structs = play_out(structs, player)

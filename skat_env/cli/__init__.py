@@ -11,7 +11,7 @@ import typer
 from skat_env import __version__
 from skat_env.cli import analysis, evaluation, play, records, serve, training
 from skat_env.cli.stopping import graceful_shutdown
-from skat_env.errors import SkatError, printable
+from skat_env.errors import BotError, SkatError, printable
 from skat_env.processes import SIGNALLED
 
 __all__ = ["app", "main"]
@@ -59,7 +59,7 @@ def _run() -> Any:
     except (typer.Abort, KeyboardInterrupt):
         return SIGNALLED + signal.SIGINT
     except SkatError as error:
-        lines = list(error.args) if hasattr(error, "record") else [str(error)]  # A `BotError` has two.
+        lines = list(error.args) if isinstance(error, BotError) else [str(error)]
     except OSError as error:
         lines = [f"{error.filename}: {error.strerror}" if error.filename else str(error)]
     except Exception as error:

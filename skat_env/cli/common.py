@@ -31,6 +31,12 @@ OptionalRuleset = Annotated[
         help="dealer-declares, which has no auction, or tournament. By default, what the other input needs.",
     ),
 ]
+MoveTimeout = Annotated[
+    float | None,
+    typer.Option(
+        "--move-timeout", metavar="SECONDS", help="For each decision of a cmd: or http: bot; by default 30."
+    ),
+]
 
 _EXTRAS = {
     "train": ("torch", "tensorboard", "onnx", "onnxscript", "pydantic", "tomli_w"),
@@ -48,6 +54,13 @@ def chosen_ruleset(name: str | None, bots: Iterable["Bot"]) -> "Ruleset | None":
             (next(iter(bot.rulesets)) for bot in bots if bot.rulesets and len(bot.rulesets) == 1), None
         )
     return None if name is None else find_ruleset(name)
+
+
+def refuse_idle_timeout(move_timeout: float | None, specs: Iterable[str | None]) -> None:
+    from skat_env.bots.loading import is_external
+
+    if move_timeout is not None and not any(map(is_external, specs)):
+        raise SkatError("--move-timeout has no effect, as no bot here is a cmd: or http: bot; leave it out")
 
 
 def require_extra(extra: str) -> None:

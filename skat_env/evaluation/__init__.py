@@ -1,6 +1,6 @@
 """Measuring bots: duplicate deals, matches, partnerships, ladders and groups of runs, with 95% intervals."""
 
-from skat_env.evaluation.batch import BotError
+from skat_env.errors import BotError
 from skat_env.evaluation.comparison import Comparison, compare_runs
 from skat_env.evaluation.deals import read_deals
 from skat_env.evaluation.evaluate import (

@@ -11,7 +11,7 @@ from skat_env.engine import many
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.engine.types import Structs
-from skat_env.errors import SkatError, printable
+from skat_env.errors import BotError, SkatError, printable
 from skat_env.evaluation.deals import Deals
 from skat_env.evaluation.players import Player
 from skat_env.game import Game, outcomes
@@ -39,17 +39,6 @@ ROUND = np.dtype(
         ("announcement", "i1"),
     ]
 )
-
-
-class BotError(SkatError):
-    """A bot raised an error or took an illegal action. `record` is the deal up to there, as one JSON line."""
-
-    def __init__(self, message: str, record: str) -> None:
-        super().__init__(message, record)
-        self.record = record
-
-    def __str__(self) -> str:
-        return "\n".join(self.args)
 
 
 class Batch(NamedTuple):
@@ -132,6 +121,8 @@ class _BatchPlay:
         except Exception as error:
             cause = error.__cause__ if isinstance(error.__cause__, SystemExit) else error
             fault = f"raised {type(cause).__name__}: {cause}"
+            if isinstance(cause, BotError):  # Our record takes the place of its own.
+                fault = cause.args[0].removeprefix(f"{player.name} ")
             if len(rows) > 1:
                 self._ask_singly(player, rows)  # This raises for the position that the bot cannot handle.
                 fault += f" (on {len(rows):,} positions at once and on none alone; this is the first)"

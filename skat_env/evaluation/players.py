@@ -11,7 +11,16 @@ import numpy as np
 
 from skat_env.bots import Bot, BotSpec, load_bot
 from skat_env.bots.base import check_ruleset, plays
-from skat_env.bots.loading import factory_of, is_policy_spec, parse_spec, reseeded, unwrapped
+from skat_env.bots.external.bot import ExternalBot
+from skat_env.bots.loading import (
+    factory_of,
+    is_external,
+    is_policy_spec,
+    parse_spec,
+    reseeded,
+    spec_name,
+    unwrapped,
+)
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching import SearchBot
 from skat_env.errors import SkatError, printable, whole_number
@@ -31,7 +40,7 @@ class Player:
     def __init__(self, spec: BotSpec, *, sample: bool = False, name: str | None = None) -> None:
         self.bot = load_bot(spec, 0, sample=sample and is_policy_spec(spec))
         self.spec = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
-        self.name = printable(name or self.spec or type(spec).__name__)
+        self.name = printable(name or spec_name(spec))
         self.cheats = self.bot.cheats
         self.policy = self.bot if isinstance(self.bot, PolicyBot) else None
         self.acts_one_by_one = type(self.bot).act_batch is Bot.act_batch
@@ -55,7 +64,7 @@ class Player:
         """Equal for two players that are one bot, under whatever names."""
         if weights := _weights_identity(self.bot):
             return weights
-        if self.spec is not None and self._factory is None:
+        if self.spec is not None and self._factory is None and not is_external(self.spec):
             return type(self.bot), getattr(self.bot, "worlds", None)
         return self.spec or id(unwrapped(self.bot))
 
@@ -64,7 +73,7 @@ class Player:
 
         There is none for a user's code, since any file that it imports or reads may have changed.
         """
-        if self.spec is None:
+        if self.spec is None or is_external(self.spec):
             return None
         return _weights_identity(self.bot) or (None if self._factory else parse_spec(self.spec).text)
 
@@ -74,7 +83,9 @@ class Player:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the same player anew. A policy travels as its bytes."""
-        is_copied = self.spec is None or (isinstance(self.bot, PolicyBot | SearchBot) and not self._factory)
+        is_copied = self.spec is None or (
+            isinstance(self.bot, PolicyBot | SearchBot | ExternalBot) and not self._factory
+        )
         return functools.partial(type(self), name=self.name), (self.bot if is_copied else self.spec,)
 
 

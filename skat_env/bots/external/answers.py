@@ -1,0 +1,14 @@
+"""The limits on an answer, and the words for them, which programs and servers share."""
+
+MAX_ANSWER_BYTES = 2**20
+TOO_LONG = f"gave an answer of over {MAX_ANSWER_BYTES >> 20} MB"
+_QUOTED_BYTES = 300
+
+
+def too_late(seconds: float) -> str:
+    return f"gave no answer within the move timeout of {seconds:g} s"
+
+
+def excerpt(text: bytes) -> str:
+    """The end of a message that quotes a bot."""
+    return f": {text.strip()[:_QUOTED_BYTES].decode(errors='replace')!r}"
