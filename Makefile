@@ -11,6 +11,7 @@ train: $(VENV)/.train
 
 test: $(VENV)/.dev
 	$(BIN)/python tests/ensure_browser.py
+	$(BIN)/python tests/ensure_xskat.py
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev

@@ -112,6 +112,7 @@ class Tally:
 
     def report(self, name: str, seed: int) -> str:
         edges = np.subtract(self.points, self.xskat_points)
+        own, theirs = np.mean(self.points), np.mean(self.xskat_points)
         deals, edge = len(edges), edges.mean()
         if deals < FEWEST_FOR_INTERVAL:
             interval = f"an interval needs {FEWEST_FOR_INTERVAL} deals"
@@ -119,8 +120,8 @@ class Tally:
             reach = _Z * edges.std(ddof=1) / np.sqrt(deals)
             interval = f"95% interval {edge - reach:+.1f} to {edge + reach:+.1f}"
         lines = [
-            f"{name} against two of XSkat: {deals:,} deals from all three seats, seed {seed}",
-            f"Tournament points a deal: {np.mean(self.points):.1f}, and XSkat {np.mean(self.xskat_points):.1f}",
+            f"{name} against two of XSkat, from all three seats. Deals: {deals:,}. Seed: {seed}.",
+            f"Tournament points a deal: {own:.1f}, and XSkat {theirs:.1f}",
             f"Edge: {edge:+.1f} ({interval})",
             f"It declared {self.declared:,} of {deals * len(SEATS):,} games, and won {self.won:,} of those.",
         ]

@@ -9,7 +9,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from struct import calcsize, unpack
@@ -20,6 +20,7 @@ from skat_env import SkatError
 from skat_env.game import Deal
 from skat_env.notation import parse_card
 
+PACKAGES = ("xskat", "libfaketime")
 SEATS = (1, 0, 2)
 """The human's seat in consecutive games, counted from forehand."""
 _SILENCE_SECONDS, _ENDING_SECONDS = 120, 10
@@ -201,7 +202,7 @@ def find_programs() -> tuple[str, Path]:
     if not program or not library:
         raise SkatError(
             f"{'libfaketime' if program else 'XSkat'} is not installed; "
-            "on Debian or Ubuntu, run: sudo apt-get install xskat libfaketime"
+            f"on Debian or Ubuntu, run: sudo apt-get install {' '.join(PACKAGES)}"
         )
     return program, library
 
@@ -234,7 +235,7 @@ def running(deal: Deal, seed: int) -> Iterator[XSkat]:
             _end(process)
 
 
-def _start(display_number: int, files: dict[str, IO[str]], seed: int) -> subprocess.Popen[str]:
+def _start(display_number: int, files: Mapping[str, IO[str]], seed: int) -> subprocess.Popen[str]:
     program, faketime = find_programs()
     command = [program, *_RULES.split(), *_SCREEN.split(), "-opt", ""]
     for option, file in files.items():
@@ -258,6 +259,7 @@ def _start(display_number: int, files: dict[str, IO[str]], seed: int) -> subproc
 
 
 def _accept(server: socket.socket, process: subprocess.Popen[str]) -> socket.socket:
+    assert process.stderr
     # An XSkat that cannot start says so or ends, and either shows on its standard error.
     if select.select([server, process.stderr], [], [], _SILENCE_SECONDS)[0] != [server]:
         raise ConnectionError("it never opened its display")
