@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from skat_env.cli.common import AsJson, OptionalRuleset, chosen_ruleset, prints_to_stderr
+from skat_env.cli.common import (
+    AsJson,
+    MoveTimeout,
+    OptionalRuleset,
+    chosen_ruleset,
+    prints_to_stderr,
+    refuse_idle_timeout,
+)
 from skat_env.cli.records import GameNumber, RecordFile, chosen_records
 from skat_env.errors import SkatError
 
@@ -98,6 +105,7 @@ def hint(
     open_hand: Annotated[
         Texts, typer.Option(metavar="CARDS", help="The declarer's cards in an Ouvert.")
     ] = None,
+    move_timeout: MoveTimeout = None,
 ) -> None:
     """Give a bot's move for a hand that you type.
 
@@ -118,7 +126,7 @@ def hint(
     from skat_env.analysis.positions import typed_view
     from skat_env.bots.advice import default_bot
     from skat_env.bots.base import check_ruleset
-    from skat_env.bots.loading import load_bot
+    from skat_env.bots.loading import load_bot, spec_name
     from skat_env.game.rulesets import DEFAULT_RULESET
     from skat_env.game.settings import DEFAULT_TARGET
     from skat_env.notation.contracts import is_tournament_game
@@ -128,8 +136,9 @@ def hint(
         raise SkatError("type your hand, as in: skat hint CJ SJ CA CT CK C9 SA S7 HT H8 D9 D7")
     if scores is not None and target is None:
         target = DEFAULT_TARGET
+    refuse_idle_timeout(move_timeout, [bot])
     with prints_to_stderr():
-        adviser = None if bot is None else load_bot(bot, seed or 0)
+        adviser = None if bot is None else load_bot(bot, seed or 0, move_timeout=move_timeout)
     if ruleset is None and (auction or bid is not None or open_hand or is_tournament_game(contract or "")):
         ruleset = "tournament"
     rules = chosen_ruleset(ruleset, [] if adviser is None else [adviser])
@@ -159,24 +168,25 @@ def hint(
         raise
     if bot is None:
         bot = default_bot(view.ruleset, view.in_match)
-    if seed is not None and _never_samples(bot):
-        raise SkatError(f"--seed has no effect, since {bot} does not sample; leave it out")
+    name = spec_name(bot)
+    if seed is not None and _takes_no_seed(bot):
+        raise SkatError(f"--seed has no effect, since {name} does not sample; leave it out")
     with prints_to_stderr():
         adviser = load_bot(bot, 0) if adviser is None else adviser
-        check_ruleset(adviser, bot, view.ruleset)
+        check_ruleset(adviser, name, view.ruleset)
         answer = ask(adviser, view)
-    typer.echo(json.dumps({"bot": bot, **answer.to_dict()}) if as_json else str(answer))
+    typer.echo(json.dumps({"bot": name, **answer.to_dict()}) if as_json else str(answer))
 
 
 def _joined(texts: Texts) -> str:
     return " ".join(texts or ())
 
 
-def _never_samples(bot: str) -> bool:
-    from skat_env.bots.loading import parse_spec
+def _takes_no_seed(bot: str) -> bool:
+    from skat_env.bots.loading import is_external, parse_spec
 
     spec = parse_spec(bot)
-    return spec.path is not None or spec.text == "heuristic"
+    return spec.path is not None or spec.text == "heuristic" or is_external(bot)
 
 
 def _numbers(text: str | None) -> list[int] | None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skat_env.cli.common import OptionalRuleset, chosen_ruleset
+from skat_env.cli.common import MoveTimeout, OptionalRuleset, chosen_ruleset, refuse_idle_timeout
 from skat_env.errors import SkatError, one_of, whole_number
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def play(
             metavar="PHASE", help="deal, declaration or play. The record, or heuristic, moves up to there."
         ),
     ] = "deal",
+    move_timeout: MoveTimeout = None,
 ) -> None:
     """Play a round or a match in the terminal.
 
@@ -71,12 +72,14 @@ def play(
     from skat_env.starts import Starts
 
     def load(place: int, spec: str) -> NamedBot:
-        return NamedBot(bot_label(spec), load_bot(spec, derive_seed(seed, "play", place)))
+        bot = load_bot(spec, derive_seed(seed, "play", place), move_timeout=move_timeout)
+        return NamedBot(bot_label(spec), bot)
 
     if bots and len(bots) > 2:
         raise SkatError(f"there are two seats for bots, but {len(bots)} are named")
     role = one_of("role", role.lower(), ["any", *_DECLARERS, *_FOREHANDS])
     specs = [bots[0], bots[-1], hint_bot] if bots else [None, None, hint_bot]
+    refuse_idle_timeout(move_timeout, specs)
     chosen = {place: load(place, spec) for place, spec in enumerate(specs) if spec is not None}
     needed = chosen_ruleset(None, (bot for _, bot in chosen.values()))
     fallback = needed or (TOURNAMENT if role in _FOREHANDS else DEFAULT_RULESET)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from skat_env.cli.common import require_extra
+from skat_env.cli.common import refuse_idle_timeout, require_extra
 from skat_env.cli.stopping import handling_signals
 from skat_env.errors import SkatError
 from skat_env.web.limits import Limits
@@ -41,6 +41,12 @@ def serve(
     search_seconds: Annotated[float, typer.Option(help="When a search is stopped.")] = Limits.search_seconds,
     workers: Annotated[int, typer.Option(help="Searches that each bot may run at once.")] = Limits.workers,
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the deals, for tests.")] = None,
+    move_timeout: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="For each decision of a cmd: or http: bot; by default a search's."
+        ),
+    ] = None,
 ) -> None:
     """Serve a table for the browser, and the bots over HTTP."""
     require_extra("web")
@@ -50,9 +56,12 @@ def serve(
 
         from skat_env.web.app import create_app
         from skat_env.web.hosts import needs_no_dns
+        from skat_env.web.registry import name_and_spec
 
+        named = filter(None, [*(bot or ()), hint_bot])
+        refuse_idle_timeout(move_timeout, (name_and_spec(text)[1] for text in named))
         names = [*(allow_host or ()), *([host] if host and not needs_no_dns(host) else [])]
-        app = create_app(bot or (), hint_bot, limits, seed, allowed_hosts=names)
+        app = create_app(bot or (), hint_bot, limits, seed, allowed_hosts=names, move_timeout=move_timeout)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         # An access log would hold table ids, which are the keys to the tables.
         config = uvicorn.Config(

@@ -237,12 +237,13 @@ def exploit(
 ) -> None:
     """Report the best gain over BOT, by training or by search: a lower bound on its exploitability."""
     require_extra("train")
+    from skat_env.bots.loading import spec_name
     from skat_env.evaluation.evaluate import MAX_DEALS, ranked_responses
     from skat_env.evaluation.text import print_responses
 
     whole_number("--deals", deals, 1, MAX_DEALS)
     search_deals = min(deals, whole_number("--search-deals", search_deals, 0, MAX_DEALS))
-    out = user_path(out or RUNS / "-".join(["exploit", *re.findall("[A-Za-z0-9]+", bot)]))
+    out = user_path(out or RUNS / "-".join(["exploit", *re.findall("[A-Za-z0-9]+", spec_name(bot))]))
     settings = _changes_from(changes, ruleset)
     if minutes is not None and settings.setdefault("max_minutes", minutes) != minutes:
         raise SkatError("--minutes and --set max_minutes contradict each other; leave one out")

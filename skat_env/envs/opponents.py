@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skat_env.bots import BotSpec, load_bot
 from skat_env.bots.base import check_ruleset, plays
-from skat_env.bots.loading import reseeded
+from skat_env.bots.loading import reseeded, spec_name
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NOBODY, NUM_SEATS
 from skat_env.errors import IllegalActionError, SkatError, one_of
@@ -35,7 +35,7 @@ _Pools: TypeAlias = list[list[tuple[BotSpec, float]]]
 class Opponent:
     def __init__(self, spec: BotSpec) -> None:
         self.bot = load_bot(spec)
-        self.name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else type(spec).__name__
+        self.name = spec_name(spec)
         self._spec = spec
 
     def seed(self, seed: int) -> None:

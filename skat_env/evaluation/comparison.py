@@ -2,21 +2,24 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skat_env.bots import BotSpec
+from skat_env.bots.loading import spec_name
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.evaluation import runs
+from skat_env.evaluation.deals import Deals
 from skat_env.evaluation.measures import measure_of
 from skat_env.evaluation.players import Player, label
 from skat_env.evaluation.report import learning_curves
 from skat_env.evaluation.results import csv_text, format_header
 from skat_env.evaluation.runner import MAX_PAIRING_DEALS, Runner, check_total
 from skat_env.evaluation.runs import AXES, TrainingProgress
-from skat_env.evaluation.statistics import Estimate, estimate_over_seeds
+from skat_env.evaluation.statistics import Estimate, estimate_over_seeds, estimate_points
 from skat_env.game.rulesets import Ruleset, RulesetLike
 
 MAX_RUNS = 128
@@ -27,7 +30,7 @@ class Group(NamedTuple):
     name: str
     cheats: bool
     edge: Estimate
-    """Its interval covers seeds and deals. With one seed it holds every possible edge."""
+    """Its interval covers seeds and deals. With one seed it holds every edge, except among fixed bots."""
     difference: Estimate | None
     """Its edge minus the first group's."""
     runs: dict[str, Estimate]
@@ -52,18 +55,20 @@ class Comparison:
     ruleset: Ruleset
     rows: list[Group]
     """In the order given."""
+    is_of_runs: bool
+    """Whether any group is a folder. If none is, the bots are fixed, and intervals cover the deals alone."""
 
     @property
     def warnings(self) -> list[str]:
         return [
             f"{group.name} has one seed, so the spread between seeds is unknown; train with --seeds 0,1,2"
             for group in self.rows
-            if group.seeds == 1
+            if self.is_of_runs and group.seeds == 1
         ]
 
     def to_dict(self) -> dict[str, Any]:
         rows = [_row(group) | _details(group) for group in self.rows]
-        return {**self._settings(), "warnings": self.warnings, "rows": rows}
+        return {**self._settings(), "covers_seeds": self.is_of_runs, "warnings": self.warnings, "rows": rows}
 
     def to_csv(self) -> str:
         """One row for each group."""
@@ -117,9 +122,11 @@ def compare_runs(
     sample: bool = False,
     progress: bool = False,
     ruleset: RulesetLike | None = None,
+    executor: Executor | None = None,
 ) -> Comparison:
     """A group is a folder with a run for each seed. A single run, or any other bot, is a group of one.
 
+    If no folder is named, the bots are taken as they are, and each difference is paired deal by deal.
     Runs that differ in a setting, or share a seed, are refused as a group. A curve has at most `checkpoints`
     points, by default 6: iterations that all the group's runs have kept, and their ends.
     With `needs_curve`, groups without any checkpoint are refused before they play.
@@ -129,34 +136,41 @@ def compare_runs(
     members = [runs.runs_of(group) for group in groups]
     if not 1 <= sum(map(len, members)) <= MAX_RUNS:
         raise SkatError(f"a comparison takes from 1 to {MAX_RUNS} runs, not {sum(map(len, members))}")
-    checkpoints = runs.checkpoint_count(checkpoints, _CURVE_POINTS, any(map(runs.run_folder, groups)))
+    is_of_runs = any(map(runs.run_folder, groups))
+    checkpoints = runs.checkpoint_count(checkpoints, _CURVE_POINTS, is_of_runs)
     opponent = Player(against, sample=sample)
     stages = [_stages(seeds, checkpoints, sample) for seeds in members]
     players = [opponent, *(player for group in stages for stage in group for player in stage)]
-    runner = Runner(players, seed, workers, sample, progress, ruleset)
+    runner = Runner(players, seed, workers, sample, progress, ruleset, executor)
     check_total(len(players) - 1, deals)
     if needs_curve and not any(_progress(stage) for group in stages for stage in group):
         raise SkatError(runs.NO_CURVE)
 
-    measure, played = runner.measure, runner.play_pairs([(bot, 0) for bot in range(1, len(players))], deals)
+    measure, pairs = runner.measure, [(bot, 0) for bot in range(1, len(players))]
+    played = runner.play_pairs(pairs, Deals.of(deals, runner.seed))
     edges = {players[bot]: measure.samples(outcomes) for (bot, _), outcomes in played.items()}
 
     rows: list[Group] = []
     bound, first = measure.bound, np.array([edges[player] for player in stages[0][-1]])
     for spec, group in zip(groups, stages, strict=True):
         by_stage, ends = [np.array([edges[player] for player in stage]) for stage in group], group[-1]
-        estimates = [estimate_over_seeds(stage, bound) for stage in by_stage]
+        if is_of_runs:
+            estimates = [estimate_over_seeds(stage, bound) for stage in by_stage]
+            difference = estimate_over_seeds(by_stage[-1], 2 * bound, minus=first)
+        else:
+            estimates = [measure.estimate(edges[ends[0]])]
+            difference = estimate_points(edges[ends[0]] - first[0])
         rows.append(
             Group(
-                name=printable(os.fspath(spec)) if isinstance(spec, str | os.PathLike) else ends[0].name,
+                name=printable(spec_name(spec)) if isinstance(spec, str | os.PathLike) else ends[0].name,
                 cheats=ends[0].cheats,
                 edge=estimates[-1],
-                difference=estimate_over_seeds(by_stage[-1], 2 * bound, minus=first) if rows else None,
+                difference=difference if rows else None,
                 runs={player.name: measure.estimate(edges[player]) for player in ends},
                 curve=[(at, edge) for at, edge in zip(map(_progress, group), estimates, strict=True) if at],
             )
         )
-    return Comparison(opponent.label, deals, runner.seed, sample, runner.ruleset, rows)
+    return Comparison(opponent.label, deals, runner.seed, sample, runner.ruleset, rows, is_of_runs)
 
 
 def _stages(seeds: list[BotSpec], most: int, sample: bool) -> list[list[Player]]:

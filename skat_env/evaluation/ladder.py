@@ -8,15 +8,16 @@ import json
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skat_env.bots import BotSpec
-from skat_env.bots.loading import RUN_POLICY
+from skat_env.bots.loading import RUN_POLICY, spec_name
 from skat_env.errors import SkatError, one_of, whole_number
 from skat_env.evaluation import runs
-from skat_env.evaluation.deals import File
+from skat_env.evaluation.deals import Deals, File
 from skat_env.evaluation.measures import Measure, Outcomes, measure_of
 from skat_env.evaluation.players import Player, label
 from skat_env.evaluation.results import csv_text, format_header
@@ -130,6 +131,7 @@ def run_ladder(
     sample: bool = False,
     progress: bool = False,
     ruleset: RulesetLike | None = None,
+    executor: Executor | None = None,
 ) -> Ladder:
     """Play each bot against each other as `evaluate_deals` does, and rate them.
 
@@ -142,13 +144,13 @@ def run_ladder(
     if fresh and keep is None:
         raise SkatError("fresh has no effect without keep, as no pairing is kept; leave it out")
     players = _entrants(bots, checkpoints, sample)
-    runner = Runner(players, seed, workers, sample, progress, ruleset)
+    runner = Runner(players, seed, workers, sample, progress, ruleset, executor)
     if needs_curve and not any(map(runs.checkpoint_of, players)):
         raise SkatError(runs.NO_CURVE)
     measure, names = runner.measure, [player.name for player in players]
     if anchor is None:
         anchor = next((name for name in names if name.strip().lower() == runs.BASELINE), names[0])
-    anchor = one_of("anchor", os.fspath(anchor) if isinstance(anchor, os.PathLike) else anchor, names)
+    anchor = one_of("anchor", spec_name(anchor) if isinstance(anchor, str | os.PathLike) else anchor, names)
     pair_up = itertools.combinations if measure.is_symmetric else itertools.permutations
     pairs = list(pair_up(range(len(players)), 2))
     check_total(len(pairs), deals)
@@ -156,7 +158,8 @@ def run_ladder(
     store = _PairingStore(None if keep is None else user_path(keep), runner, deals)
     found = {pair: kept for pair in pairs if not fresh and (kept := store.load(pair)) is not None}
     reused = len(found)
-    found |= runner.play_pairs([pair for pair in pairs if pair not in found], deals, store.save)
+    missing = [pair for pair in pairs if pair not in found]
+    found |= runner.play_pairs(missing, Deals.of(deals, runner.seed), store.save)
 
     ratings = _ratings({pair: found[pair] for pair in pairs}, players, names.index(anchor), measure)
     standings = [

@@ -14,6 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from skat_env.bots import Bot
 from skat_env.bots.advice import legal_move
 from skat_env.bots.base import plays
+from skat_env.bots.loading import is_external
 from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game, Match
 from skat_env.game.rulesets import RULESETS
@@ -44,15 +45,17 @@ def create_app(
     seed: Seed = None,
     warm_up: bool = True,
     allowed_hosts: Iterable[str] = (),
+    move_timeout: float | None = None,
 ) -> FastAPI:
     """Each bot is `SPEC` or `NAME=SPEC`. A seed fixes the deals, so it is for tests only.
 
     The server answers under `localhost`, any IP address, and the names in `allowed_hosts`, such as a proxy's.
+    A `cmd:` or `http:` bot has `move_timeout` seconds for a decision, by default as long as a search.
     Tables live in this process's memory: run one server process, not several.
     """
     limits, hosts = limits or Limits(), OwnHosts(allowed_hosts)
     workers = Workers(limits)
-    lineup = BotRegistry(bots, hint_bot, workers, seed)
+    lineup = BotRegistry(bots, hint_bot, workers, seed, move_timeout)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -126,7 +129,7 @@ async def _warm_up_searches(lineup: BotRegistry, workers: Workers, finished: lis
     run = partial(workers.run_at_once, _WARM_UP_SECONDS)
     jobs = [partial(run, _warm_up_coach, game) for game in finished]
     for entry in lineup.all_entries():
-        if not entry.is_instant:
+        if not entry.is_instant and not is_external(entry.spec):
             jobs += [partial(run, ask_by_spec, entry.spec, _play_round, game) for game in _games_for(entry)]
     for job in jobs:
         with suppress(ApiError), failure_kept_private("warming up"):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.advice import Advice, advise, bot_label, check_adviser, default_bot, legal_move
 from skat_env.bots.base import check_ruleset, plays
-from skat_env.bots.loading import bot_names, parse_spec
+from skat_env.bots.loading import bot_names, is_external, parse_spec, spec_name
 from skat_env.bots.policy import PolicyBot
 from skat_env.errors import SkatError
 from skat_env.game import Game, Tables
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
     spec: str
     bot: Bot
     is_instant: bool
-    """Known to answer within a millisecond or so. Every other bot runs in worker processes."""
+    """Known to answer within a millisecond or so. Every other bot of ours runs in worker processes."""
 
     @property
     def cheats(self) -> bool:
@@ -40,20 +40,28 @@ class Entry(NamedTuple):
 
 
 class BotRegistry:
-    def __init__(self, bots: Iterable[str], hint_bot: str | None, workers: Workers, seed: Seed) -> None:
+    def __init__(
+        self,
+        bots: Iterable[str],
+        hint_bot: str | None,
+        workers: Workers,
+        seed: Seed,
+        move_timeout: float | None = None,
+    ) -> None:
         """Each bot is `SPEC` or `NAME=SPEC`. With none, offer all shipped bots that do not cheat."""
         self.workers = workers
+        self._move_timeout = workers.seconds if move_timeout is None else move_timeout
         self.entries: dict[str, Entry] = {}
         for text in [bots] if isinstance(bots, str) else bots:
-            name, spec = _name_and_spec(text)
+            name, spec = name_and_spec(text)
             if name in self.entries:
                 raise SkatError(
-                    f"two bots are called {name!r}; give one a name of its own, as in NAME={spec}"
+                    f"two bots are called {name!r}; give one a name of its own, as in NAME={spec_name(spec)}"
                 )
-            self.entries[name] = _load(spec, seed)
+            self.entries[name] = self._load(spec, seed)
         if not self.entries:
             for name in dict.fromkeys([*(default_bot(ruleset, True) for ruleset in RULESETS), *bot_names()]):
-                if not (entry := _load(name, seed)).cheats:
+                if not (entry := self._load(name, seed)).cheats:
                     self.entries[name] = entry
         self._advisers: dict[str, Entry] = {}
         self.named_adviser = None if hint_bot is None else self._add_adviser(hint_bot, seed)
@@ -108,9 +116,14 @@ class BotRegistry:
     def all_entries(self) -> list[Entry]:
         return list((self.entries | self._advisers).values())
 
+    def _load(self, spec: str, seed: Seed) -> Entry:
+        bot = load_bot(spec, seed, move_timeout=self._move_timeout if is_external(spec) else None)
+        is_known = parse_spec(spec).is_named and not bot.searches
+        return Entry(spec, bot, is_known or _is_quick_policy(bot))
+
     def _add_adviser(self, text: str, seed: Seed) -> str:
-        name, spec = (text, text) if text in self._advisers else _name_and_spec(text)
-        entry = self._advisers[name] = (self.entries | self._advisers).get(name) or _load(spec, seed)
+        name, spec = (text, text) if text in self._advisers else name_and_spec(text)
+        entry = self._advisers[name] = (self.entries | self._advisers).get(name) or self._load(spec, seed)
         if spec not in (name, entry.spec):
             raise SkatError(f"two bots are called {name!r}; give the hint bot a name, as in NAME=BOT")
         check_adviser(name, entry.bot)
@@ -122,6 +135,8 @@ class BotRegistry:
         with failure_kept_private(name):
             if entry.is_instant:
                 return question(entry.bot, position)
+            if is_external(entry.spec):  # One program gets all of a round's requests.
+                return await self.workers.run_in_thread(name, question, entry.bot, position)
             answer: Answer = await self.workers.run(name, ask_by_spec, entry.spec, question, position)
             return answer
 
@@ -139,12 +154,6 @@ def check_plays(name: str, entry: Entry, ruleset: Ruleset) -> None:
         check_ruleset(entry.bot, name, ruleset)
 
 
-def _load(spec: str, seed: Seed) -> Entry:
-    bot = load_bot(spec, seed)
-    is_known = parse_spec(spec).is_named and not bot.searches
-    return Entry(spec, bot, is_known or _is_quick_policy(bot))
-
-
 def _is_quick_policy(bot: Bot) -> bool:
     """A network costs about the same in every position, so a trial at the start tells."""
     if type(bot) is not PolicyBot:
@@ -153,6 +162,6 @@ def _is_quick_policy(bot: Bot) -> bool:
     return min(timeit.repeat(lambda: bot.act(view), repeat=5, number=1)) < _INSTANT_SECONDS
 
 
-def _name_and_spec(text: str) -> tuple[str, str]:
-    named = _NAMED.fullmatch(text)
+def name_and_spec(text: str) -> tuple[str, str]:
+    named = None if is_external(text) else _NAMED.fullmatch(text)
     return (named[1], named[2]) if named else (bot_label(text), text)

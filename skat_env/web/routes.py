@@ -26,7 +26,8 @@ async def _refuse_unread(request: Request) -> None:
     known = [parameter.name for parameter in route.dependant.query_params]
     for name in request.query_params:
         if name not in known:
-            takes = "its fields in the JSON body" if route.body_field else ", ".join(known) or "none"
+            body = ["its fields in the JSON body"] if route.body_field else []
+            takes = " and ".join([*body, *known]) or "none"
             raise ApiError("malformed_request", f"no query parameter {name!r}; this route takes {takes}")
         if len({*request.query_params.getlist(name)}) > 1:
             raise ApiError("malformed_request", f"the query gives {name} more than one value")
@@ -56,8 +57,15 @@ def bot_routes(lineup: BotRegistry) -> APIRouter:
         )
 
     @router.post("/act")
-    async def act(request: schemas.ActRequest) -> schemas.Decision:
-        """A bot's action and probabilities for a seat's view. The server keeps nothing."""
+    async def act(request: schemas.ActRequest, bot: str | None = None) -> schemas.Decision:
+        """A bot's action and probabilities for a seat's view. The server keeps nothing.
+
+        The bot may also be named as ?bot=NAME, so that this route's URL is a bot for skat eval.
+        """
+        if bot is not None:
+            if request.bot not in (None, bot):
+                raise ApiError("malformed_request", "the query and the body name different bots")
+            request.bot = bot
         rules = _named_ruleset(request.ruleset, request.view.ruleset) or _implied_ruleset(request, lineup)
         if request.view.declarer is None and not rules.has_auction:
             raise ApiError(

@@ -76,6 +76,8 @@ class ActRequest(Body):
     )
     view: View
     ruleset: str | None = Field(None, description=_RULESETS)
+    legal: TextOrList | None = Field(None, description="An http: bot is sent this. The view says the same.")
+    game: NameOrId | None = Field(None, description="An http: bot is sent this. This server needs no id.")
 
 
 class NewTable(Body):

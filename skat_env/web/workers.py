@@ -1,7 +1,8 @@
 """Searches in worker processes, where they stall nobody and can be stopped."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import TypeVar, TypeVarTuple
 
 import anyio
@@ -26,12 +27,24 @@ class Workers:
 
     async def run(self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
         """Wait for a place, and then for the answer, each at most for the search limit."""
+        async with self._place(kind):
+            return await self.run_at_once(self.seconds, job, *arguments)
+
+    async def run_in_thread(
+        self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments
+    ) -> Answer:
+        """For a job that only waits for another program, and has a time limit of its own."""
+        async with self._place(kind):
+            return await _in_thread(job, *arguments)
+
+    @asynccontextmanager
+    async def _place(self, kind: str) -> AsyncIterator[None]:
         queue = self._queues[kind]
         try:
             with anyio.fail_after(self.seconds):
                 await queue.acquire()
             try:
-                return await self.run_at_once(self.seconds, job, *arguments)
+                yield
             finally:
                 queue.release()
         except TimeoutError:
@@ -45,10 +58,7 @@ class Workers:
         try:
             with anyio.fail_after(seconds):
                 worker.submit(job, *arguments)
-                # The default limiter is shared by all jobs, so one slow bot could fill it.
-                answer: Answer | SkatError = await to_thread.run_sync(
-                    worker.answer, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
-                )
+                answer: Answer | SkatError = await _in_thread(worker.answer)
         except BaseException:
             self.pool.kill(worker)
             raise
@@ -56,3 +66,8 @@ class Workers:
         if isinstance(answer, SkatError):
             raise answer
         return answer
+
+
+async def _in_thread(job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
+    # The default limiter is shared by all jobs, so one slow bot could fill it.
+    return await to_thread.run_sync(job, *arguments, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1))

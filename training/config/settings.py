@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from skat_env.bots.loading import spells_out_secrets
 from skat_env.engine.scoring import RewardWeights
 from skat_env.errors import SkatError, suggestion
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, find_ruleset
@@ -283,6 +284,11 @@ class Config(BaseModel):
             raise ValueError('schedule = "minutes" needs max_minutes')
         if self.league_share and not (self.league_bots or self.snapshots):
             raise ValueError("league_share needs league_bots or snapshots")
+        if any(map(spells_out_secrets, self.league_bots)):
+            raise ValueError(
+                "a run's files keep its league_bots, so a URL there may spell out no password and no "
+                "parameter but bot; write ${NAME} for such a value, and set NAME in the environment"
+            )
         for network in BUILT_IN:
             if self.is_built_in(network) and getattr(self, f"{network}_args"):
                 raise ValueError(f"{network}_args needs a factory of your own; name it with {network}")

@@ -2,7 +2,7 @@
 
 MAX_ANSWER_BYTES = 2**20
 TOO_LONG = f"gave an answer of over {MAX_ANSWER_BYTES >> 20} MB"
-_QUOTED_BYTES = 300
+QUOTED_BYTES = 200
 
 
 def too_late(seconds: float) -> str:
@@ -11,4 +11,4 @@ def too_late(seconds: float) -> str:
 
 def excerpt(text: bytes) -> str:
     """The end of a message that quotes a bot."""
-    return f": {text.strip()[:_QUOTED_BYTES].decode(errors='replace')!r}"
+    return f": {text.strip()[:QUOTED_BYTES].decode(errors='replace')!r}"

@@ -13,12 +13,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any, cast
 
-from skat_env.bots.external.answers import MAX_ANSWER_BYTES, TOO_LONG, excerpt, too_late
+from skat_env.bots.external.answers import MAX_ANSWER_BYTES, QUOTED_BYTES, TOO_LONG, excerpt, too_late
 from skat_env.errors import SkatError
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _MAX_STDERR_BYTES = 2**24  # In one move.
-_CHUNK_BYTES, _KEPT_STDERR_BYTES = 2**16, 300
+_CHUNK_BYTES = 2**16
 _SECONDS_TO_END = 0.5
 
 
@@ -128,7 +128,7 @@ class _Process:
 
     def _read_stderr(self) -> int:
         chunk = _read(self._stderr)
-        self._last_words = (self._last_words + chunk)[-_KEPT_STDERR_BYTES:]
+        self._last_words = (self._last_words + chunk)[-QUOTED_BYTES:]
         return len(chunk)
 
     def _ending(self) -> str:
