@@ -8,7 +8,7 @@ from skat_env.engine.state import NUM_PLAYS, NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError, error_context
 from skat_env.game import Game, Outcome, find_ruleset
 from skat_env.game.auction import BID_VALUES
-from skat_env.game.rulesets import DEALER_DECLARES, DEFAULT_RULESET, TOURNAMENT, RulesetLike
+from skat_env.game.rulesets import DEALER_DECLARES, DEFAULT_RULESET, TOURNAMENT, Ruleset, RulesetLike
 from skat_env.notation import parse_card
 from skat_env.records.iss.moves import FOREHAND, UNSEEN, Move, Moves, parse_moves
 from skat_env.records.iss.sgf import INFO_PROPERTIES, parse_properties, unescape
@@ -57,10 +57,20 @@ def parse_iss(text: str, number: int | None = None, ruleset: RulesetLike = DEFAU
 
     Tournament Skat holds the whole game; the default ruleset, suit and Grand games without their auction.
     """
-    play, properties = _PLAY_UNDER[find_ruleset(ruleset).name], parse_properties(text)
-    moves = parse_moves(properties["MV"])
-    result = dict(word.partition(":")[::2] for word in properties.get("R", "").lower().split())
-    played = play(moves, result)
+    ruleset, properties = find_ruleset(ruleset), parse_properties(text)
+    return checked_record(properties, parse_moves(properties["MV"]), ruleset, number)
+
+
+def stated_result(properties: dict[str, str]) -> dict[str, str]:
+    """The words of R[...]: `v:48` by its letter, and one such as `win` with an empty value."""
+    return dict(word.partition(":")[::2] for word in properties.get("R", "").lower().split())
+
+
+def checked_record(
+    properties: dict[str, str], moves: Moves, ruleset: Ruleset, number: int | None = None
+) -> Record:
+    result = stated_result(properties)
+    played = _PLAY_UNDER[ruleset.name](moves, result)
 
     names = tuple(unescape(properties.get(f"P{seat}", "")) for seat in range(NUM_SEATS))
     info = {**_info(properties, moves, result), **played.info, "cards_shown": moves.cards_shown}

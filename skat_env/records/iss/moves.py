@@ -1,12 +1,14 @@
 """The moves of an ISS record, sorted by kind. No rule is checked here."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import HAND_SIZE, NUM_SEATS, SKAT_SIZE
 from skat_env.errors import SkatError
+from skat_env.game.auction import BID_VALUES
 
 FOREHAND = 0
 UNSEEN = "??"
@@ -30,7 +32,8 @@ class Moves:
     deal: list[str]
     calls: list[Move] = field(default_factory=list)
     asked_for_skat: int | None = None
-    picked_up_skat: bool = False
+    shown_skat: list[str] = field(default_factory=list)
+    """The server's answer to that."""
     declarer: int | None = None
     """Who has named a game."""
     contract: str = ""
@@ -50,6 +53,10 @@ class Moves:
     @property
     def skat(self) -> list[str]:
         return self.deal[-SKAT_SIZE:]
+
+    @property
+    def picked_up_skat(self) -> bool:
+        return bool(self.shown_skat)
 
     @property
     def announcement(self) -> str:
@@ -96,11 +103,31 @@ def parse_moves(text: str) -> Moves:
     return moves
 
 
+def with_game_values(calls: list[Move], highest: int = BID_VALUES[-1]) -> list[Move]:
+    """The same auction in bids that a game is worth, since the server takes any higher number.
+
+    A bid is rounded up, which keeps the games that reach it. If it then meets the next bid, it is left out
+    with its hold where the same seat made both, and is lowered otherwise.
+    """
+    kept: list[Move] = []
+    top, next_speaker = BID_VALUES.index(highest), None
+    for seat, text in reversed(calls):
+        if text.isdecimal():
+            level = bisect_left(BID_VALUES, float(text))
+            if level > top and seat == next_speaker:
+                kept.pop()
+                continue
+            level = max(0, min(level, top))
+            text, top, next_speaker = str(BID_VALUES[level]), level - 1, seat
+        kept.append(Move(seat, text))
+    return kept[::-1]
+
+
 def _add_server_move(moves: Moves, text: str) -> None:
     if text in _ABSENCE_MOVES:
         moves.absent = moves.absent or dict([_ABSENCE_MOVES[text]])  # The first one ends the game.
     elif UNSEEN in moves.deal or sorted(text.split(".")) == sorted(moves.skat):
-        moves.picked_up_skat = True
+        moves.shown_skat = text.split(".")
     else:
         raise SkatError(f"the server's move {text!r} does not show the skat that was dealt")
 
