@@ -55,6 +55,7 @@ def create_app(
     """
     limits, hosts = limits or Limits(), OwnHosts(allowed_hosts)
     workers = Workers(limits)
+    move_timeout = limits.search_seconds if move_timeout is None else move_timeout
     lineup = BotRegistry(bots, hint_bot, workers, seed, move_timeout)
 
     @asynccontextmanager

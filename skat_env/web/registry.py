@@ -49,8 +49,7 @@ class BotRegistry:
         move_timeout: float | None = None,
     ) -> None:
         """Each bot is `SPEC` or `NAME=SPEC`. With none, offer all shipped bots that do not cheat."""
-        self.workers = workers
-        self._move_timeout = workers.seconds if move_timeout is None else move_timeout
+        self.workers, self._move_timeout = workers, move_timeout
         self.entries: dict[str, Entry] = {}
         for text in [bots] if isinstance(bots, str) else bots:
             name, spec = name_and_spec(text)

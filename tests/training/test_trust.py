@@ -10,6 +10,7 @@ import torch
 from training_runs import set_flags, tiny
 
 from skat_training import train
+from skat_training.config.trust import runs_code
 from skat_training.run.folder import read_checkpoint
 
 STRANGER = """
@@ -79,3 +80,22 @@ def test_the_command_that_starts_a_run_resumes_it(skat):
     for iterations in (1, 2):
         assert skat("train", "mine.toml", "--resume", *set_flags(iterations=iterations)).status == 0
     assert read_checkpoint(Path("runs/mine")).iteration == 2
+
+
+@pytest.mark.parametrize("bot", ["cmd:touch imported", " CMD:touch imported +search"])
+def test_a_resume_starts_no_program_by_default(skat, receive, bot):
+    receive(LEAGUE | {"league_bots": [bot]})
+    resume = ("train", "--out", "run", "--resume", "--set", "iterations=2")
+    assert ("--trust-code" in skat(*resume).errors, Path("imported").exists()) == (True, False)
+    assert "exited with status 0" in skat(*resume, "--trust-code").errors
+    assert Path("imported").exists()
+
+
+def test_a_url_needs_trust_too():
+    assert runs_code("http://127.0.0.1/act")
+
+
+def test_a_run_keeps_no_password(skat):
+    refused = skat("exploit", "http://me:SECRET@127.0.0.1/act")
+    assert (refused.status, "${NAME}" in refused.errors, "SECRET" in refused.errors) == (2, True, False)
+    assert list(Path().iterdir()) == []

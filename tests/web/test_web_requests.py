@@ -79,7 +79,7 @@ def test_a_refusal_names_the_cause(client, view, bot, causes):
 @pytest.mark.parametrize(
     ("method", "route", "body", "cause"),
     [
-        ("POST", "act?bot=ppo", {"view": {"seat": 1, "hand": HAND, "auction": ""}}, "'bot'"),
+        ("POST", "act?ruleset=tournament", {"view": {"seat": 1, "hand": HAND, "auction": ""}}, "'ruleset'"),
         ("POST", "tables?ruleset=tournament", {}, "JSON body"),
         ("GET", "bots?rulset=tournament", None, "takes ruleset"),
         ("GET", "bots?ruleset=tournament&ruleset=dealer-declares", None, "more than one"),
