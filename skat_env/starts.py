@@ -98,7 +98,7 @@ class Starts:
     def check_length(self, length: MatchLength) -> None:
         if self and length != SINGLE_ROUND:
             raise SkatError(
-                "given deals or a later start make single rounds, not a match, in which the deal passes on"
+                "a file of deals, or a later start, is for single rounds, not for a match or a list"
             )
 
     def begin(self, tables: Structs, streams: Streams, wanted: NDArray[np.bool_]) -> None:
