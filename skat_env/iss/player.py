@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from queue import SimpleQueue
 
-from skat_env.bots.base import Bot, check_ruleset
+from skat_env.bots.base import Bot, check_ruleset, choose_action
 from skat_env.bots.loading import load_bot
 from skat_env.errors import SkatError
 from skat_env.game import Game, SeatView
@@ -16,6 +16,7 @@ from skat_env.history import history_of, view_from_history
 STAND_IN = "heuristic"
 WARM_UP_SECONDS = 300
 _MAX_CAUSE_LENGTH = 300
+_ENDGAMES, _ENDGAME_CARDS = 4, 5
 
 
 class Player:
@@ -32,11 +33,11 @@ class Player:
     def warm_up(self) -> None:
         """Load or compile what each phase needs. A bot that answers nothing at all is refused."""
         deadline, causes = time.monotonic() + WARM_UP_SECONDS, []
-        for view in _sample_views():
+        for view in [*_sample_views(), *(_endgame_views(self.stand_in) if self._bot.searches else ())]:
             self.stand_in.act(view)
             causes.append(self.decide(view_from_history(**history_of(view)), deadline)[1])
         if time.monotonic() >= deadline:
-            raise SkatError(f"the bot {self.name} took over {WARM_UP_SECONDS} seconds for a few trial moves")
+            raise SkatError(f"the bot {self.name} took over {WARM_UP_SECONDS} seconds for its trial moves")
         if all(causes):
             raise SkatError(f"the bot {self.name} cannot play tournament Skat: {causes[0]}")
 
@@ -85,3 +86,13 @@ def _sample_views() -> Iterator[SeatView]:
         yield declared.view(0)
         declared.apply(declared.legal_actions()[0])
         yield declared.view(1)
+
+
+def _endgame_views(bot: Bot) -> Iterator[SeatView]:
+    """A search has further kernels for the last tricks, which it uses only while a game is undecided."""
+    for seed in range(_ENDGAMES):
+        game = Game.deal(seed, ruleset=TOURNAMENT)
+        while game.to_move is not None:
+            if len((view := game.view(game.to_move)).hand) <= _ENDGAME_CARDS:
+                yield view
+            game.apply(choose_action(bot, game))

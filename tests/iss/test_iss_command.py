@@ -12,10 +12,11 @@ import pytest
 from iss_server import PASSWORD, Server, Table
 from typer.testing import CliRunner
 
-from skat_env import Game, SkatError
+from skat_env import Bot, Game, SkatError
 from skat_env.cli import app
 from skat_env.evaluation.statistics import estimate_points
 from skat_env.iss import client
+from skat_env.iss.player import Player
 from skat_env.records import read_records, write_records
 
 PROGRAM = """
@@ -115,3 +116,14 @@ def test_bad_input_is_refused_before_connecting(arguments, password, message, tm
 def test_there_is_no_default_host(monkeypatch):
     monkeypatch.delattr(client, "Connection")
     assert "Missing option '--host'" in CliRunner().invoke(app, ["iss", "heuristic", "--name", "ann"]).output
+
+
+@pytest.mark.parametrize("searches", [False, True])
+def test_the_warm_up_covers_every_phase_and_a_searchs_endgames(searches):
+    views = []
+    bot = Bot()
+    bot.searches, bot.act = searches, lambda view: views.append(view) or view.legal_actions()[0]
+    Player(bot, "mine").warm_up()
+    assert {view.phase for view in views} == set(views[0].ruleset.phase_names) - {"over"}
+    assert {view.contract for view in views} >= {"grand", "null"}
+    assert any(len(view.hand) == 2 for view in views) == searches
