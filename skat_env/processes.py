@@ -11,6 +11,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,11 @@ SIGNALLED = 128
 """A shell's exit status for a signal is this plus its number."""
 _PR_SET_PDEATHSIG = 1
 _SAFE_PATH = "PYTHONSAFEPATH"
+_ATTEMPTS = 3
+
+
+class LostWorkerError(SkatError):
+    """A worker process died before it answered."""
 
 
 def signal_at_parents_end(number: int) -> None:
@@ -115,12 +121,48 @@ class Pool:
             self.kill(worker)
 
 
+class PoolExecutor:
+    """Runs jobs on a `Pool`. A dead worker's job goes to another, and fails at the third death."""
+
+    def __init__(self, workers: int) -> None:
+        self._threads, self._pool = ThreadPoolExecutor(workers), Pool()
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self._threads.submit(self._run, job, arguments)
+
+    def close(self) -> None:
+        """End all jobs at once."""
+        with self._lock:
+            self._is_closed = True
+            self._pool.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _run(self, job: Callable[..., Any], arguments: tuple[Any, ...], attempt: int = 1) -> Any:
+        with self._lock:
+            if self._is_closed:
+                return None
+            worker = self._pool.take()
+        try:
+            worker.submit(job, *arguments)
+            answer = worker.answer()
+        except LostWorkerError:
+            with self._lock:
+                self._pool.kill(worker)
+            if attempt == _ATTEMPTS:
+                raise
+            return self._run(job, arguments, attempt + 1)
+        with self._lock:
+            self._pool.give_back(worker)
+        return answer
+
+
 @contextmanager
 def _noticing_death() -> Iterator[None]:
     try:
         yield
-    except (EOFError, ConnectionError):
-        raise SkatError(
+    except (EOFError, OSError):  # The second is also for a message that breaks off.
+        raise LostWorkerError(
             "a worker process died; if a bot crashed it or memory ran out, try one worker. "
             'A script that uses workers needs an `if __name__ == "__main__":` guard'
         ) from None

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from skat_env.cli.common import prints_to_stderr
+from skat_env.cli.common import MoveTimeout, prints_to_stderr, refuse_idle_timeout
 from skat_env.cli.outputs import check_outputs, deliver, file_option
 from skat_env.errors import SkatError, one_of, printable
 from skat_env.files import names_a_format, write_atomically
@@ -58,32 +58,62 @@ def evaluate(
     csv: Csv = None,
     record: Annotated[Path | None, file_option("Add every round to this record file.")] = None,
     ruleset: RulesetName = None,
+    move_timeout: MoveTimeout = None,
     source: Annotated[
         Path | None, file_option("Play this record file's deals: all, or the first --deals.", "--from")
     ] = None,
+    start_at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PHASE",
+            help="deal, declaration or play. The records or heuristic move until then. [default: deal]",
+        ),
+    ] = None,
+    per_deal: Annotated[Path | None, file_option("Write a CSV row for each deal, as it is played.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the file of --per-deal.")] = False,
+    sprt: Annotated[
+        str | None,
+        typer.Option(metavar="LOW,HIGH", help="Stop once it is clear which edge fits. --deals is the limit."),
+    ] = None,
+    by_phase: Annotated[
+        bool, typer.Option("--by-phase", help="Also let BOT take over each phase for OPPONENT.")
+    ] = False,
 ) -> None:
-    """Measure BOT against OPPONENT, with 95% intervals."""
-    for flag, value in (("--deals", deals), ("--partner", partner), ("--from", source)):
-        if matches is not None and value is not None:
-            raise SkatError(f"--matches cannot go with {flag}; leave one out")
+    """Measure BOT against OPPONENT, with 95% intervals. Ctrl-C reports the deals so far."""
+    of_an_edge = {"--per-deal": per_deal, "--resume": resume, "--sprt": sprt, "--by-phase": by_phase}
+    of_deals = {"--deals": deals, "--partner": partner, "--from": source, "--start-at": start_at}
+    if matches is not None:
+        _refuse_beside("--matches", of_deals | of_an_edge)
+    if partner is not None:
+        _refuse_beside("--partner", of_an_edge)
+    if resume and per_deal is None:
+        raise SkatError("--resume needs --per-deal, the file to go on from")
     from skat_env import evaluation
     from skat_env.evaluation.text import print_result
 
     options: dict[str, Any] = _options(seed, workers, sample, ruleset) | {"record": record}
+    edges = None if sprt is None else _two_edges(sprt)
     result: Any
-    with prints_to_stderr():
-        bots = [bot, opponent] if partner is None else [bot, opponent, partner]
-        check_outputs([source, *_files_of(*bots)], as_json, csv=csv, jsonl=record)
-        if source is not None:
-            options["deals"] = _recorded_deals(source, deals, bots, ruleset)
-        elif deals is not None:
-            options["deals"] = deals
-        if matches is not None:
-            result = evaluation.evaluate_matches(bot, opponent, matches, **options)
-        elif partner is not None:
-            result = evaluation.evaluate_partnership(bot, opponent, partner, **options)
-        else:
-            result = evaluation.evaluate_deals(bot, opponent, **options)
+    try:
+        with prints_to_stderr():
+            specs = [bot, opponent] if partner is None else [bot, opponent, partner]
+            bots = _timed(move_timeout, *specs)
+            check_outputs([source, *_files_of(*specs)], as_json, per_deal, csv=csv, jsonl=record)
+            if matches is None:
+                options |= _deals(deals, source, start_at, bots, ruleset)
+            if matches is not None:
+                result = evaluation.evaluate_matches(bots[0], bots[1], matches, **options)
+            elif partner is not None:
+                result = evaluation.evaluate_partnership(bots[0], bots[1], bots[2], **options)
+            else:
+                options |= {"per_deal": per_deal, "resume": resume, "sprt": edges, "by_phase": by_phase}
+                result = evaluation.evaluate_deals(bots[0], bots[1], **options)
+    except evaluation.Interrupted as stop:
+        deliver(stop.result, print_result, as_json, csv)
+        _tell(
+            "Stopped. This covers what was finished." + (" --resume goes on from there." if per_deal else "")
+        )
+        raise
     deliver(result, print_result, as_json, csv)
 
 
@@ -108,6 +138,7 @@ def ladder(
     as_json: Json = False,
     csv: Csv = None,
     ruleset: RulesetName = None,
+    move_timeout: MoveTimeout = None,
 ) -> None:
     """Play every bot against every other, rate them, and write a report."""
     from skat_env import evaluation
@@ -123,7 +154,9 @@ def ladder(
     going_on = f"Finished pairings are in {kept}; the same command goes on from there."
     with prints_to_stderr(), _if_stopped(going_on):
         check_outputs(_files_of(*bots), as_json, csv=csv, svg=curve, **{suffix: report})
-        result = evaluation.run_ladder(bots, deals, anchor=anchor, keep=kept, fresh=fresh, **options)
+        result = evaluation.run_ladder(
+            _timed(move_timeout, *bots), deals, anchor=anchor, keep=kept, fresh=fresh, **options
+        )
     write_atomically(report, evaluation.report_html(result, axis))
     if curve is not None:
         write_atomically(curve, evaluation.curve_svg(result, axis))
@@ -148,8 +181,9 @@ def compare(
     as_json: Json = False,
     csv: Csv = None,
     ruleset: RulesetName = None,
+    move_timeout: MoveTimeout = None,
 ) -> None:
-    """Compare settings over their training seeds, and draw their learning curves."""
+    """Compare bots deal by deal, or settings over their training seeds, with their learning curves."""
     from skat_env.evaluation.comparison import compare_runs
     from skat_env.evaluation.runs import runs_of
     from skat_env.evaluation.text import print_comparison
@@ -160,7 +194,8 @@ def compare(
     with prints_to_stderr():
         runs = [run for group in groups for run in runs_of(group)]
         check_outputs(_files_of(against, *runs), as_json, csv=csv, svg=picture)
-        result = compare_runs(groups, against, deals, **options)
+        opponent, *entrants = _timed(move_timeout, against, *groups)
+        result = compare_runs(entrants, opponent, deals, **options)
     if has_curve := any(group.curve for group in result.rows):
         write_atomically(picture, result.curve_svg(axis))
     deliver(result, print_comparison, as_json, csv)
@@ -178,13 +213,14 @@ def selfplay(
     workers: Workers = None,
     sample: Sample = False,
     ruleset: RulesetName = None,
+    move_timeout: MoveTimeout = None,
 ) -> None:
     """Record BOT's play in all three seats, on deals that no evaluation uses."""
     from skat_env.evaluation import self_play
 
     with prints_to_stderr(), _if_stopped(f"Finished rounds are in {out}."):
         check_outputs(_files_of(bot), jsonl=out)
-        self_play(bot, out, deals, **_options(seed, workers, sample, ruleset))
+        self_play(_timed(move_timeout, bot)[0], out, deals, **_options(seed, workers, sample, ruleset))
     typer.echo(printable(f"Wrote {deals:,} round{'s' * (deals > 1)} to {out}"))
 
 
@@ -193,17 +229,43 @@ def _options(seed: int, workers: int | None, sample: bool, ruleset: str | None) 
     return {"seed": seed, "workers": workers, "sample": sample, "ruleset": ruleset, "progress": True}
 
 
-def _recorded_deals(source: Path, deals: int | None, bots: list[str], ruleset: str | None) -> Any:
-    from skat_env.evaluation import read_deals
-    from skat_env.evaluation.players import Player, common_ruleset
+def _refuse_beside(flag: str, others: dict[str, Any]) -> None:
+    for other, value in others.items():
+        if value is not None and value is not False:
+            raise SkatError(f"{flag} cannot go with {other}; leave one out")
 
-    of_the_bots = ruleset or common_ruleset([*map(Player, bots)])
-    recorded = read_deals(source, deals, ruleset=ruleset, iss_ruleset=of_the_bots)
-    if deals is not None and len(recorded) < deals:
-        raise SkatError(f"{source} holds {len(recorded):,} different deals, not {deals:,}; leave --deals out")
+
+def _two_edges(text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.replace("−", "-").split(","))
+    except ValueError:
+        raise SkatError(f"--sprt takes two edges, such as 0,2 or -1.5,0, not {text!r}") from None
+    return low, high
+
+
+def _deals(
+    count: int | None, source: Path | None, start_at: str | None, bots: list[Any], ruleset: str | None
+) -> dict[str, Any]:
+    """The keywords that choose the deals. A file is read here, to say at once what it leaves out."""
+    from skat_env.evaluation.deals import deals_for
+    from skat_env.evaluation.players import Player
+    from skat_env.starts import DEAL, START_POINTS
+
+    start_at = DEAL if start_at is None else one_of("--start-at", start_at, START_POINTS)
+    if source is None:
+        return {"deals": count, "start_at": start_at}
+    recorded = deals_for([*map(Player, bots)], source, count, start_at, ruleset)
     if recorded.left_out:
         _tell(f"Left out of {source}: {recorded.left_out}")
-    return recorded
+    return {"deals": recorded}
+
+
+def _timed(move_timeout: float | None, *specs: str) -> list[Any]:
+    """The specs, with each program or URL loaded as a bot that has this limit."""
+    from skat_env.bots.loading import is_external, load_bot
+
+    refuse_idle_timeout(move_timeout, specs)
+    return [load_bot(spec, move_timeout=move_timeout) if is_external(spec) else spec for spec in specs]
 
 
 def _axis(x_axis: str | None) -> str:

@@ -22,17 +22,23 @@ def file_option(description: str, *flags: str, metavar: str = "FILE") -> Any:
     )
 
 
-def check_outputs(inputs: Iterable[Path | None], as_json: bool = False, **by_suffix: Path | None) -> None:
+def check_outputs(
+    inputs: Iterable[Path | None],
+    as_json: bool = False,
+    per_deal: Path | None = None,
+    **by_suffix: Path | None,
+) -> None:
     """Refuse now what could not be written after hours of play, or would replace an input."""
     if by_suffix.get("csv") == _STANDARD_OUTPUT:
         if as_json:
             raise SkatError("--json and --csv - cannot both be printed; give --csv a file")
         del by_suffix["csv"]
-    paths = {suffix: path for suffix, path in by_suffix.items() if path is not None}
-    if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
+    named = [(suffix, path) for suffix, path in [*by_suffix.items(), ("csv", per_deal)] if path is not None]
+    paths = [path for _, path in named]
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise SkatError("one file is named for two outputs; give each its own")
-    refuse_replacing(paths.values(), inputs)
-    for suffix, path in paths.items():
+    refuse_replacing(paths, inputs)
+    for suffix, path in named:
         if path == _STANDARD_OUTPUT:
             raise SkatError("only --csv can be printed with -; name a file")
         if path.is_dir():
@@ -42,7 +48,7 @@ def check_outputs(inputs: Iterable[Path | None], as_json: bool = False, **by_suf
             raise SkatError(f"{path} would not hold what its suffix says; end the name in .{suffix}")
         if path.parent.exists() and not path.parent.is_dir():
             raise SkatError(f"{path.parent} is not a folder; choose another place for {path.name}")
-    for path in paths.values():
+    for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise SkatError(f"{path} cannot be written; choose another place")

@@ -14,6 +14,7 @@ from skat_env.evaluation.ladder import Ladder, run_ladder
 from skat_env.evaluation.report import curve_svg, report_html
 from skat_env.evaluation.results import (
     DealResult,
+    Interrupted,
     ListResult,
     MatchResult,
     PartnerResult,
@@ -26,6 +27,7 @@ __all__ = [
     "BotError",
     "Comparison",
     "DealResult",
+    "Interrupted",
     "Ladder",
     "ListResult",
     "MatchResult",

@@ -1,6 +1,6 @@
 """Playing one batch: the same cards under each of several seatings, all tables in step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,7 +17,7 @@ from skat_env.evaluation.players import Player
 from skat_env.game import Game, outcomes
 from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import derive_seed
-from skat_env.game.tables import Tables, action_array, match_winners
+from skat_env.game.tables import action_array, match_winners
 from skat_env.records import record_line
 
 BOT, OPPONENT, PARTNER = range(3)
@@ -54,42 +54,65 @@ class Played(NamedTuple):
     rounds: Structs  # ROUND, ordered by deal, seating and round.
     win_shares: NDArray[np.float64]  # [deal, seating]: the bot's share of the match.
     scores: NDArray[np.int32]  # [deal, seating, place]: the final scores.
+    records: Sequence[str] = ()
+    """A line for each round, if the batch is recorded."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Played"]) -> "Played":
+        """All but the records."""
+        rounds, win_shares, scores, _ = zip(*parts, strict=True)
+        return cls(np.concatenate(rounds), np.concatenate(win_shares), np.concatenate(scores))
+
+    @property
+    def deals(self) -> int:
+        return len(self.win_shares)
 
     @property
     def by_seating(self) -> Structs:
         """[deal, seating]: the rounds, where each deal was one round."""
         return self.rounds.reshape(self.win_shares.shape)
 
+    def part(self, start: int, stop: int) -> "Played":
+        """Some of the deals, counted from the first one here."""
+        rows = slice(*(self.rounds["deal"] - self.rounds["deal"][0]).searchsorted([start, stop]))
+        return Played(
+            self.rounds[rows], self.win_shares[start:stop], self.scores[start:stop], self.records[rows]
+        )
 
-BatchResult: TypeAlias = tuple[Played, list[str]]
-"""With a line for each round, if the batch is recorded."""
 
-
-def play_batch(players: Sequence[Player], batch: Batch) -> BatchResult:
+def play_batch(players: Mapping[int, Player], batch: Batch) -> Played:
     """The result depends on the batch alone, whichever process plays it, and whatever it played before."""
     return _BatchPlay(players, batch).play()
+
+
+def crash_error(players: Mapping[int, Player], batch: Batch) -> BotError:
+    """For a batch that has killed each worker that played it. Nobody can say at which move."""
+    table = _BatchPlay(players, batch)
+    names = " or ".join(dict.fromkeys(player.label for player in table.cast))
+    first, last = batch.deals.first, batch.deals.first + len(batch.deals) - 1
+    message = (
+        f"a worker process died each time it played deals {first} to {last}: {names} crashed it, memory ran "
+        'out, or the script lacks an `if __name__ == "__main__":` guard; this record is the first deal:'
+    )
+    return BotError(message, table.record(table.tables.game(0), 0))
 
 
 class _BatchPlay:
     """Table `deal * len(seatings) + seating` holds that deal under that seating."""
 
-    def __init__(self, players: Sequence[Player], batch: Batch) -> None:
+    def __init__(self, players: Mapping[int, Player], batch: Batch) -> None:
         self.batch = batch
         self.cast = [players[index] for index in batch.cast]
-        for role, player in enumerate(self.cast):
-            player.restart(derive_seed(batch.seed, "evaluation", "bots", role, batch.deals.first))
         self.shape = (len(batch.deals), len(batch.seatings))
-        if batch.deals.starts is None:
-            streams = batch.deals.streams.repeat(len(batch.seatings))
-            self.tables = Tables.from_streams(streams, batch.deals.length, batch.ruleset)
-        else:
-            self.tables = Tables.from_structs(batch.deals.starts.repeat(len(batch.seatings)))
+        self.tables = batch.deals.tables(len(batch.seatings), batch.ruleset)
         first = np.where(self.tables.declarer == NOBODY, self.tables.leader, self.tables.declarer)
         self.seat_at = (first[:, None] + np.arange(NUM_SEATS)) % NUM_SEATS
         self.roles = np.empty_like(self.seat_at)
         np.put_along_axis(self.roles, self.seat_at, np.tile(batch.seatings, (self.shape[0], 1)), axis=1)
 
-    def play(self) -> BatchResult:
+    def play(self) -> Played:
+        for role, player in enumerate(self.cast):
+            player.restart(derive_seed(self.batch.seed, "evaluation", "bots", role, self.batch.deals.first))
         played, finished = [], []
         while len(rows := np.flatnonzero(~self.tables.is_over)):
             self._step(rows)
@@ -135,16 +158,16 @@ class _BatchPlay:
         seat = self.tables.to_move[row]
         culprit, deal = self.cast[self.roles[row, seat]], self.batch.deals.first + row // self.shape[1]
         message = f"{culprit.label}, in seat {seat} of deal {deal}, {fault}; this record is for skat replay:"
-        return BotError(printable(" ".join(message.split())), self._record(self.tables.game(row), row))
+        return BotError(printable(" ".join(message.split())), self.record(self.tables.game(row), row))
 
-    def _record(self, game: Game, row: int) -> str:
+    def record(self, game: Game, row: int) -> str:
         deal, seating = divmod(row, self.shape[1])
         players = [self.cast[role].label for role in self.roles[row]]
         return record_line(
             game, players=players, seed=self.batch.seed, deal=self.batch.deals.first + deal, seating=seating
         )
 
-    def _result(self, rows: Ints, finished: Structs) -> BatchResult:
+    def _result(self, rows: Ints, finished: Structs) -> Played:
         rounds = np.empty(len(rows), ROUND)
         rounds["deal"], rounds["seating"] = np.divmod(rows, self.shape[1])
         rounds["deal"] += self.batch.deals.first
@@ -162,5 +185,5 @@ class _BatchPlay:
         shares = (won & (self.roles == BOT)).sum(axis=1) / won.sum(axis=1)
         scores = np.take_along_axis(self.tables.structs["public"]["scores"], self.seat_at, axis=1)
         recorded = zip(finished, rows, strict=True) if self.batch.is_recorded else ()
-        records = [self._record(Game.from_struct(table), row) for table, row in recorded]
-        return Played(rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS)), records
+        records = [self.record(Game.from_struct(table), row) for table, row in recorded]
+        return Played(rounds, shares.reshape(self.shape), scores.reshape(*self.shape, NUM_SEATS), records)

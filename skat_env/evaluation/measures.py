@@ -26,11 +26,13 @@ from skat_env.evaluation.statistics import (
 )
 from skat_env.game.match import MOST_LOST
 from skat_env.game.rulesets import DEALER_DECLARES, TOURNAMENT, Ruleset
+from skat_env.starts import DEAL, check_start_at
 
 Outcomes: TypeAlias = NDArray[Any]
 """[deal, ...]: all that a measure's edge and ratings need to know of each deal."""
 
 EACH_SEAT = ((BOT, OPPONENT, OPPONENT), (OPPONENT, BOT, OPPONENT), (OPPONENT, OPPONENT, BOT))
+EACH_SIDE = ((BOT, OPPONENT, OPPONENT), (OPPONENT, BOT, BOT))
 _SIXTHS = 6
 """An edge in tournament points is a mean of three halves, so its sixths are whole."""
 
@@ -39,6 +41,8 @@ class Measure(ABC):
     """Every edge takes one way: rounds [deal, seating], `outcomes`, `samples`, `estimate`."""
 
     seatings: tuple[Seating, ...]
+    round_fields: tuple[str, ...]
+    """All that a result on single deals needs to know of a round."""
     bound: float
     """No edge lies further from zero."""
     is_symmetric: bool
@@ -61,6 +65,9 @@ class Measure(ABC):
     @abstractmethod
     def samples(self, outcomes: Outcomes) -> Floats:
         """[deal]: the bot's edge on each deal. Its seatings share their cards, so they are one sample."""
+
+    def samples_of(self, rounds: Structs) -> Floats:
+        return self.samples(self.outcomes(rounds))
 
     @abstractmethod
     def estimate(self, samples: Floats) -> Estimate: ...
@@ -100,7 +107,8 @@ class Measure(ABC):
 class WinRate(Measure):
     """The bot's win rate as the declarer, minus the opponent's on the same cards."""
 
-    seatings = ((BOT, OPPONENT, OPPONENT), (OPPONENT, BOT, BOT))
+    seatings = EACH_SIDE
+    round_fields = ("declarer_role", "contract", "won", "points")
     bound = 100.0
     is_symmetric = True
 
@@ -143,6 +151,7 @@ class WinRate(Measure):
         fields |= self.edge(self.outcomes(rounds)).fields("edge") | points_edge.fields("points_edge")
         return results.DealResult(
             **fields,
+            samples=self.samples_of(rounds),
             declarer_win_rate=float(np.mean(declared["won"])),
             defender_win_rate=float(np.mean(~defended["won"])),
             contract_shares=_contract_shares(roles["declarer"], DEALER_DECLARES),
@@ -163,7 +172,8 @@ class WinRate(Measure):
 class TournamentPoints(Measure):
     """The bot's tournament points from each seat, minus those of the two opponents at its table."""
 
-    seatings = EACH_SEAT
+    seatings: tuple[Seating, ...] = EACH_SEAT
+    round_fields = (*WinRate.round_fields, "declarer_place", "value", "is_hand", "announcement", "gains")
     bound = float(MOST_LOST + DEFENDER_BONUS)  # A game lost at the highest bid.
     is_symmetric = False
     why_no_partner = "in tournament Skat the auction decides who defends together, so it has no partner"
@@ -208,25 +218,26 @@ class TournamentPoints(Measure):
 
     def match_result(self, rounds: Structs, target: int, **fields: Any) -> results.ListResult:
         lists = rounds.reshape(-1, len(self.seatings), fields["max_rounds"])
-        return results.ListResult(**fields, target=None, **self._figures(lists))
+        return results.ListResult(**fields | self._figures(lists), target=None)
 
     def response_result(
         self, rounds: Structs, self_play: Structs, **fields: Any
     ) -> results.TournamentResponseResult:
         figures = self._figures(rounds)
         figures["roles"]["self_play"] = by_game(self_play)
-        return results.TournamentResponseResult(**fields, **figures)
+        return results.TournamentResponseResult(**fields | figures)
 
     def _figures(self, rounds: Structs) -> dict[str, Any]:
         """From rounds [deal, seating] or [list, seating, round]. A whole list is one sample."""
-        edge = self.estimate(self.samples(self.outcomes(rounds)), deals_each=rounds[0, 0].size)
-        own = _of_the_bot(rounds["gains"])
+        samples, (points, opponent_points) = self.samples_of(rounds), self._points(rounds)
+        edge = self.estimate(samples, deals_each=rounds[0, 0].size)
         roles = {role: by_game(part) for role, part in _by_role(rounds).items()}
         declared, defended = roles["declarer"]["all"], roles["defender"]["all"]
         return {
             **edge.fields("edge"),
-            "points": float(own.mean()),
-            "opponent_points": float((rounds["gains"].sum(axis=-1) - own).mean() / (NUM_SEATS - 1)),
+            "samples": samples,
+            "points": points,
+            "opponent_points": opponent_points,
             "passed_share": float(np.mean(rounds["declarer_role"] == NOBODY)),
             "declarer_share": declared.games / rounds.size,
             "declarer_win_rate": declared.win_rate,
@@ -235,12 +246,42 @@ class TournamentPoints(Measure):
             "roles": roles,
         }
 
+    def _points(self, rounds: Structs) -> tuple[float, float]:
+        """The bot's mean for a deal, and its opponents'."""
+        own = _of_the_bot(rounds["gains"])
+        return float(own.mean()), float((rounds["gains"].sum(axis=-1) - own).mean() / (NUM_SEATS - 1))
 
-_MEASURES = {DEALER_DECLARES: WinRate(), TOURNAMENT: TournamentPoints()}
+
+class PointsBySide(TournamentPoints):
+    """After the auction: the bot's lead over the defenders as declarer, minus the opponent's.
+
+    A player's points are those of both games of a deal: as the declarer, and as one of the defenders.
+    """
+
+    seatings = EACH_SIDE
+    bound = 2 * TournamentPoints.bound
+
+    def outcomes(self, rounds: Structs) -> Outcomes:
+        declared, defended = _leads(rounds)[..., 0].T
+        return np.asarray(declared - defended)
+
+    def role_samples(self, rounds: Structs, self_play: Structs) -> Iterator[Floats]:
+        (declared, defended), level = _leads(rounds)[..., 0].T, _leads(self_play)[:, 0]
+        yield declared - level
+        yield level - defended
+
+    def _points(self, rounds: Structs) -> tuple[float, float]:
+        gains = rounds["gains"].mean(axis=0)
+        own, others = gains[:, 0] + gains[::-1, 1:].mean(axis=1)
+        return float(own), float(others)
 
 
-def measure_of(ruleset: Ruleset) -> Measure:
-    return _MEASURES[ruleset]
+_MEASURES = {DEALER_DECLARES: (WinRate(), WinRate()), TOURNAMENT: (TournamentPoints(), PointsBySide())}
+"""For play from the deal, and for play from a later start."""
+
+
+def measure_of(ruleset: Ruleset, start_at: str = DEAL) -> Measure:
+    return _MEASURES[ruleset][check_start_at(start_at) != DEAL]
 
 
 def _by_role(rounds: Structs) -> dict[str, Structs]:

@@ -3,12 +3,12 @@
 import functools
 import hashlib
 import os
-import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from skat_env import __version__
 from skat_env.bots import Bot, BotSpec, load_bot
 from skat_env.bots.base import check_ruleset, plays
 from skat_env.bots.external.bot import ExternalBot
@@ -18,9 +18,11 @@ from skat_env.bots.loading import (
     is_policy_spec,
     parse_spec,
     reseeded,
+    source_files,
     spec_name,
     unwrapped,
 )
+from skat_env.bots.mixed import MixedBot
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching import SearchBot
 from skat_env.errors import SkatError, printable, whole_number
@@ -77,6 +79,18 @@ class Player:
             return None
         return _weights_identity(self.bot) or (None if self._factory else parse_spec(self.spec).text)
 
+    def fingerprint(self) -> str:
+        """A digest of all that is known of the bot, for a run that is resumed."""
+        if self.spec is not None and self._factory is not None:
+            known = f"{self.spec} {_file_digests(self.spec)} {_described(self.bot)}"
+        else:
+            known = _described(self.bot)
+        return hashlib.sha256(ascii(known).encode()).hexdigest()[:16]
+
+    def close(self) -> None:
+        """End the programs that play for it. Its next move starts them again."""
+        _end_programs(self.bot)
+
     def restart(self, seed: np.random.SeedSequence) -> None:
         """Make the bot's next moves independent of what it has played so far."""
         self.bot = reseeded(self.bot, self.spec, int(seed.generate_state(1)[0]))
@@ -89,18 +103,41 @@ class Player:
         return functools.partial(type(self), name=self.name), (self.bot if is_copied else self.spec,)
 
 
-def pack(players: Sequence[Player]) -> bytes:
+class PhasePlayer(Player):
+    """Plays as `base` does, but leaves one phase to `expert`."""
+
+    def __init__(self, base: Player, expert: Player, phase: str) -> None:
+        self.base, self.expert, self.phase = base, expert, phase
+        super().__init__(self._mixed(), name=f"{base.name} with {expert.name} as its {phase}")
+
+    @property
+    def deals_per_batch(self) -> int:
+        return min(self.base.deals_per_batch, self.expert.deals_per_batch)
+
+    def restart(self, seed: np.random.SeedSequence) -> None:
+        self.base.restart(seed)
+        self.expert.restart(seed)
+        self.bot = self._mixed()
+
+    def _mixed(self) -> Bot:
+        return MixedBot(self.base.bot, **{self.phase: self.expert.bot})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PhasePlayer, (self.base, self.expert, self.phase)
+
+
+def pack(players: Mapping[int, Player], dumps: Callable[[object], bytes]) -> bytes:
     """One pickle, so that what two players share here, such as a generator, they share in a worker too."""
     try:
-        return pickle.dumps(list(players))
+        return dumps(players)
     except Exception:
-        for player in players:  # Find the one to name.
+        for player in players.values():  # Find the one to name.
             try:
-                pickle.dumps(player)
+                dumps(player)
             except Exception as error:
                 raise SkatError(
                     f"the bot {player.name} cannot be sent to other processes ({error}); "
-                    "name it as module:factory, or use workers=1"
+                    "name it as module:factory, or use workers=1 and no executor"
                 ) from error
         raise
 
@@ -129,6 +166,30 @@ def check_sampling(players: Sequence[Player], sample: bool) -> None:
             raise SkatError(
                 f"sample has no effect on {name}, which is made already; load it with sample=True"
             )
+
+
+def _end_programs(bot: Bot) -> None:
+    if isinstance(bot, ExternalBot):
+        bot.close()
+    elif isinstance(bot, MixedBot):
+        for part in bot.parts:
+            _end_programs(part)
+
+
+def _described(bot: Bot) -> str:
+    """An object's state changes as it plays, so a user's is known by its class alone."""
+    if isinstance(bot, MixedBot):
+        return str([_described(bot.parts[index]) for index in bot._part_of_phase])
+    if weights := _weights_identity(bot):
+        return f"{weights} {__version__}" if bot.searches else weights  # A release may change the search.
+    if isinstance(bot, ExternalBot):
+        return f"{bot.spec_name} {_file_digests(bot.spec_name)}"
+    made = getattr(bot, "function", None) or unwrapped(bot)
+    return f"{getattr(made, '__qualname__', type(made).__qualname__)} {getattr(bot, 'worlds', '')}"
+
+
+def _file_digests(spec: str) -> list[str]:
+    return [hashlib.sha256(file.read_bytes()).hexdigest() for file in source_files(spec)]
 
 
 def _weights_identity(bot: Bot) -> str:

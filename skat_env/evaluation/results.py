@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.game_value import SCHNEIDER_POINTS
 from skat_env.engine.state import NOBODY, OUVERT
 from skat_env.engine.types import Structs
-from skat_env.evaluation.statistics import estimate_mean
+from skat_env.evaluation.statistics import Floats, estimate_mean
 from skat_env.game.rulesets import DEALER_DECLARES, TOURNAMENT, Ruleset
 
 FORMAT_VERSION = 1
@@ -78,7 +78,7 @@ class Games:
     def of(cls, rounds: Structs, total: int) -> Self:
         if not len(rounds):
             return cls(0, 0.0 if total else None)
-        value, won = (float(rounds[field].mean()) for field in ("value", "won"))
+        value, won = (float(rounds[key].mean()) for key in ("value", "won"))
         return cls(len(rounds), len(rounds) / total, value, won, *_win_interval(rounds))
 
     def cells(self, name: str) -> dict[str, str]:
@@ -134,12 +134,24 @@ class Result(Generic[Part]):
     roles: dict[str, dict[str, Part]]
     source: str | None = None
     """The file that the deals came from, if the seed did not deal them."""
+    start_at: str | None = None
+    """Where play began, if not at the deal."""
+    samples: Floats = field(repr=False, compare=False)
+    """[deal or match]: their mean is the edge or the gain, or else the match win rate."""
+    sprt: dict[str, Any] | None = None
+    """A sequential test's `low`, `high` and `verdict`."""
+    phases: dict[str, dict[str, float]] | None = None
+    """The opponent's edge over itself, with its interval, when the bot takes over one phase for it."""
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self)
-        fields["roles"] = fields.pop("roles")  # The long part goes last.
-        if self.source is None:
-            del fields["source"]
+        del fields["samples"]
+        for key in ("source", "start_at"):
+            if fields[key] is None:
+                del fields[key]
+        for key in ("sprt", "phases", "roles"):  # The nested parts go last.
+            if (part := fields.pop(key)) is not None:
+                fields[key] = part
         return {**format_header("skat-eval", self.ruleset), "kind": self.kind, **fields}
 
     def to_csv(self) -> str:
@@ -253,7 +265,7 @@ class TournamentResult(PointsResult):
     kind: ClassVar[str] = "deals"
 
     deals: int
-    """Each is played three times."""
+    """Each is played three times, or twice from a start after the auction."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -269,6 +281,14 @@ class TournamentResponseResult(RoleGains, PointsResult):
 AnyDealResult: TypeAlias = DealResult | TournamentResult
 AnyMatchResult: TypeAlias = MatchResult | ListResult
 AnyResponseResult: TypeAlias = ResponseResult | TournamentResponseResult
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C has ended an evaluation. `result` covers the deals or matches that were finished."""
+
+    def __init__(self, result: Result[Any]) -> None:
+        super().__init__()
+        self.result = result
 
 
 def format_header(name: str, ruleset: Ruleset) -> dict[str, Any]:

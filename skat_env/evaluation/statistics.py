@@ -1,4 +1,4 @@
-"""95% intervals for a mean over deals and for one over training seeds too, and ratings of a round robin."""
+"""95% intervals over deals and over training seeds, a sequential test, and ratings of a round robin."""
 
 import functools
 import math
@@ -20,6 +20,9 @@ _HALVINGS, _NEWTON_STEPS, _GRID = 40, 50, 20_000
 _FEW = 3
 _SWING = 100
 """About what winning a game instead of losing it adds to a deal's edge, in either unit."""
+UNDECIDED = "undecided"
+_WALD_BOUND = math.log(CONFIDENCE / (1 - CONFIDENCE))
+_IMAGINARY_SWINGS = 4
 
 
 class Estimate(NamedTuple):
@@ -53,7 +56,7 @@ def estimate_percentage(samples: Floats) -> Estimate:
 
 
 def estimate_points(samples: Floats, deals_each: int = 1) -> Estimate:
-    """The mean of independent samples in tournament points a deal.
+    """The mean of independent samples in tournament points a deal, or of differences between two edges.
 
     The rules' bounds are far beyond real play, and would inflate the interval. The lowest and the highest
     sample replace them, but at least one game's swing from the mean: a few deals may have shown none.
@@ -94,6 +97,31 @@ def _limit(tally: list[tuple[float, int]], mean: float, bound: float) -> float:
 
 def _chance_of_fewer(successes: int, trials: int, chance: float) -> float:
     return sum(math.comb(trials, k) * chance**k * (1 - chance) ** (trials - k) for k in range(successes))
+
+
+class SequentialTest:
+    """Wald's test of an edge of `low` against one of `high`, with each error at 5%. It looks at every deal.
+
+    The log-likelihood ratio is that of a normal mean. Its variance is the samples', plus a few imaginary
+    swings of a game, because early deals may all be level although the bots differ.
+    """
+
+    def __init__(self, low: float, high: float) -> None:
+        self.low, self.high, self.verdict = low, high, UNDECIDED
+        self._sums = np.zeros(3)  # Of the deals, their samples and the samples' squares.
+
+    def add(self, samples: Floats) -> int:
+        """Take samples until there is a verdict, and return how many that was."""
+        excess = samples - (self.low + self.high) / 2
+        sums = np.vstack([self._sums, excess[:, None] ** np.arange(3)]).cumsum(axis=0)[1:]
+        deals, total, squares = sums.T
+        variance = (squares - total**2 / deals + _IMAGINARY_SWINGS * _SWING**2) / deals
+        is_clear = (self.high - self.low) * np.abs(total) >= _WALD_BOUND * variance
+        last = int(is_clear.argmax()) if is_clear.any() else len(samples) - 1
+        self._sums = sums[last]
+        if is_clear[last]:
+            self.verdict = "high" if total[last] > 0 else "low"
+        return last + 1
 
 
 def estimate_over_seeds(edges: Floats, bound: float, minus: Floats | None = None) -> Estimate:

@@ -13,7 +13,14 @@ from skat_env.evaluation.ladder import Ladder
 from skat_env.evaluation.measures import measure_of
 from skat_env.evaluation.players import label
 from skat_env.evaluation.results import DealResult, MatchWins, PartnerResult, PointsResult, Result, RoleGains
-from skat_env.evaluation.statistics import Estimate
+from skat_env.evaluation.statistics import UNDECIDED, Estimate
+
+_AFTER_A_STOP = "The test chose when to stop, so the edge and its interval lean that way."
+_VERDICTS = {
+    "low": "low, so the edge is below {high:+g}. " + _AFTER_A_STOP,
+    "high": "high, so the edge is above {low:+g}. " + _AFTER_A_STOP,
+    UNDECIDED: "undecided between {low:+g} and {high:+g}; it needs more deals.",
+}
 
 
 def print_result(result: Result[Any]) -> None:
@@ -21,6 +28,13 @@ def print_result(result: Result[Any]) -> None:
     bot, opponent = _label(result, result.bot), _label(result, result.opponent)
     for index, line in enumerate(_headlines(result)):
         console.print(line, style="bold" if index == 1 else None, soft_wrap=True)
+    if result.phases:
+        console.print(f"\nWhat {opponent} gains when {bot} takes over one phase", soft_wrap=True)
+        table = _table("Phase", "Edge", "95% interval")
+        for phase, fields in result.phases.items():
+            edge = Estimate(*fields.values())
+            table.add_row(phase, f"{edge.value:+.1f}", edge.interval(1))
+        console.print(table)
     titles = {
         "declarer": f"Declaring: {bot}",
         "defender": f"Defending: {opponent} declares",
@@ -51,7 +65,10 @@ def print_responses(best: Result[Any], others: Iterable[Result[Any]]) -> None:
 def _headlines(result: Result[Any]) -> Iterator[str]:
     """What was played, the main figure, and the others."""
     bot, opponent = _label(result, result.bot), _label(result, result.opponent)
-    source = ("" if result.source is None else f" from {result.source}") + f", seed {result.seed}"
+    source = "" if result.source is None else f" from {result.source}"
+    source += (
+        "" if result.start_at is None else f", starting at the {result.start_at}"
+    ) + f", seed {result.seed}"
     measure = measure_of(result.ruleset)
     if isinstance(result, MatchWins):
         yield f"{bot} against two of {opponent} in {result.matches:,} × 3 {measure.matches_name}{source}"
@@ -80,11 +97,14 @@ def _headlines(result: Result[Any]) -> Iterator[str]:
         yield f"{bot} against {opponent} on {result.deals:,} duplicate deals{source}"
     if hasattr(result, "edge") and not isinstance(result, RoleGains):  # A response's gain is its edge.
         yield f"Edge {_figure(result, 'edge', measure.unit_suffix)}"
+    if result.sprt is not None:
+        yield "Sequential test: " + _VERDICTS[result.sprt["verdict"]].format(**result.sprt)
     if isinstance(result, DealResult):
         yield f"Wins {result.declarer_win_rate:.1%} as declarer, {result.defender_win_rate:.1%} as defenders"
         yield f"Card points {_figure(result, 'points_edge', ' a deal', label='')}"
     if isinstance(result, PointsResult):
         yield f"Points {result.points:.1f} a deal, against {result.opponent_points:.1f}"
+    if isinstance(result, PointsResult) and result.start_at is None:
         yield f"Declares {result.declarer_share:.1%} of the deals; {result.passed_share:.1%} are passed in"
 
 
@@ -104,18 +124,22 @@ def print_ladder(ladder: Ladder) -> None:
 
 def print_comparison(comparison: Comparison) -> None:
     console = _console()
+    covered = "training seeds and deals" if comparison.is_of_runs else "the deals, and differences are paired"
     console.print(
         f"Edge over {comparison.against} in {measure_of(comparison.ruleset).unit}, on "
         f"{comparison.deals:,} duplicate deals, seed {comparison.seed}. "
-        "Intervals cover training seeds and deals.",
+        f"Intervals cover {covered}.",
         soft_wrap=True,
     )
     table = _table("Group", "Seeds", "Edge", "95% interval", "Over the first", "95% interval")
-    for group in comparison.rows:
-        cells = [f"{group.edge.value:+.1f}", group.edge.interval(1) if group.seeds > 1 else "unknown"]
+    is_known = [group.seeds > 1 or not comparison.is_of_runs for group in comparison.rows]
+    for group, known in zip(comparison.rows, is_known, strict=True):
+        cells = [f"{group.edge.value:+.1f}", group.edge.interval(1) if known else "unknown"]
         if difference := group.difference:
-            is_known = min(group.seeds, comparison.rows[0].seeds) > 1
-            cells += [f"{difference.value:+.1f}", difference.interval(1) if is_known else "unknown"]
+            cells += [
+                f"{difference.value:+.1f}",
+                difference.interval(1) if known and is_known[0] else "unknown",
+            ]
         table.add_row(group.label, str(group.seeds), *cells)
     console.print(table)
 

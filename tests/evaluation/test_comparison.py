@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from evaluation_bots import write_policy, write_run
 
-from skat_env import SkatError, load_bot
+from skat_env import MixedBot, SkatError, load_bot
 from skat_env.evaluation import compare_runs, evaluate_deals
 from skat_env.evaluation.runs import IMPLIED_SETTINGS
-from skat_env.evaluation.statistics import estimate_over_seeds, student_t
+from skat_env.evaluation.statistics import estimate_over_seeds, estimate_points, student_t
 from skat_training.config import parse_config
 
 DEALS, TRIALS = 100, 1500
@@ -151,4 +151,20 @@ def test_the_format_still_fits_its_fixture():
     for new, old in zip(found["rows"], stored["rows"], strict=True):
         assert new.pop("runs")[0] == pytest.approx(old.pop("runs")[0])
         assert new.pop("curve") == old.pop("curve")
-        assert {key: new[key] for key in old} == pytest.approx(old)
+        figures = [key for key in old if not key.endswith(("_low", "_high"))]  # These spanned every edge.
+        assert new.keys() >= old.keys()
+        assert [new[key] for key in figures] == pytest.approx([old[key] for key in figures])
+
+
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_fixed_bots_get_a_paired_interval_that_covers(ruleset):
+    bots = ["heuristic", MixedBot("heuristic", defender="random"), "heuristic"]
+    result = compare_runs(bots, "random", 2000, ruleset=ruleset)
+    one, other = (evaluate_deals(bot, "random", 2000, ruleset=ruleset) for bot in bots[:2])
+    first, second, again = result.rows
+    differences = other.samples - one.samples
+    assert (first.edge, result.warnings) == ((one.edge, one.edge_low, one.edge_high), [])
+    assert second.difference == estimate_points(differences)
+    assert -0.5 < again.difference.low < 0 < again.difference.high < 0.5
+    drawn = np.random.default_rng(0).choice(differences, (600, 150))
+    assert 0.925 <= coverage(map(estimate_points, drawn - differences.mean())) <= 0.975

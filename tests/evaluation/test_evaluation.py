@@ -156,8 +156,8 @@ def test_the_runner_streams_each_deals_sample_in_order(ruleset):
     bots = ["evaluation_bots:Lowest", "heuristic"]
     streaming = runner.Runner([*map(Player, bots)], seed=2, ruleset=ruleset)
     measure = streaming.measure
-    batches, results = zip(*streaming.stream([(0, 1)], measure.seatings, Deals.of(20, seed=2)), strict=True)
-    assert [(batch.deals.first, len(batch.deals)) for batch in batches] == [(0, 8), (8, 8), (16, 4)]
+    results = list(streaming.stream([(0, 1)], measure.seatings, Deals.of(20, seed=2)))
+    assert [(played.rounds["deal"][0], played.deals) for played in results] == [(0, 8), (8, 8), (16, 4)]
     samples = np.concatenate([measure.samples(measure.outcomes(played.by_seating)) for played in results])
     for deals in (8, 20):
         assert samples[:deals].mean() == pytest.approx(evaluate_deals(*bots, deals, 2, ruleset=ruleset).edge)
@@ -166,7 +166,7 @@ def test_the_runner_streams_each_deals_sample_in_order(ruleset):
 def test_a_small_job_starts_no_workers(monkeypatch):
     clock = itertools.chain([0, 60], itertools.count(60, 0.1))  # The first batch compiles the kernels.
     monkeypatch.setattr(runner, "time", SimpleNamespace(perf_counter=clock.__next__))
-    monkeypatch.setattr(runner, "Pool", None)
+    monkeypatch.setattr(runner, "PoolExecutor", None)
     assert evaluate_deals("heuristic", "random", 5_000, workers=2).deals == 5_000
 
 
@@ -222,9 +222,10 @@ def test_workers_report_the_same_fault_as_one_process():
 
 
 @pytest.mark.usefixtures("eager_workers")
-def test_a_dead_worker_is_an_error_and_no_hang():
-    with pytest.raises(SkatError, match="a worker process died"):
+def test_a_bot_that_kills_every_worker_is_an_error_and_no_hang():
+    with pytest.raises(BotError, match=r"died each time it played deals 2 to 2: .*KillsWorker") as caught:
         evaluate_deals("evaluation_bots:KillsWorker", "random", 10, workers=2)
+    assert parse_record(caught.value.record).info["deal"] == 2
     assert not multiprocessing.active_children()
 
 
@@ -236,6 +237,11 @@ def test_a_dead_worker_is_an_error_and_no_hang():
         ({"seed": -1}, "seed must be"),
         ({"seed": None}, "seed must be"),
         ({"workers": 0}, "workers must be"),
+        ({"executor": 2}, "executor must be"),
+        ({"resume": True}, "resume needs"),
+        ({"sprt": "0,5"}, "sprt must be a list"),
+        ({"sprt": (0, float("nan"))}, "a lower edge and then a higher"),
+        ({"start_at": "plays"}, "did you mean 'play'"),
         ({"bot": "heurstic"}, "did you mean 'heuristic'"),
         ({"bot": type("Local", (Bot,), {})(), "workers": 2}, "cannot be sent to other processes"),
     ],

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from skat_env.evaluation import evaluate_deals, evaluate_matches, evaluate_response, report_html, run_ladder
+from skat_env.evaluation.deals import Deals
 from skat_env.evaluation.measures import TournamentPoints
 from skat_env.evaluation.players import Player
 from skat_env.evaluation.runner import Runner
@@ -96,7 +97,7 @@ def test_ratings_are_the_least_squares_fit():
 @pytest.fixture(scope="module")
 def real_edges():
     runner = Runner([Player("heuristic"), Player("random")], **TOURNAMENT)
-    return runner.measure.samples(runner.play_pairs([(0, 1)], 3000)[0, 1])
+    return runner.measure.samples(runner.play_pairs([(0, 1)], Deals.of(3000, seed=0))[0, 1])
 
 
 @pytest.mark.parametrize(("deals", "differing", "widest"), [(10, 1, 1.6), (100, 1, 1.15), (200, 0.03, 1.5)])
