@@ -22,7 +22,7 @@ class MalformedActionError(IllegalActionError):
 class BotError(SkatError):
     """A bot failed, or took an illegal action. `record` is the deal up to there, as one JSON line.
 
-    Outside an evaluation only a `cmd:` or `http:` bot raises it, and the line is then the bot's request.
+    A `cmd:` or `http:` bot that is asked directly knows only its view, so the line is then its request.
     """
 
     def __init__(self, message: str, record: str) -> None:

@@ -17,10 +17,10 @@ from skat_env.cli.narrator import Narrator, say, spell
 from skat_env.cli.stopping import deferring_signals
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import NUM_SEATS
-from skat_env.errors import SkatError, printable, suggestion
+from skat_env.errors import BotError, SkatError, printable, suggestion
 from skat_env.files import open_text
 from skat_env.game import Game, Match, SeatView
-from skat_env.records import RecordWriter, first_position
+from skat_env.records import RecordWriter, first_position, record_line
 
 PLAYER = 0
 _LONGEST_LINE, _LONGEST_MESSAGE = 4096, 300
@@ -87,6 +87,9 @@ class TerminalTable:
                 for action in actions:
                     self._match.apply(action)
                     self._narrator.announce(game.view(PLAYER), action)
+        except BotError as error:
+            message = f"{error.args[0]}; this record is for skat replay:"
+            raise BotError(message, record_line(game, players=self._players)) from None
         finally:
             with deferring_signals():
                 if self._writer is not None and game.actions:

@@ -16,9 +16,11 @@ import gymnasium
 import psutil
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
+from typer.testing import CliRunner
 
 from skat_env import Bot, Game, MixedBot, SkatError, load_bot
 from skat_env.bots.advice import bot_label
+from skat_env.cli import app
 from skat_env.evaluation import BotError, evaluate_deals, run_ladder
 from skat_env.history import history_of, view_from_history
 from skat_env.notation import card_names
@@ -138,6 +140,14 @@ def test_a_missing_program_fails_with_its_request():
     with pytest.raises(BotError, match=r"^cmd:\./absent 1 .*cannot run \./absent: No such file") as error:
         load_bot("cmd:./absent 1").act(VIEW)
     assert json.loads(error.value.record)["view"] == history_of(VIEW)
+
+
+def test_a_fault_in_the_terminal_keeps_the_deal():
+    options = ["--role", "defender", "--move-timeout", "0.1"]
+    error = CliRunner().invoke(app, ["play", "cmd:sleep 999", *options]).exception
+    assert "move timeout of 0.1 s" in str(error)
+    assert parse_record(error.record).game.declarer == 1
+    assert "has no effect" in str(CliRunner().invoke(app, ["play", "heuristic", *options]).exception)
 
 
 def test_a_program_that_never_reads_times_out_even_when_the_pipe_is_full():
