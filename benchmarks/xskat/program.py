@@ -261,7 +261,8 @@ def _start(display_number: int, files: Mapping[str, IO[str]], seed: int) -> subp
 def _accept(server: socket.socket, process: subprocess.Popen[str]) -> socket.socket:
     assert process.stderr
     # An XSkat that cannot start says so or ends, and either shows on its standard error.
-    if select.select([server, process.stderr], [], [], _SILENCE_SECONDS)[0] != [server]:
+    ready, _, _ = select.select([server.fileno(), process.stderr.fileno()], [], [], _SILENCE_SECONDS)
+    if ready != [server.fileno()]:
         raise ConnectionError("it never opened its display")
     connection, _ = server.accept()
     connection.settimeout(_SILENCE_SECONDS)
