@@ -3,6 +3,7 @@
 import copy
 import inspect
 import io
+import json
 import logging
 import os
 import tempfile
@@ -61,9 +62,15 @@ def export_module(
     If the parameters of its `forward` are all named as a policy's inputs, it gets those. Without `ruleset`,
     its sizes tell which it is for. Any other keywords go into the file's metadata, to say how it was trained.
     """
+    if not isinstance(module, nn.Module):
+        raise SkatError(f"export_module takes an instance of torch.nn.Module, not {module!r}")
+    with users_code("the module cannot be copied to the CPU"):
+        module = copy.deepcopy(module).cpu().eval()
+    with users_code("the keywords cannot be stored as JSON"):
+        training = json.loads(json.dumps(training, default=lambda value: value.tolist()))
     names = [*inspect.signature(module.forward).parameters]
     by_name = INPUT_ENCODINGS.keys() >= set(names)
-    names, module = names if by_name else ["observation", "action_mask"], copy.deepcopy(module).cpu().eval()
+    names = names if by_name else ["observation", "action_mask"]
 
     def logits_of(views: Structs) -> Tensor:
         inputs = {name: torch.from_numpy(array) for name, array in encode_inputs(views, names).items()}

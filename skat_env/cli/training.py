@@ -63,10 +63,11 @@ def train(
 
 
 def _changes_from(assignments: list[str] | None, ruleset: str) -> dict[str, Any]:
+    from skat_env.game.rulesets import find_ruleset
     from skat_training.config import parse_changes
 
     changes = parse_changes(assignments or [])
-    if ruleset and changes.setdefault("ruleset", ruleset) != ruleset:
+    if ruleset and find_ruleset(changes.setdefault("ruleset", ruleset)) != find_ruleset(ruleset):
         raise SkatError("--ruleset and --set ruleset contradict each other; leave one out")
     return changes
 
@@ -89,11 +90,14 @@ def _finished_runs(
     options: dict[str, Any],
 ) -> Iterator[tuple[Path, "Config"]]:
     """Train, and say how each run ended. Only the leader yields, and only finished runs."""
+    from skat_env.game.rulesets import DEFAULT_RULESET
     from skat_training.config.reading import read_given
 
     # A mistyped setting is refused before torch loads, unless a bot has yet to tell the ruleset.
-    if not options["resume"] and not changes.keys() & {"init_from", "league_bots"}:
-        read_given(config).config(changes)
+    if not options["resume"]:
+        given = read_given(config)
+        if not given.chosen(DEFAULT_RULESET.name, changes).keys() & {"init_from", "league_bots"}:
+            given.config(changes)
 
     from skat_training import run
     from skat_training.machine.distributed import launched_rank
@@ -247,7 +251,8 @@ def exploit(
     settings = _changes_from(changes, ruleset)
     if minutes is not None and settings.setdefault("max_minutes", minutes) != minutes:
         raise SkatError("--minutes and --set max_minutes contradict each other; leave one out")
-    settings.setdefault("league_bots", [bot])
+    if settings.setdefault("league_bots", [bot]) != [bot]:
+        raise SkatError("the response trains against BOT, so leave out --set league_bots")
     options = {"resume": resume, "overwrite": overwrite, "device": device, "trust_code": trust_code}
     for folder, config in _finished_runs("exploit", settings, out, None, options):
         with prints_to_stderr():

@@ -97,3 +97,8 @@ class SharedActor(nn.Module):
 class SharedCritic(SharedActor):
     def __init__(self):
         super().__init__(3)
+
+
+class GlobalTrunk(SharedActor):
+    def forward(self, observation):
+        return self.head(TRUNK(observation))

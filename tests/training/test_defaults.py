@@ -4,11 +4,14 @@ import json
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tomli_w
 from numba.core.compiler_lock import global_compiler_lock
 from training_runs import tiny, trainer_for
 
 from skat_env import SkatError
+from skat_env.game import find_ruleset
 from skat_training import Config, load_config, resume, train
 from skat_training.config import shipped_configs
 from skat_training.ppo import trainer as trainers
@@ -37,7 +40,6 @@ def test_every_way_to_a_ruleset_gives_its_tuned_defaults(loaded):
     ways = [Config(**tournament), loaded('ruleset = "tournament"'), load_config("default", tournament)]
     for config in (*ways, load_config("tournament"), load_config("default").changed(tournament)):
         assert config.model_dump() == as_released("tournament")
-    assert load_config("tournament", {"ruleset": "dealer-declares"}) == Config()
 
 
 @pytest.mark.parametrize("name", sorted(shipped_configs().keys() - RECIPES))
@@ -46,9 +48,30 @@ def test_a_shipped_config_trains_for_tournament_points_under_that_ruleset(name):
     assert (config.reward_weights, config.init_from) == ((0, 1, 0), "")
 
 
-def test_a_recipe_is_for_its_own_ruleset():
-    with pytest.raises(SkatError, match="makes a policy for the ruleset dealer-declares"):
-        load_config("ppo-base", {"ruleset": "tournament"})
+def test_settings_for_one_ruleset_are_not_carried_into_the_other(loaded):
+    other = {"ruleset": "tournament"}
+    attempts = [
+        lambda: load_config("ppo-base", other),
+        lambda: loaded('base = "ppo-base"', **other),
+        lambda: loaded(tomli_w.dumps(Config().model_dump()), **other),
+        lambda: load_config("match").changed(other),
+        lambda: train(load_config("match"), "unused", changes=other),
+        lambda: load_config("tournament", {"ruleset": "dealer-declares"}),
+    ]
+    for attempt in attempts:
+        with pytest.raises(SkatError, match="has settings for the ruleset"):
+            attempt()
+
+
+def test_no_default_makes_an_annealed_value_rise():
+    assert (Config(entropy=0).final_entropy, Config(entropy=0, final_entropy=0.1).final_entropy) == (0, 0.1)
+
+
+def test_a_config_takes_pythons_own_objects():
+    config = Config(
+        init_from=Path("run"), ruleset=find_ruleset("tournament"), seed=np.int64(3), frame_layers=(8,)
+    )
+    assert config == Config(init_from="run", ruleset="tournament", seed=3, frame_layers=[8])
 
 
 @pytest.mark.parametrize("name", RELEASED["shipped"])
@@ -69,6 +92,15 @@ def test_format_1_keeps_its_own_defaults_and_its_idle_keys(loaded):
 def test_no_shipped_clock_cuts_short_the_iterations_that_a_user_set(loaded, name):
     configs = load_config(name, {"iterations": 5000}), loaded(f'base = "{name}"\niterations = 5000')
     assert {(each.iterations, each.max_minutes, each.schedule) for each in configs} == {(5000, 0, "either")}
+
+
+def test_no_default_cuts_short_the_minutes_that_a_user_set():
+    timed = {"schedule": "minutes", "max_minutes": 60}
+    for config in (Config(max_minutes=60), load_config("ppo-base", timed)):
+        assert (config.schedule, config.iterations) == ("minutes", 10**6)
+    assert Config(iterations=5000, schedule="either").max_minutes == 0
+    with pytest.raises(SkatError, match="needs iterations"):
+        load_config("tournament", {"schedule": "iterations"})
 
 
 def test_a_users_own_limits_stay(loaded):
@@ -96,6 +128,7 @@ def test_a_resume_with_more_iterations_lifts_the_default_clock(tmp_path):
         ({"max_minutes": 1e-9}, "ended the run after 1 of its 4 iterations"),
         ({"max_minutes": 1e-9, "schedule": "minutes"}, "time limit of 1e-09 minutes ended the run."),
         ({"max_minutes": 60, "schedule": "minutes", "iterations": 1}, "limit of 1 iterations ended the run"),
+        ({"iterations": 1, "critic_warmup": 1}, "its actor has learned nothing"),
         ({"max_minutes": 60, "iterations": 1}, None),
     ],
 )
@@ -125,6 +158,8 @@ def test_a_flag_may_switch_off_what_a_file_sets_up(loaded):
     assert loaded('league_share = 0.5\nleague_bots = ["ppo"]', league_share=0).seated_bots == []
     with pytest.raises(SkatError, match="snapshots would have no effect"):
         load_config("default", {"snapshots": 9})
+    with pytest.raises(SkatError, match="league_bots would have no effect"):
+        loaded('league_bots = ["heuristic"]', mode="round")
     with pytest.raises(ValueError, match="target would have no effect"):
         Config(target=100)
 

@@ -112,6 +112,7 @@ def test_a_users_network_is_cloned_and_a_signal_saves_it(games, tmp_path, monkey
     ("options", "cause"),
     [
         ({"players": ["nobody"]}, "no player named 'nobody'"),
+        ({"players": ["heuristic", "nobody"]}, "no player named 'nobody'"),
         ({"min_rating": 900}, "no player rated 900 or more"),
         ({"held_out": 1}, "held-out share"),
         ({"changes": {"epochs": 3}}, "epochs would have no effect.*use --epochs"),

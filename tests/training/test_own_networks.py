@@ -125,6 +125,7 @@ def faulty(**arguments):
         (faulty(fault="batch"), "depends on the rest of the batch"),
         (faulty(fault="detached"), "cannot learn"),
         (faulty(fault="branch"), "cannot be exported to ONNX: .*data-dependent"),
+        ({"actor": user_networks.GlobalTrunk}, "a layer outside its parameters"),
         ({"actor": user_networks.Centred}, "outside its state_dict"),
         ({"actor": "__main__:Net", "processes": 2}, "cannot reach __main__:Net"),
     ],
@@ -176,7 +177,7 @@ def test_no_policy_is_written_that_plays_otherwise_than_the_live_actor(tmp_path)
         if trainer.iteration == 3:
             trainer.actor.fault = lambda logits: -logits
 
-    with pytest.raises(SkatError, match=r"plays other moves(.|\s)*iteration 2 is intact"):
+    with pytest.raises(SkatError, match=r"plays other moves(.|\s)*iteration 4 is intact"):
         train(tiny(**faulty()), tmp_path, callback=reverse)
     assert load_bot(tmp_path).metadata["training"]["iteration"] == 2
 

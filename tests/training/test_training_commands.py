@@ -42,6 +42,8 @@ def test_the_command_trains_then_prints_the_edges_and_exports(skat):
         ("exploit", "ppo", "--minutes", "1", "--set", "max_minutes=2"),
         ("train", "smoke.toml"),
         ("train", ""),
+        ("train", "--trust-code"),
+        ("exploit", "random", "--set", "league_bots=heuristic"),
         ("exploit", "ppo", "--search-deals", "-1"),
     ],
 )
@@ -68,6 +70,8 @@ def test_each_seed_gets_its_own_run_and_a_resume_completes_the_group(skat, tmp_p
     assert skat("train", "smoke", "--seeds", "0, 2", "--out", "group", *set_flags(tables=16)).status == 0
     shutil.rmtree("group/seed-0")
     assert "seed-2 already holds a run" in skat("train", "smoke", "--seeds", "0,2", "--out", "group").errors
+    assert "add --seeds" in skat("train", "--out", "group", "--resume").errors
+    assert "name a config" in skat("train", "--seeds", "0", "--out", "group", "--resume").errors
     assert not Path("group/seed-0").exists()
     assert skat("train", "--seeds", "0,2", "--out", "group", "--resume").status == 0
     for seed in (0, 2):

@@ -67,6 +67,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding):
         (b"# Nothing yet.", "has no settings"),
         (b'base = "smoke.toml"', "there is no config .*smoke.toml"),
         (b"tournament = true", "tournament should be a table"),
+        (b"[tournament]\ntabels = 3", "cannot hold 'tabels' .did you mean 'tables'"),
         (b"target = 100", 'target would have no effect: it needs mode = "match"'),
         (b'league_bots = ["ppo"]', "league_bots would have no effect: it needs a league_share"),
         (b"margin_reward = 1", "margin_reward would have no effect: it is for the ruleset tournament"),

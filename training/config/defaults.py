@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from skat_env.errors import SkatError
+
 CONFIG_VERSION = 2
 UNLIMITED_ITERATIONS = 1_000_000
 
@@ -46,6 +48,8 @@ VERSION_1_DEFAULTS: dict[str, Any] = {
     "action_values": False,
     "decided_share": 1.0,
     "learning_rate": 7e-3,
+    "final_learning_rate": 2e-5,
+    "final_exploring_starts": 0.1,
     "entropy": 0.03,
     "final_entropy": 0.003,
     "contract_balance": 0.15,
@@ -66,13 +70,28 @@ def migrated(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def overridden(presets: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """The user's settings on top of ours, whose limits never cut short a length that the user chose."""
-    schedule = str(chosen.get("schedule", "iterations" if "iterations" in chosen else "")).lower()
+    """The user's `chosen` settings on top of `presets`, which are defaults or a shipped config.
+
+    A length in minutes lifts the preset iterations, and a length in iterations lifts the preset time limit.
+    """
+    schedule = str(chosen.get("schedule", "")).lower()
     lifted: dict[str, Any] = {}
     if schedule == "minutes":
-        lifted["iterations"] = UNLIMITED_ITERATIONS
-    elif schedule == "iterations":
-        lifted["max_minutes"] = 0.0
-        if presets.get("schedule") == "minutes":
-            lifted["schedule"] = "either"
+        lifted = {"iterations": UNLIMITED_ITERATIONS}
+    elif schedule == "iterations" or "iterations" in chosen:
+        if "iterations" not in chosen and presets.get("iterations") == UNLIMITED_ITERATIONS:
+            raise SkatError('schedule = "iterations" needs iterations, since this config goes by the clock')
+        lifted = {"max_minutes": 0.0} | (
+            {"schedule": "either"} if presets.get("schedule") == "minutes" else {}
+        )
     return {**presets, **lifted, **chosen}
+
+
+def on_defaults(defaults: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Minutes alone are the run's length, and no default makes an annealed value rise."""
+    is_timed = values.get("max_minutes") and not values.keys() & {"iterations", "schedule"}
+    settings = overridden(defaults, {"schedule": "minutes", **values} if is_timed else values)
+    for key in ("learning_rate", "entropy", "exploring_starts"):
+        if f"final_{key}" not in values and isinstance(settings[key], int | float):
+            settings[f"final_{key}"] = min(settings[f"final_{key}"], max(0, settings[key]))
+    return settings

@@ -12,7 +12,15 @@ from skat_env.errors import SkatError, suggestion
 from skat_env.files import read_text, user_path
 from skat_env.game.rulesets import DEFAULT_RULESET, find_ruleset
 from skat_training.config.defaults import CONFIG_VERSION, RULESET_DEFAULTS, overridden
-from skat_training.config.settings import Config, parse_config, typed_keys, with_changes
+from skat_training.config.settings import (
+    REWARD_KEYS,
+    Config,
+    check_same_ruleset,
+    is_stored,
+    parse_config,
+    typed_keys,
+    with_changes,
+)
 
 MAX_CONFIG_BYTES = 2**16
 _SHIPPED = Path(str(resources.files("skat_training.configs")))
@@ -29,6 +37,17 @@ class Layer(NamedTuple):
     @property
     def is_shipped(self) -> bool:
         return self.path is not None and self.path.resolve().is_relative_to(_SHIPPED.resolve())
+
+    @property
+    def is_for_one_ruleset(self) -> bool:
+        """Whether it has a ruleset's reward weights, or its name, without the user having written them."""
+        if self.path is None:
+            return bool(self.values.keys() & REWARD_KEYS)
+        return (
+            is_stored(self.values)
+            or self.path.parent == _RECIPES
+            or (self.is_shipped and "ruleset" in self.values)
+        )
 
     def under(self, ruleset: str) -> dict[str, Any]:
         """A table that is named after a ruleset counts only under that ruleset."""
@@ -55,25 +74,23 @@ class Given(NamedTuple):
         return with_changes(values, changes)
 
     def values(self, ruleset: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """The last base's format decides the defaults."""
+        """All layers and the changes, merged. They take the defaults of the last base's format."""
         values = with_changes(_merged(self.layers, ruleset) | {"version": self.layers[-1].version}, changes)
-        if self.layers[0].version == 1 and "iterations" not in changes:
+        if self.layers[0].version == 1 and not changes.keys() & {"iterations", "schedule"}:
             return values  # In format 1, a base's clock limits the file's own length too.
         return overridden(values, self.chosen(ruleset, changes))
 
     def config(self, changes: Mapping[str, Any]) -> Config:
         origin = " on top of ".join(map(str, self.files)) or "the config"
         ruleset, top = self.named_ruleset(changes) or DEFAULT_RULESET.name, self.layers[0]
-        own = self.named_ruleset({}) or DEFAULT_RULESET.name
-        if top.path and top.path.parent == _RECIPES and ruleset != own:
-            raise SkatError(f"{top.path.stem} makes a policy for the ruleset {own}, not {ruleset}")
-        typed = typed_keys(changes)
+        for depth, layer in enumerate(self.layers):
+            if layer.is_for_one_ruleset and (top.version != 1 or "ruleset" in changes):
+                own = Given(self.layers[depth:]).named_ruleset({}) or DEFAULT_RULESET
+                check_same_ruleset(str(layer.path or "the config"), own, ruleset)
+        typed, before = typed_keys(changes), Config().model_dump() | _merged(self.layers, ruleset)
         # A flag may switch off what a file has set up.
-        if (
-            top.path
-            and not top.is_shipped
-            and not changes.keys() & {"ruleset", "mode", "league_share", "snapshots"}
-        ):
+        switches = changes.keys() & {"ruleset", "mode", "league_share", "snapshots"}
+        if top.path and not top.is_shipped and all(changes[key] == before[key] for key in switches):
             typed |= typed_keys(top.under(ruleset) | {"version": top.version})
         return parse_config(
             self.values(ruleset, changes), f"{origin} with --set" if changes else origin, typed
@@ -123,6 +140,9 @@ def _read_layer(path: Path, version: int) -> Layer:
     for name in values.keys() & RULESET_DEFAULTS:
         if not isinstance(values[name], dict):
             raise SkatError(f'{path}: {name} should be a table; to choose it, write ruleset = "{name}"')
+        for key in values[name]:
+            if key.lower() not in Config.model_fields.keys() - {"version", "ruleset"}:
+                raise SkatError(f"{path}: [{name}] cannot hold {key!r}{suggestion(key, Config.model_fields)}")
     return Layer(values, version, path)
 
 

@@ -1,9 +1,11 @@
 """`Config`: every setting of a run."""
 
+import os
 import tomllib
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 import tomli_w
 from pydantic import (
     AfterValidator,
@@ -21,15 +23,17 @@ from pydantic import (
 from skat_env.bots.loading import spells_out_secrets
 from skat_env.engine.scoring import RewardWeights
 from skat_env.errors import SkatError, suggestion
-from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, find_ruleset
+from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.settings import MatchLength, match_length
-from skat_training.config.defaults import RULESET_DEFAULTS, migrated, overridden
+from skat_training.config.defaults import RULESET_DEFAULTS, migrated, on_defaults
 
 BUILT_IN = {
     "actor": "skat_training.networks:options_actor",
     "critic": "skat_training.networks:position_critic",
 }
 MAX_ROUNDS_PER_ITERATION = 2**18
+REWARD_KEYS = {"win_reward", "points_reward", "score_reward"}
+_FEWEST_STORED_KEYS = 38  # The first release had so many settings.
 
 Count = Annotated[int, Field(ge=1, le=10**8)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -249,6 +253,8 @@ class Config(BaseModel):
                 "exploring_starts final_exploring_starts margin_reward",
             ),
             (not self.snapshots, "it needs snapshots above 0", "snapshot_every snapshot_share"),
+            (not self.league_bots, "it needs league_bots", "snapshot_share"),
+            (self.snapshots and self.snapshot_share == 1, "it needs a snapshot_share below 1", "league_bots"),
             (
                 not self.league_share,
                 "it needs a league_share above 0",
@@ -264,10 +270,12 @@ class Config(BaseModel):
     ) -> Self:
         if not isinstance(values, dict):
             return validate(values)
+        values = {key: _plain(value) for key, value in values.items()}
         config = validate(with_defaults(values))
         config.model_fields_set.intersection_update(migrated(values))  # So `changed` takes defaults afresh.
         typed = typed_keys(values) if info.context is None else info.context
-        defaults = with_defaults({"ruleset": config.ruleset})
+        # Whoever names a league bot means it to play, even the default one.
+        defaults = {**with_defaults({"ruleset": config.ruleset}), "league_bots": []}
         for key, reason in config.idle_keys().items():
             off: tuple[Any, ...] = (1,) if key == "decided_share" else (0, [])
             if key in typed and getattr(config, key) not in (defaults[key], *off):
@@ -306,6 +314,8 @@ class Config(BaseModel):
             )
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
+        if self.model_fields_set & REWARD_KEYS:
+            check_same_ruleset("this config", self.ruleset, changes.get("ruleset", self.ruleset))
         values = with_changes(self.model_dump(exclude_unset=True), changes)
         return parse_config(values, "--set", typed_keys(changes))
 
@@ -321,13 +331,35 @@ def with_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
     """A value for every setting. Nothing is checked yet."""
     ruleset = find_ruleset(values.get("ruleset", DEFAULT_RULESET))
     defaults = {key: field.default for key, field in Config.model_fields.items()}
-    return overridden(defaults | RULESET_DEFAULTS[ruleset.name], migrated(values))
+    return on_defaults(defaults | RULESET_DEFAULTS[ruleset.name], migrated(values))
+
+
+def is_stored(values: Mapping[str, Any]) -> bool:
+    """A run stores every setting, and a person writes a few."""
+    return len(values.keys() & Config.model_fields.keys()) >= _FEWEST_STORED_KEYS
 
 
 def typed_keys(values: Mapping[str, Any]) -> set[str]:
-    """The keys that must have an effect. A stored config lists them all, and format 1 allows idle ones."""
-    is_stored = values.keys() >= Config.model_fields.keys()
-    return set() if is_stored or values.get("version") == 1 else set(values)
+    """The keys that a person wrote, and so must have an effect. Format 1 allows keys without one."""
+    return set() if is_stored(values) or values.get("version") == 1 else set(values)
+
+
+def check_same_ruleset(name: str, own: RulesetLike, wanted: RulesetLike) -> None:
+    """One ruleset's reward weights would teach the wrong thing in another."""
+    own, wanted = find_ruleset(own), find_ruleset(wanted)
+    if own != wanted:
+        raise SkatError(f"{name} has settings for the ruleset {own.name}, not {wanted.name}")
+
+
+def _plain(value: Any) -> Any:
+    """Python's own objects, as TOML would give them."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Ruleset):
+        return value.name
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

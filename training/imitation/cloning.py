@@ -42,7 +42,7 @@ _USED_SETTINGS = {
     *("optimizer", "learning_rate", "final_learning_rate", "max_grad_norm", "threads", "mixed_precision"),
     *("critic", "critic_args", "critic_layers"),  # PPO uses them if it resumes the folder.
 }
-_AS_IT_IS = {"processes": 1, "eval_every": 0, "final_eval_deals": 0}
+_HARMLESS_SETTINGS = {"processes": 1, "eval_every": 0, "final_eval_deals": 0}
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ def imitate(
     _check_arguments(paths, epochs, held_out)
     folder, target, given = as_run_folder(out), pick_device(device), read_given(config)
     changes = with_inputs_ruleset(given, changes or {})
-    settings = given.config(changes)
     _refuse_ppo_settings(changes)
+    settings = given.config(changes)
     if (recorded := first_ruleset(paths, settings.rules)) is not settings.rules:
         if given.named_ruleset(changes):
             raise SkatError(f"the records are of the ruleset {recorded.name}, not {settings.ruleset}")
@@ -139,7 +139,9 @@ def _check_arguments(paths: list[Path], epochs: int | None, held_out: float) -> 
 
 def _refuse_ppo_settings(changes: Mapping[str, Any]) -> None:
     for name in sorted(typed_keys(changes)):
-        if name.partition(".")[0] not in _USED_SETTINGS and changes[name] != _AS_IT_IS.get(name):
+        if name in Config.model_fields.keys() - _USED_SETTINGS and changes[name] != _HARMLESS_SETTINGS.get(
+            name
+        ):
             hint = "; use --epochs" if name in ("epochs", "iterations") else ""
             raise SkatError(f"{name} would have no effect: it is a setting of PPO, not of imitation{hint}")
 

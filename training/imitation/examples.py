@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NO_TARGET, VIEW
 from skat_env.engine.types import Structs
-from skat_env.errors import SkatError
+from skat_env.errors import SkatError, suggestion
 from skat_env.game import Ruleset
 from skat_env.game.tables import action_masks
 from skat_env.records import Record, read_records, view_batches
@@ -56,6 +57,7 @@ class Corpus:
         self._min_rating = min_rating
         self.games = self.decisions = self.held_out_decisions = 0
         self.has_matches = False
+        self._names: set[str] = set()
         self.skipped: Counter[str] = Counter()
         self.held_out: list[Examples] = []
         self._kept: list[Examples] = []
@@ -73,6 +75,9 @@ class Corpus:
                 self.held_out.append(held_out)
         if not self.decisions:
             raise SkatError(f"there is nothing to learn from: {self._why_empty()}")
+        for name in self._players or ():
+            if normalize("NFC", name) not in self._names:
+                raise SkatError(f"the files hold no player named {name!r}{suggestion(name, self._names)}")
 
     def minibatches(self, size: int, generator: np.random.Generator) -> Iterator[Examples]:
         """One epoch, shuffled a buffer at a time."""
@@ -99,6 +104,7 @@ class Corpus:
                 reader = read_records(file, None if is_first_pass else lambda _: None, self._ruleset)
                 for record in reader:
                     is_held_out.append(self._is_held_out(record))
+                    self._names.update(normalize("NFC", name) for name in record.players or ())
                     yield record
                 if is_first_pass:
                     self.games += reader.loaded

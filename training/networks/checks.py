@@ -33,6 +33,7 @@ def check_network(network: nn.Module, kind: str, config: Config) -> None:
         with _counting_activations(network) as activations:
             outputs = sample_outputs(network.train(), kind, tables)
     if outputs.requires_grad:
+        _check_parameters(network, kind, outputs)
         with users_code(f"the {kind} has no gradient"):
             outputs.log_softmax(dim=1).max(dim=1).values.sum().backward()  # type: ignore[no-untyped-call]
     elif kind == "actor":
@@ -64,6 +65,20 @@ def _check_playing(network: nn.Module, kind: str, tables: Structs) -> None:
                 f"the {kind}'s output for one position depends on the rest of the batch; "
                 "does an attention layer lack batch_first=True?"
             )
+
+
+def _check_parameters(network: nn.Module, kind: str, outputs: Tensor) -> None:
+    """Every weight that gets a gradient must be one that the optimiser steps."""
+    own, nodes, seen = set(map(id, network.parameters())), [outputs.grad_fn], set()
+    while nodes:
+        if (node := nodes.pop()) is not None and node not in seen:
+            seen.add(node)
+            nodes += [earlier for earlier, _ in node.next_functions]
+            if isinstance(weight := getattr(node, "variable", None), nn.Parameter) and id(weight) not in own:
+                raise SkatError(
+                    f"the {kind}'s forward uses a layer outside its parameters, which would never learn; "
+                    "keep each layer in an attribute or an nn.ModuleList, and call it through self"
+                )
 
 
 @torch.no_grad()

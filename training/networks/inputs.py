@@ -13,7 +13,7 @@ from skat_env.bots.loading import users_code
 from skat_env.encoding.encodings import INPUT_ENCODINGS
 from skat_env.engine.state import NOBODY, NUM_SEATS, TABLE, VIEW
 from skat_env.engine.types import Structs
-from skat_env.errors import SkatError, suggestion
+from skat_env.errors import SkatError, error_context, suggestion
 from skat_env.game.rulesets import Ruleset, ruleset_of
 from skat_env.tensors import as_structs, as_tensor, encodings
 from skat_env.tensors.encodings import Capacity
@@ -80,7 +80,8 @@ def position_values(
 def actor_logits(actor: nn.Module, views: Structs, device: DeviceLike = "cpu") -> Tensor:
     """Masked logits [views, actions] for an array of views. `device` is where the actor is."""
     device = as_device(device)
-    return policy_logits(actor, as_tensor(views).to(device.engine), ruleset_of(views), device)
+    with error_context(f"in the ruleset {ruleset_of(views).name}"):
+        return policy_logits(actor, as_tensor(views).to(device.engine), ruleset_of(views), device)
 
 
 def critic_values(

@@ -47,13 +47,15 @@ class Checkpoint(TrainerState):
             raise SkatError(f"{origin} is a checkpoint of version {version!r}; upgrade skat-env to read it")
         if ruleset not in (known := [each.file_name for each in RULESETS]):
             raise SkatError(f"{origin} is for the ruleset {ruleset!r}, not {' or '.join(known)}")
-        checkpoint.config = parse_config(fields["config"], origin)
+        checkpoint.config = parse_config(fields["config"], origin, typed=())
         return checkpoint
 
     @classmethod
     def read(cls, path: Path) -> Self:
         if not path.is_file():
             raise SkatError(f"there is no checkpoint at {path}")
+        if path.suffix.lower() == ".onnx" and not zipfile.is_zipfile(path):
+            raise SkatError(f"{path} is a policy file already, and no checkpoint")
         if path.stat().st_size > MAX_CHECKPOINT_BYTES:
             raise SkatError(f"{path} is no checkpoint: it is larger than {MAX_CHECKPOINT_BYTES >> 30} GB")
         return cls.from_bytes(path.read_bytes(), str(path))

@@ -16,6 +16,7 @@ from skat_env.errors import SkatError
 from skat_env.files import user_path, write_atomically
 from skat_training.config import Config, load_config
 from skat_training.config.reading import read_toml
+from skat_training.config.settings import is_stored
 from skat_training.errors import TrainingError
 from skat_training.run.checkpoint import Checkpoint
 
@@ -24,7 +25,6 @@ _HISTORY = r"iteration-\d{6,}\.onnx"
 _EVENTS = r"events\.out\.tfevents\.(\d+\.\d{6}|.*\.skat)"
 _LEFTOVER = rf"\.(checkpoint\.pt|policy\.onnx|config\.toml|\.given\.toml|{_HISTORY})\.[0-9a-f]{{8}}\.partial"
 _POLICY_MARK = b'"trainer": "skat-env '
-_FEWEST_STORED_KEYS = 38  # A run stores every setting, and a person writes a few.
 
 
 def _inside(name: str) -> Path:
@@ -70,6 +70,9 @@ class RunFolder:
             return bool(Checkpoint.read(self.checkpoint))
         return False
 
+    def seed_runs(self) -> list[Path]:
+        return [path for path in _named(self.path, r"seed-\d+") if RunFolder(path).holds_run()]
+
     def own_files(self) -> list[Path]:
         """The files that a run has written here. Anything else in the folder is the user's."""
         if not self.holds_run():
@@ -90,6 +93,10 @@ class RunFolder:
                 raise SkatError(
                     f"no run wrote {file}, and this one would replace it; move it, or use another --out"
                 )
+        if self.seed_runs():
+            raise SkatError(
+                f"{self.path} holds a run for each of some seeds; add --seeds, or use another --out"
+            )
         self.refuse_inside(map(str, inputs))
         if own and not overwrite:
             raise SkatError(
@@ -143,11 +150,12 @@ class RunFolder:
         if _is_stored_config(self.config) or not self.config.exists():
             self._write_config(start.config)
 
-    def save(self, checkpoint: Checkpoint, policy: bytes) -> None:
-        """The checkpoint goes last, so that a checkpoint on disk always has its policy."""
-        self.policies.mkdir(exist_ok=True)
-        write_atomically(self.policies / f"iteration-{checkpoint.iteration:06}.onnx", policy)
-        write_atomically(self.policy, policy)
+    def save(self, checkpoint: Checkpoint, policy: bytes | None) -> None:
+        """The checkpoint goes last, so that it has its policy, unless that could not be made."""
+        if policy:
+            self.policies.mkdir(exist_ok=True)
+            write_atomically(self.policies / f"iteration-{checkpoint.iteration:06}.onnx", policy)
+            write_atomically(self.policy, policy)
         write_atomically(self.checkpoint, checkpoint.to_bytes())
         self.unsaved.unlink(missing_ok=True)
 
@@ -181,7 +189,7 @@ def _named(folder: Path, pattern: str) -> list[Path]:
 
 def _is_stored_config(path: Path) -> bool:
     with suppress(SkatError, OSError):
-        return len(read_toml(path).keys() & Config.model_fields.keys()) >= _FEWEST_STORED_KEYS
+        return is_stored(read_toml(path))
     return False
 
 

@@ -67,7 +67,7 @@ class Leader:
         """Once the folder is its own."""
 
     def with_team(self, config: Config, chosen: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:
-        """The config, if its processes can train it. The default ones give way to code in a notebook."""
+        """Check the number of processes. By default it is 1 for code that other processes cannot import."""
         size = launched_size() or self._processes(config)
         if "processes" in typed_keys(changes) and config.processes not in (1, size):
             reason = f"torchrun has started {size}" if launched_size() else "on GPUs, torchrun starts them"
@@ -92,8 +92,8 @@ class Leader:
         config, folder = start.config, self.folder
         self._exporter, self._saved = exporter, start.iteration
         # An earlier run goes only when the new one has shown that it fits in memory and works.
-        self._spares_a_run = begin is not None and folder.holds_run()
-        if begin and not self._spares_a_run:
+        self._keeps_earlier_run = begin is not None and folder.holds_run()
+        if begin and not self._keeps_earlier_run:
             begin()
         with (
             tuned(self._target, config.threads),
@@ -108,15 +108,20 @@ class Leader:
                 f"Training in {place} on {self._target.type} with {team.size} process(es).", file=sys.stderr
             )
             iterations = _iterations(trainer, is_signalled)
-            if begin and self._spares_a_run:
+            if begin and self._keeps_earlier_run:
                 iterations = chain([*islice(iterations, 1)], iterations)
-                self._spares_a_run = False
+                self._keeps_earlier_run = False
                 begin()
             self._trainer = trainer
             self._log_and_save(trainer, iterations, is_signalled)
-        if trainer.is_finished and (notice := _limit_notice(trainer)):
-            with suppress(OSError):
+        with suppress(OSError):
+            if trainer.is_finished and (notice := _limit_notice(trainer)):
                 print(notice, file=sys.stderr)
+            if trainer.iteration <= config.critic_warmup > 0:
+                print(
+                    "The run has not got past critic_warmup, so its actor has learned nothing.",
+                    file=sys.stderr,
+                )
         return RunResult(trainer.checkpoint(), trainer.is_finished)
 
     def _processes(self, config: Config) -> int:
@@ -146,7 +151,13 @@ class Leader:
 
     def _save(self, trainer: Trainer[Checkpoint]) -> None:
         checkpoint = trainer.checkpoint()
-        self.folder.save(checkpoint, self._exporter.policy_bytes(checkpoint, trainer.actor))
+        try:
+            policy = self._exporter.policy_bytes(checkpoint, trainer.actor)
+        except SkatError:
+            self.folder.save(checkpoint, None)  # A refused export must not cost the weights.
+            self._saved = trainer.iteration
+            raise
+        self.folder.save(checkpoint, policy)
         self._saved = trainer.iteration
 
     @contextmanager
@@ -167,7 +178,7 @@ class Leader:
             raise
 
     def _what_is_kept(self) -> str:
-        if self._spares_a_run:
+        if self._keeps_earlier_run:
             return "The earlier run is as it was."
         kept = (
             f"The checkpoint of iteration {self._saved} is intact"

@@ -35,6 +35,10 @@ def resumed_start(folder: RunFolder, changes: Mapping[str, Any], trusted: Iterab
     if folder.checkpoint.exists():
         start = read_checkpoint(folder.path)
         config = resumed(start.config)
+        if config.iterations < start.iteration:
+            raise SkatError(
+                f"iterations = {config.iterations}, but the run is at iteration {start.iteration}"
+            )
         check_bots(config, "; if it has moved, name its new place with --set league_bots=...")
         return replace(start, config=config)
     if folder.unsaved.exists():
@@ -59,8 +63,11 @@ def reread(folder: RunFolder, source: Config | str | Path) -> tuple[dict[str, An
 
 
 def _resumed_config(stored: Config, changes: Mapping[str, Any]) -> Config:
-    if stored.max_minutes == with_defaults({"ruleset": stored.ruleset})["max_minutes"]:
-        changes = overridden({"schedule": stored.schedule}, changes)  # The default clock, as at the start.
+    # As at the start, a new length lifts a limit. A time limit other than the default one stays.
+    has_default_clock = stored.max_minutes == with_defaults({"ruleset": stored.ruleset})["max_minutes"]
+    goes_by_clock = changes.get("schedule") == "minutes"
+    if stored.schedule != "minutes" if goes_by_clock else has_default_clock:
+        changes = overridden({"schedule": stored.schedule}, changes)
     config = parse_config(with_changes(stored.model_dump(), changes), "--set", typed=())
     for key in Config.model_fields:
         old, new = getattr(stored, key), getattr(config, key)

@@ -44,6 +44,8 @@ def train(
     """
     if resume and overwrite:
         raise SkatError("--resume and --overwrite contradict each other; leave one out")
+    if trust_code and not resume:
+        raise SkatError("--trust-code would have no effect: only a resume calls code that a run names")
     if launched_rank() > 0:
         return follow(device, extra_loss)
     folder = as_run_folder(out)
@@ -103,6 +105,10 @@ def train_seeds(
     if launched_rank() == 0:
         if group.holds_run():
             raise SkatError(f"{group.path} holds a single run, but --seeds needs a folder for runs")
+        if resume and config is None and not begun and group.seed_runs():
+            raise SkatError(
+                f"name a config, or a seed that {group.path} holds, so that new seeds get its settings"
+            )
         given = read_given(config)
         for seed in waiting:
             inputs = (
