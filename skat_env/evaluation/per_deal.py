@@ -25,10 +25,10 @@ FORMAT = "skat-per-deal-1"
 """It is each row's last cell, so it also tells a whole row from one that was cut."""
 _SETTINGS = {
     "ruleset": "another ruleset",
+    "sample": "another setting of sample",
     "bot": "another bot, or one that has changed since",
     "opponent": "another opponent, or one that has changed since",
     "seed": "another seed",
-    "sample": "another setting of sample",
     "start_at": "another start_at",
     "starts": "other recorded deals, or more of them",
     "batch": "bots with another deals_per_batch",

@@ -31,6 +31,7 @@ from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, Ruleset, RulesetLi
 # Small batches spread slow bots over the cores and keep the progress bar moving. Large ones spread Python's
 # overhead over many tables.
 _SEARCH_BATCH, _ONE_BY_ONE_BATCH, _VECTOR_BATCH, _MAX_BATCH = 1, 8, 1024, 65_536
+_SCRIPTS = (".jar", ".js", ".lua", ".pl", ".py", ".rb", ".sh")
 
 
 def label(name: str, cheats: bool) -> str:
@@ -82,7 +83,7 @@ class Player:
     def fingerprint(self) -> str:
         """A digest of all that is known of the bot, for a run that is resumed."""
         if self.spec is not None and self._factory is not None:
-            known = f"{self.spec} {_file_digests(self.spec)} {_described(self.bot)}"
+            known = f"{self.spec} {_code_digests(self.spec)} {_described(self.bot)}"
         else:
             known = _described(self.bot)
         return hashlib.sha256(ascii(known).encode()).hexdigest()[:16]
@@ -183,13 +184,15 @@ def _described(bot: Bot) -> str:
     if weights := _weights_identity(bot):
         return f"{weights} {__version__}" if bot.searches else weights  # A release may change the search.
     if isinstance(bot, ExternalBot):
-        return f"{bot.spec_name} {_file_digests(bot.spec_name)}"
+        return f"{bot.spec_name} {_code_digests(bot.spec_name)}"
     made = getattr(bot, "function", None) or unwrapped(bot)
     return f"{getattr(made, '__qualname__', type(made).__qualname__)} {getattr(bot, 'worlds', '')}"
 
 
-def _file_digests(spec: str) -> list[str]:
-    return [hashlib.sha256(file.read_bytes()).hexdigest() for file in source_files(spec)]
+def _code_digests(spec: str) -> list[str]:
+    """Of a bot's module, or of a command's programs. Another file that it names may be its log."""
+    code = [file for file in source_files(spec) if file.suffix in _SCRIPTS or os.access(file, os.X_OK)]
+    return [hashlib.sha256(file.read_bytes()).hexdigest() for file in code]
 
 
 def _weights_identity(bot: Bot) -> str:

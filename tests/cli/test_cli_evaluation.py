@@ -11,6 +11,7 @@ from evaluation_bots import write_policy, write_run
 
 from skat_env import Game
 from skat_env.cli import main
+from skat_env.evaluation.batch import play_batch
 from skat_env.records import parse_record, read_records, record_line
 
 
@@ -90,6 +91,19 @@ def test_a_ladder_writes_its_report_and_curve_and_keeps_its_pairings(skat):
     [
         ("eval random random --deals 5 --matches 5", "--matches cannot go with --deals"),
         ("eval random random --matches 5 --partner random", "--matches cannot go with --partner"),
+        ("eval random random --matches 5 --start-at play", "--matches cannot go with --start-at"),
+        ("eval random random --matches 5 --per-deal a.csv", "--matches cannot go with --per-deal"),
+        ("eval random random --partner random --sprt 0,1", "--partner cannot go with --sprt"),
+        ("eval random random --resume", "--resume needs --per-deal"),
+        ("eval random random --per-deal notes.txt", "notes.txt exists"),
+        ("eval random random --per-deal notes.txt --resume --record a.jsonl", "not a per-deal file"),
+        ("eval random random --per-deal a.csv --csv a.csv", "two outputs"),
+        ("eval random random --per-deal a.json", "end the name in .csv"),
+        ("eval random random --sprt 5", "--sprt takes two edges"),
+        ("eval random random --sprt 5,0 --per-deal a.csv", "a lower edge and then a higher"),
+        ("eval random random --start-at plays", "did you mean 'play'"),
+        ("eval random random --move-timeout 1", "--move-timeout has no effect"),
+        ("ladder random cmd:true --move-timeout 0", "the move timeout must be"),
         ("eval random random --deals 0", "deals must be"),
         ("eval random random --matches -1", "matches must be"),
         ("eval random randon", "did you mean 'random'"),
@@ -294,3 +308,39 @@ def test_a_shipped_policy_is_not_measured_in_place_of_a_run_of_its_name(skat, li
     write_run(Path("ppo"), [1])
     assert "write ./ppo for the run" in skat(f"{line} --deals 2")[2]
     assert skat("eval ./ppo random --deals 2")[0] == 0
+
+
+def test_eval_stops_early_splits_the_edge_and_resumes(skat):
+    line = (
+        "eval heuristic random --ruleset tournament --start-at play --sprt -2,0 --by-phase --per-deal a.csv"
+    )
+    status, out, _ = skat(line)
+    assert (status, "high, so the edge is above -2" in out, "\ndefender " in out) == (0, True, True)
+    Path("a.csv").write_bytes(Path("a.csv").read_bytes()[:-99])
+    assert skat(f"{line} --resume")[:2] == (0, out)
+    result = json.loads(skat(f"{line} --resume --json")[1])
+    assert (result["sprt"]["verdict"], list(result["phases"])) == ("high", ["declarer", "defender"])
+
+
+def test_ctrl_c_prints_the_edge_so_far(skat, monkeypatch):
+    def play(players, batch):
+        if batch.deals.first == 16:
+            raise KeyboardInterrupt
+        return play_batch(players, batch)
+
+    monkeypatch.setattr("skat_env.evaluation.runner.play_batch", play)
+    status, out, err = skat("eval evaluation_bots:Lowest random --workers 1 --json")
+    assert (status, "Stopped" in err) == (130, True)
+    assert out == skat("eval evaluation_bots:Lowest random --deals 16 --json")[1]
+
+
+@pytest.mark.parametrize(
+    "line", ["eval random {}", "ladder random {}", "compare {}", "selfplay {} --out a.jsonl"]
+)
+def test_a_program_that_hangs_is_named_after_its_move_timeout(skat, line):
+    Path("hang").write_text("#!/bin/sh\nsleep 600\n")
+    Path("hang").chmod(0o700)
+    status, _, err = skat(f"{line.format('cmd:./hang')} --move-timeout 0.05")
+    message, record = err.splitlines()[-2:]
+    assert (status, message.startswith("error: cmd:./hang, in seat"), "0.05" in message) == (2, True, True)
+    assert not parse_record(record).game.is_over

@@ -103,6 +103,17 @@ class KillsWorker(InWorker):
         os._exit(1)
 
 
+class KillsOneWorker(InWorker):
+    def __init__(self, mark):
+        super().__init__()
+        self.mark = mark
+
+    def in_worker(self):
+        with contextlib.suppress(FileExistsError):
+            self.mark.touch(exist_ok=False)
+            os._exit(1)
+
+
 class HoldsTheLock(InWorker):
     """Hangs in native code, where no Python thread or signal handler can run."""
 
