@@ -29,8 +29,10 @@ _CURVE_POINTS = 6
 class Group(NamedTuple):
     name: str
     cheats: bool
+    is_fixed: bool
+    """A bot that is no folder is taken as it is, so its interval covers the deals alone."""
     edge: Estimate
-    """Its interval covers seeds and deals. With one seed it holds every edge, except among fixed bots."""
+    """A folder's interval covers seeds and deals. With one seed it holds every edge."""
     difference: Estimate | None
     """Its edge minus the first group's."""
     runs: dict[str, Estimate]
@@ -40,6 +42,10 @@ class Group(NamedTuple):
     @property
     def seeds(self) -> int:
         return len(self.runs)
+
+    @property
+    def has_interval(self) -> bool:
+        return self.is_fixed or self.seeds > 1
 
     @property
     def label(self) -> str:
@@ -55,20 +61,18 @@ class Comparison:
     ruleset: Ruleset
     rows: list[Group]
     """In the order given."""
-    is_of_runs: bool
-    """Whether any group is a folder. If none is, the bots are fixed, and intervals cover the deals alone."""
 
     @property
     def warnings(self) -> list[str]:
         return [
             f"{group.name} has one seed, so the spread between seeds is unknown; train with --seeds 0,1,2"
             for group in self.rows
-            if self.is_of_runs and group.seeds == 1
+            if not group.has_interval
         ]
 
     def to_dict(self) -> dict[str, Any]:
         rows = [_row(group) | _details(group) for group in self.rows]
-        return {**self._settings(), "covers_seeds": self.is_of_runs, "warnings": self.warnings, "rows": rows}
+        return {**self._settings(), "warnings": self.warnings, "rows": rows}
 
     def to_csv(self) -> str:
         """One row for each group."""
@@ -105,6 +109,7 @@ def _row(group: Group) -> dict[str, Any]:
 
 def _details(group: Group) -> dict[str, Any]:
     return {
+        "covers_seeds": not group.is_fixed,
         "runs": [{"name": name, **edge.fields("edge")} for name, edge in group.runs.items()],
         "curve": [{key: getattr(at, key) for key in AXES} | edge.fields("edge") for at, edge in group.curve],
     }
@@ -126,7 +131,7 @@ def compare_runs(
 ) -> Comparison:
     """A group is a folder with a run for each seed. A single run, or any other bot, is a group of one.
 
-    If no folder is named, the bots are taken as they are, and each difference is paired deal by deal.
+    A bot that is no folder is taken as it is, and its differences are paired deal by deal.
     Runs that differ in a setting, or share a seed, are refused as a group. A curve has at most `checkpoints`
     points, by default 6: iterations that all the group's runs have kept, and their ends.
     With `needs_curve`, groups without any checkpoint are refused before they play.
@@ -136,8 +141,8 @@ def compare_runs(
     members = [runs.runs_of(group) for group in groups]
     if not 1 <= sum(map(len, members)) <= MAX_RUNS:
         raise SkatError(f"a comparison takes from 1 to {MAX_RUNS} runs, not {sum(map(len, members))}")
-    is_of_runs = any(map(runs.run_folder, groups))
-    checkpoints = runs.checkpoint_count(checkpoints, _CURVE_POINTS, is_of_runs)
+    is_fixed = [not runs.run_folder(group) for group in groups]
+    checkpoints = runs.checkpoint_count(checkpoints, _CURVE_POINTS, not all(is_fixed))
     opponent = Player(against, sample=sample)
     stages = [_stages(seeds, checkpoints, sample) for seeds in members]
     players = [opponent, *(player for group in stages for stage in group for player in stage)]
@@ -152,25 +157,29 @@ def compare_runs(
 
     rows: list[Group] = []
     bound, first = measure.bound, np.array([edges[player] for player in stages[0][-1]])
-    for spec, group in zip(groups, stages, strict=True):
+    for spec, group, fixed in zip(groups, stages, is_fixed, strict=True):
         by_stage, ends = [np.array([edges[player] for player in stage]) for stage in group], group[-1]
-        if is_of_runs:
-            estimates = [estimate_over_seeds(stage, bound) for stage in by_stage]
-            difference = estimate_over_seeds(by_stage[-1], 2 * bound, minus=first)
+        estimates = [
+            measure.estimate(stage[0]) if fixed else estimate_over_seeds(stage, bound) for stage in by_stage
+        ]
+        if fixed and is_fixed[0]:
+            difference = estimate_points(by_stage[-1][0] - first[0])
+        elif fixed or is_fixed[0]:  # Only one side has seeds.
+            difference = estimate_over_seeds(by_stage[-1] - first, 2 * bound)
         else:
-            estimates = [measure.estimate(edges[ends[0]])]
-            difference = estimate_points(edges[ends[0]] - first[0])
+            difference = estimate_over_seeds(by_stage[-1], 2 * bound, minus=first)
         rows.append(
             Group(
                 name=printable(spec_name(spec)) if isinstance(spec, str | os.PathLike) else ends[0].name,
                 cheats=ends[0].cheats,
+                is_fixed=fixed,
                 edge=estimates[-1],
                 difference=difference if rows else None,
                 runs={player.name: measure.estimate(edges[player]) for player in ends},
                 curve=[(at, edge) for at, edge in zip(map(_progress, group), estimates, strict=True) if at],
             )
         )
-    return Comparison(opponent.label, deals, runner.seed, sample, runner.ruleset, rows, is_of_runs)
+    return Comparison(opponent.label, deals, runner.seed, sample, runner.ruleset, rows)
 
 
 def _stages(seeds: list[BotSpec], most: int, sample: bool) -> list[list[Player]]:

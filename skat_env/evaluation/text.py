@@ -124,7 +124,10 @@ def print_ladder(ladder: Ladder) -> None:
 
 def print_comparison(comparison: Comparison) -> None:
     console = _console()
-    covered = "training seeds and deals" if comparison.is_of_runs else "the deals, and differences are paired"
+    are_fixed = all(group.is_fixed for group in comparison.rows)
+    covered = (
+        "the deals, and differences are paired" if are_fixed else "a folder's training seeds and the deals"
+    )
     console.print(
         f"Edge over {comparison.against} in {measure_of(comparison.ruleset).unit}, on "
         f"{comparison.deals:,} duplicate deals, seed {comparison.seed}. "
@@ -132,7 +135,7 @@ def print_comparison(comparison: Comparison) -> None:
         soft_wrap=True,
     )
     table = _table("Group", "Seeds", "Edge", "95% interval", "Over the first", "95% interval")
-    is_known = [group.seeds > 1 or not comparison.is_of_runs for group in comparison.rows]
+    is_known = [group.has_interval for group in comparison.rows]
     for group, known in zip(comparison.rows, is_known, strict=True):
         cells = [f"{group.edge.value:+.1f}", group.edge.interval(1) if known else "unknown"]
         if difference := group.difference:

@@ -68,6 +68,14 @@ def group(tmp_path):
     return tmp_path / "wide"
 
 
+def test_a_fixed_bot_beside_a_group_has_an_interval_over_the_deals(group):
+    seeds, fixed = compare_runs([group, "heuristic"], "random", 200, seed=3).rows
+    alone = evaluate_deals("heuristic", "random", 200, seed=3)
+    assert fixed.edge == pytest.approx((alone.edge, alone.edge_low, alone.edge_high))
+    assert fixed.difference.value == pytest.approx(fixed.edge.value - seeds.edge.value)
+    assert 0 < fixed.difference.low < fixed.difference.high < 200
+
+
 def test_a_group_is_the_mean_of_its_runs_evaluations(group):
     result = compare_runs([group, group / "seed-2", "heuristic"], "random", 40, seed=3)
     wide, lone, heuristic = result.rows
@@ -77,7 +85,7 @@ def test_a_group_is_the_mean_of_its_runs_evaluations(group):
     assert -100 < wide.edge.low < wide.edge.value < wide.edge.high < 100
     assert (lone.seeds, lone.edge) == (1, pytest.approx((edges[1], -100, 100)))
     assert lone.difference.value == pytest.approx(edges[1] - np.mean(edges))
-    assert len(result.warnings) == 2
+    assert len(result.warnings) == 1
 
     assert [at.iteration for at, _ in wide.curve] == [1, 2, 24]
     assert (wide.curve[-1][1], heuristic.curve) == (wide.edge, [])
