@@ -9,7 +9,7 @@ import os
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from skat_env.engine.state import BIDDING, DISCARDING, NOBODY, PICKING_UP, PLAYI
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, one_of, printable, whole_number
 from skat_env.game import Game, Tables
+from skat_env.game.auction import auction_actions
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset, ruleset_of
 from skat_env.game.settings import SINGLE_ROUND, MatchLength
 from skat_env.game.start_kernels import draw_starts, turn_tables
@@ -132,6 +133,15 @@ def start_phase(start_at: str, ruleset: Ruleset) -> int:
     return BIDDING if start_at == DEAL else PICKING_UP
 
 
+def start_info(game: Game, start_at: str) -> dict[str, Any]:
+    """For the `info` of a round's record: how many of its first actions the seated players did not choose."""
+    if start_at == PLAY:
+        return {"given_actions": len(game.actions) - len(game.plays)}
+    if start_at == DECLARATION and game.ruleset.has_auction:
+        return {"given_actions": len(auction_actions(game.struct["public"][0]))}
+    return {}
+
+
 def advance(dealt: Structs, start_at: str) -> tuple[Structs, NDArray[np.bool_]]:
     """Have `heuristic` move up to `start_at` at copies of freshly dealt tables.
 
@@ -189,7 +199,9 @@ def read_starts(
         start = Game(*game.dealt, None if found.has_auction else game.declarer, game.leader, ruleset=found)
         # A set declarer's hand has the skat in it, so the same cards with another declarer are another deal.
         key = frozenset(start.struct["hands"][0].tolist()) if distinct else len(starts)
-        if not _replay(game, start, start_phase(start_at, found)):
+        # An import makes up the discards of a game that was given up before them.
+        is_made_up = start_at == PLAY and record.info.get("never_discarded") is True
+        if is_made_up or not _replay(game, start, start_phase(start_at, found)):
             reasons["passed in" if game.is_over else f"unfinished before the {start_at}"] += 1
         elif key in starts:
             reasons["repeated"] += 1

@@ -16,7 +16,6 @@ from skat_env.errors import SkatError, printable
 if TYPE_CHECKING:
     from skat_env.iss.table import Visit
 
-PASSWORD_VARIABLE = "SKAT_ISS_PASSWORD"
 _MAX_INVITED = 3
 
 
@@ -46,10 +45,7 @@ def iss(
 
     The password is read from SKAT_ISS_PASSWORD. The protocol sends it unencrypted.
     """
-    # It leaves the environment before a bot's code runs, so that no process inherits it.
-    if not (password := os.environ.pop(PASSWORD_VARIABLE, "").strip("\r\n")):
-        raise SkatError(f"set {PASSWORD_VARIABLE} to the password of your account")
-
+    from skat_env.bots.external.program import ISS_PASSWORD_VARIABLE
     from skat_env.bots.loading import load_bot, parse_spec, refuse_hidden_run, source_files
     from skat_env.iss.client import Client
     from skat_env.iss.connection import Account, checked_name
@@ -57,6 +53,9 @@ def iss(
     from skat_env.iss.scoresheet import Scoresheet
     from skat_env.iss.table import Visit
 
+    # It leaves the environment before a Python bot's code runs, which may start processes of its own.
+    if not (password := os.environ.pop(ISS_PASSWORD_VARIABLE, "").strip("\r\n")):
+        raise SkatError(f"set {ISS_PASSWORD_VARIABLE} to the password of your account")
     account = Account(host, port, name, password)
     invited = [checked_name("--invite", each) for each in invite or ()]
     if len(invited) > _MAX_INVITED:

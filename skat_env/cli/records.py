@@ -111,6 +111,9 @@ def _contract_filter(names: list[str]) -> Callable[["Game"], bool] | None:
     from skat_env.notation.contracts import parse_game
 
     games = [parse_game(name) for name in names]
+    for name, (contract, _, announcement) in zip(names, games, strict=True):
+        if contract == "null" and announcement not in ("plain", "ouvert"):
+            raise SkatError(f"{name!r} is no game: Null has no {announcement}")
 
     def keeps(game: "Game") -> bool:
         return any(

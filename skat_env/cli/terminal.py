@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 from io import BufferedReader, TextIOWrapper
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import typer
 
@@ -45,6 +45,8 @@ class TerminalTable:
     def __init__(self, match: Match, opponents: tuple[NamedBot, NamedBot], adviser: NamedBot) -> None:
         self._match = match
         self._adviser = adviser
+        self._given_actions = len(match.game.actions)
+        """Those of a start, which nobody at this table chose."""
         self._bots = {seat: bot for seat, (_, bot) in enumerate(opponents, 1)}
         self._players = ("player", *(name for name, _ in opponents))
         share_a_name = opponents[0].name == opponents[1].name
@@ -60,7 +62,7 @@ class TerminalTable:
             self._rounds_in_old_files[self._writer.path.resolve()] = len(self._match.rounds)
         with deferring_signals():
             for game in self._match.rounds[self._rounds_in_old_files.get(writer.path.resolve(), 0) :]:
-                writer.write(game, players=self._players)
+                writer.write_lines([self._record_line(game)])
             self._writer = writer
         say(f"The record goes to {printable(str(path))}.")
 
@@ -89,12 +91,16 @@ class TerminalTable:
                     self._narrator.announce(game.view(PLAYER), action)
         except BotError as error:
             message = f"{error.args[0]}; this record is for skat replay:"
-            raise BotError(message, record_line(game, players=self._players)) from None
+            raise BotError(message, self._record_line(game)) from None
         finally:
             with deferring_signals():
                 if self._writer is not None and game.actions:
-                    self._writer.write(game, players=self._players)
+                    self._writer.write_lines([self._record_line(game)])
         self._narrator.close_round(game.view(PLAYER), game.discards)
+
+    def _record_line(self, game: Game) -> str:
+        info: dict[str, Any] = {"given_actions": self._given_actions} if self._given_actions else {}
+        return record_line(game, players=self._players, **info)
 
     def _open_round(self, game: Game) -> None:
         """A round may have begun without the player, who is then told the moves so far."""

@@ -27,7 +27,7 @@ from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
 from skat_env.registration import PETTINGZOO_IDS
 from skat_env.render.scene import SEAT_NAMES
-from skat_env.starts import DEAL, File, Starts
+from skat_env.starts import DEAL, File, Starts, start_info
 
 ByAgent: TypeAlias = dict[str, Any]
 
@@ -260,7 +260,7 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             if self._prints:  # The next round is already dealt, so this one's result would go unseen.
                 self._renderer(match.rounds[-1])
         if self._writer is not None:
-            self._writer.write(match.rounds[-1])
+            self._writer.write(match.rounds[-1], **start_info(match.rounds[-1], self._starts.start_at))
 
     def _forfeit(self, action: int) -> None:
         offender, game = self.agent_selection, self.match.game

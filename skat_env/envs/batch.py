@@ -27,7 +27,7 @@ from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
 from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.tables import MAX_TABLES, Tables, action_array, action_masks
 from skat_env.records import RecordWriter, record_line
-from skat_env.starts import DEAL, File, Starts
+from skat_env.starts import DEAL, File, Starts, start_info
 
 if TYPE_CHECKING:
     import torch
@@ -241,7 +241,9 @@ class BatchEnv:
     def _record_finished_rounds(self, writer: RecordWriter) -> None:
         tables = self._dealt_tables()
         for row in np.flatnonzero(tables.round_ended).tolist():
-            self._unwritten_lines.append(record_line(Game.from_struct(tables.last_rounds[row]), row=row))
+            game = Game.from_struct(tables.last_rounds[row])
+            info = start_info(game, self._starts.start_at)
+            self._unwritten_lines.append(record_line(game, row=row, **info))
         if self._unwritten_lines:  # They stay for the next step if the disk is full.
             writer.write_lines(self._unwritten_lines)
             self._unwritten_lines.clear()

@@ -21,7 +21,7 @@ from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import Reward, episode_length
 from skat_env.game.view import SeatView
 from skat_env.records import RecordWriter
-from skat_env.starts import DEAL, File
+from skat_env.starts import DEAL, File, start_info
 
 _AGENT = AGENTS[LEARNER]
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -158,7 +158,9 @@ class SingleSeatEnv(GymnasiumSeeding, gymnasium.Env[NDArray[np.float32], Any]):
 
     def _record_rounds(self) -> None:
         while self._writer is not None and self._rounds_recorded < len(self.match.rounds):
-            self._writer.write(self.match.rounds[self._rounds_recorded], players=self._seating.names(0))
+            game = self.match.rounds[self._rounds_recorded]
+            info = start_info(game, self._seating.starts.start_at)
+            self._writer.write(game, players=self._seating.names(0), **info)
             self._rounds_recorded += 1
 
     def _mask(self, observed: dict[str, NDArray[Any]]) -> NDArray[np.int8]:

@@ -25,7 +25,7 @@ from skat_env.game.seeds import Seed, random_streams
 from skat_env.game.settings import Reward, episode_length, reward_weights
 from skat_env.game.tables import MAX_TABLES, Tables, action_array, action_masks
 from skat_env.records import RecordWriter, record_line
-from skat_env.starts import DEAL, File
+from skat_env.starts import DEAL, File, start_info
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -219,7 +219,8 @@ class SkatVectorEnv(GymnasiumSeeding, VectorEnv[Any, Any, Any]):
         rewards[rows] += tables.apply(actions, rows, self._weights)[:, LEARNER]
         for row in rows[tables.round_ended[rows]] if self._writer else ():
             game = Game.from_struct(tables.last_rounds[row])
-            self._unwritten_lines.append(record_line(game, players=self._seating.names(row), row=int(row)))
+            players, info = self._seating.names(row), start_info(game, self._seating.starts.start_at)
+            self._unwritten_lines.append(record_line(game, players=players, row=int(row), **info))
 
     def _play_opponents(self, rewards: Floats) -> None:
         """Play on until it is the learner's turn, or the end, at every table."""

@@ -164,6 +164,8 @@ def _decisions(
         chosen[row, : len(taken)] = True
         if record.info.get("never_discarded") is True:
             chosen[row, np.flatnonzero(actions[row] < NUM_CARDS)[:SKAT_SIZE]] = False
+        if wanted.names is not None and type(given := record.info.get("given_actions")) is int:
+            chosen[row, : max(given, 0)] = False  # A start's moves are not these players'.
         wanted_seats[row] = wanted.seats_in(record)
         known_until[row] = _faithful_views(record, len(taken))
         if (outcome := record.outcome) is not None and outcome.declarer is not None:

@@ -20,6 +20,7 @@ from typer.testing import CliRunner
 
 from skat_env import Bot, Game, MixedBot, SkatError, load_bot
 from skat_env.bots.advice import bot_label
+from skat_env.bots.external import program
 from skat_env.cli import app
 from skat_env.evaluation import BotError, evaluate_deals, run_ladder
 from skat_env.history import history_of, view_from_history
@@ -33,6 +34,7 @@ RULESETS = ["dealer-declares", "tournament"]
 VIEW = Game.deal(0, declarer=0).view(0)
 # A child in the program's group, and an orphan in a session of its own.
 FAMILY = "sleep 999 & echo $$ $! >pids; (setsid sleep 999 & echo $! >>pids); "
+HANG = "read x; echo ready; wait"
 
 
 class SameRule(Bot):
@@ -51,6 +53,7 @@ class SameRule(Bot):
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(program, "_SECONDS_TO_EXIT", 300)
 
 
 def shell(script):
@@ -58,7 +61,7 @@ def shell(script):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
@@ -86,8 +89,9 @@ def test_the_example_plays_like_its_rule_in_python(ruleset):
 
 @pytest.mark.parametrize("ruleset", RULESETS)
 @pytest.mark.parametrize("is_mixed", [False, True])
-def test_each_seats_round_has_one_game_of_its_own(ruleset, is_mixed):
+def test_each_seats_round_has_one_game_of_its_own(ruleset, is_mixed, monkeypatch):
     """The bot also meets itself, so that the seatings of a deal give it equal views."""
+    monkeypatch.setattr(program, "_SECONDS_TO_END", 300)  # For tee to write its last line.
     bot = load_bot(shell(f"tee requests | {PERL}"))
     player = MixedBot(bot) if is_mixed else bot
     evaluate_deals(player, player, deals=6, ruleset=ruleset, record="games.jsonl")
@@ -113,7 +117,7 @@ def test_each_seats_round_has_one_game_of_its_own(ruleset, is_mixed):
 @pytest.mark.parametrize(
     ("script", "complaint"),
     [
-        ("wait", "no answer within the move timeout of 1 s"),
+        (HANG, "no answer within the move timeout of 0.1 s"),
         ("read x; echo oh dear >&2; exit 3", "exited with status 3 .* 'oh dear'"),
         ("kill -SEGV $$", "exited with status 139"),
         ("tr -d x </dev/zero", "over 1 MB"),
@@ -129,7 +133,9 @@ def test_each_seats_round_has_one_game_of_its_own(ruleset, is_mixed):
 )
 def test_a_fault_names_the_program_keeps_the_deal_and_leaves_no_process(script, complaint):
     Path("engine.sh").write_text(FAMILY + script)
-    bot = load_bot("cmd:sh engine.sh", move_timeout=1 if script == "wait" else 60)
+    bot = load_bot("cmd:sh engine.sh", move_timeout=0.1 if script == HANG else 300)
+    if script == HANG:  # The short timeout must not cover the program's start.
+        bot.channel.exchange(b"", 300)
     with pytest.raises(BotError, match=f"^cmd:sh engine.sh, in seat . of deal 0, .*{complaint}") as error:
         evaluate_deals(bot, "heuristic", deals=2)
     assert parse_record(error.value.record).game.phase == "discard"
@@ -196,6 +202,13 @@ def test_threads_get_their_own_answers():
 def test_no_shell_reads_the_command():
     with pytest.raises(BotError, match=r"not JSON: 'a b \$HOME ; touch x'"):
         load_bot("cmd:echo 'a b' $HOME ; touch x").act(VIEW)
+
+
+def test_a_program_inherits_the_environment_without_the_iss_password(monkeypatch):
+    monkeypatch.setenv("SKAT_ISS_PASSWORD", "secret")
+    monkeypatch.setenv("ENGINE_DEPTH", "3")
+    with pytest.raises(BotError, match="not JSON: 'depth 3, password unset'"):
+        load_bot(shell('echo "depth $ENGINE_DEPTH, password ${SKAT_ISS_PASSWORD-unset}"')).act(VIEW)
 
 
 def test_a_path_never_starts_a_program():

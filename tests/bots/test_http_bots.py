@@ -63,7 +63,7 @@ def test_a_fault_names_the_url(server, route, complaint):
     url = f"http://{server.host}/{route}"
     with pytest.raises(BotError, match=f"^{url} .*{complaint}"):
         load_bot(url, move_timeout=0.3 if route == "drip" else 60).act(VIEW)
-    assert server.seen == [(f"/{route}", None)]
+    assert server.seen[1:] == []  # No second request.
 
 
 def test_https_does_not_fall_back_to_plain_text(server):

@@ -55,6 +55,7 @@ def test_a_declarer_is_told_the_discards_and_the_record_has_the_whole_round(file
     assert f"Discards: {' '.join(map(card_symbol, game.discards))}" in output
     (record,) = read_records(out)
     assert (record.game.declarer, record.game.actions[:8]) == (0, game.actions[:8])
+    assert record.info == {"given_actions": 8}
 
 
 @pytest.mark.parametrize(
@@ -106,6 +107,8 @@ def test_import_keeps_only_the_named_contracts(iss_file, tmp_path, names, kept, 
     ("options", "cause"),
     [
         (["nul"], "did you mean 'null'"),
+        (["null schneider"], "Null has no schneider"),
+        (["grand, null ouvert schwarz"], "Null has no schwarz"),
         (["hearts"], "3 other contract"),
         (["null", "--ruleset", "dealer-declares"], "belongs to the ruleset tournament"),
     ],

@@ -19,7 +19,7 @@ from skat_env.encoding import observe
 from skat_env.engine.state import PASS
 from skat_env.envs import SingleSeatEnv, SkatVectorEnv
 from skat_env.game import Tables
-from skat_env.records import first_position, iss_line, write_records
+from skat_env.records import Record, first_position, iss_line, read_records, to_arrays, write_records
 from skat_env.starts import START_POINTS, advance, read_starts
 
 RULESETS = ("dealer-declares", "tournament")
@@ -255,3 +255,41 @@ def test_bad_starts_are_refused_with_their_cause(file, tmp_path, make, monkeypat
 def test_a_file_leaves_no_room_for_reset_options(file, make):
     with pytest.raises(SkatError, match="starts gives the deals, so reset takes no leader"):
         make(starts=file).reset(options={"leader": 1})
+
+
+@each_ruleset
+@each_start
+def test_a_record_says_how_many_actions_came_with_the_start(tmp_path, ruleset, start_at):
+    path = tmp_path / "out.jsonl"
+    settings = {"ruleset": ruleset, "start_at": start_at, "record": path}
+    batch, table = BatchEnv(num_envs=1, seed=0, **settings), skat_env.env(**settings)
+    step = batch.reset()
+    while not (step := batch.step(step.action_mask.argmax(1))).terminated[0]:
+        pass
+    table.reset(seed=0)
+    while not (last := table.last())[2]:
+        table.step(int(last[0]["action_mask"].argmax()))
+    for env in (SingleSeatEnv(**settings), SkatVectorEnv(1, **settings)):
+        info, is_over = env.reset(seed=0)[1], False
+        while not is_over:
+            _, _, is_over, _, info = env.step(info["action_mask"].argmax(-1))
+    records = list(read_records(path))
+    assert len(records) >= 4
+    for record in records:
+        game, given = first_position(record.game), 0
+        while game.phase != phase_at(ruleset, start_at):
+            game.apply(record.game.actions[given])
+            given += 1
+        assert record.info.get("given_actions", 0) == given
+    assert list(to_arrays(record, players=record.players).action) == list(record.game.actions[given:])
+
+
+def test_discards_that_an_import_made_up_give_no_start_at_the_play(tmp_path):
+    path = tmp_path / "games.jsonl"
+    game = Game.deal(0, ruleset="tournament")
+    for action in ("bid", "pass", "pass", "pickup", *game.skat, "grand", "plain"):
+        game.apply(action)
+    write_records(path, [Record(game, info={"never_discarded": True}, conceded_by="declarer")])
+    assert len(read_starts(path, "declaration")) == 1
+    with pytest.raises(SkatError, match="1 unfinished before the play"):
+        read_starts(path, "play")

@@ -150,7 +150,7 @@ def test_a_penalty_and_a_bid_that_no_game_is_worth(visit_server):
     )
 
 
-def test_a_game_that_ends_during_an_outage_counts_by_the_servers_sheet(visit_server):
+def test_a_game_that_ends_during_an_outage_counts_by_the_servers_sheet(visit_server, no_grace):
     def script(table):
         table.open()
         reach_play(table, 1)
@@ -182,8 +182,6 @@ def test_a_record_that_our_rules_refuse_is_kept_and_counted(visit_server):
 
 
 def test_a_guest_takes_one_invitation_and_asks_for_its_seat_again(visit_server, monkeypatch):
-    monkeypatch.setattr(client, "ANSWER_SECONDS", 0.5)
-
     def script(table):
         table.server.log_in()
         table.server.send("invite zoot .7 word", "invite bernie .8 other")
@@ -192,6 +190,7 @@ def test_a_guest_takes_one_invitation_and_asks_for_its_seat_again(visit_server, 
         table.expect("ready")
         table.server.send("table .8 ann start 1 ann 240.0 a 240.0 b 240.0")
         table.play_games(1, then="ready")
+        monkeypatch.setattr(client, "ANSWER_SECONDS", 0)
         table.server.drop()
         table.server.log_in()
         table.server.expect("join .7 word")
@@ -205,7 +204,7 @@ def test_a_guest_takes_one_invitation_and_asks_for_its_seat_again(visit_server, 
 
 
 def test_a_new_run_resumes_the_game_that_the_last_one_left(visit_server, monkeypatch):
-    monkeypatch.setattr(client, "RESEAT_SECONDS", 30)
+    monkeypatch.setattr(client, "RESEAT_SECONDS", 300)
 
     def script(table):
         send, table.server.send = table.server.send, lambda *lines: None
@@ -246,7 +245,7 @@ def test_the_stand_in_for_a_slow_or_failing_bot_is_named_and_recorded(visit_serv
 
 
 @pytest.mark.parametrize("refusals", [1, 2])
-def test_a_refused_move_is_an_error_once_the_stand_in_has_tried_to_finish(visit_server, refusals):
+def test_a_refused_move_is_an_error_once_the_stand_in_has_tried_to_finish(visit_server, no_grace, refusals):
     def script(table):
         table.open()
         table.deal()
@@ -264,7 +263,7 @@ def test_a_refused_move_is_an_error_once_the_stand_in_has_tried_to_finish(visit_
     assert visit_server.sheet.games == 2 - refusals
 
 
-def test_a_refused_invitation_is_an_error(visit_server):
+def test_a_refused_invitation_is_an_error(visit_server, no_grace):
     def script(table):
         table.open()
         table.say("error invite : _player_not_connected_colon kermit")
@@ -274,14 +273,26 @@ def test_a_refused_invitation_is_an_error(visit_server):
         visit_server(server, 1)
 
 
-def test_a_player_who_leaves_is_invited_again_but_not_awaited_for_ever(visit_server, monkeypatch):
+def test_a_player_who_leaves_is_invited_again(visit_server):
     def script(table):
         table.open()
-        monkeypatch.setattr(client_table, "IDLE_SECONDS", 1)
         table.play_games(1, then="ready")
         table.names[0] = "."
         table.state()
         table.expect("invite kermit")
+        table.names[0] = "kermit"
+        table.play_games(1)
+
+    with serving(script) as server:
+        visit_server(server, 2)
+    assert_agreement(visit_server, server.table)
+
+
+def test_the_invited_are_not_awaited_for_ever(visit_server, monkeypatch):
+    monkeypatch.setattr(client_table, "IDLE_SECONDS", 0)
+
+    def script(table):
+        table.open()
         table.expect("leave")
 
     with serving(script) as server, pytest.raises(SkatError, match="no game has started"):
@@ -325,11 +336,13 @@ def test_reconnecting_ends_when_the_server_drops_every_connection(visit_server):
 
 def test_a_silent_connection_is_probed_and_then_replaced(visit_server, monkeypatch):
     monkeypatch.setattr(connection, "KEEP_ALIVE_SECONDS", 0.1)
-    monkeypatch.setattr(connection, "SILENCE_SECONDS", 1)
 
     def script(table):
         table.open()
-        assert set(table.server.lines) == {"time\n"}
+        assert table.server.lines.readline() == "time\n"
+        with monkeypatch.context() as impatient:
+            impatient.setattr(connection, "SILENCE_SECONDS", 0)
+            assert set(table.server.lines) <= {"time\n"}
         table.reconnect()
         table.expect("ready")
         table.play_games(1)

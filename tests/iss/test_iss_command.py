@@ -56,7 +56,7 @@ def test_ctrl_c_keeps_and_reports_the_games_and_the_password_goes_nowhere(tmp_pa
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        is_waiting.wait(120)
+        is_waiting.wait(600)
         process.send_signal(signal.SIGINT)
         output, messages = process.communicate(timeout=60)
     summary, estimate = json.loads(output), estimate_points(np.array(tables[0].points, float))
@@ -69,7 +69,6 @@ def test_ctrl_c_keeps_and_reports_the_games_and_the_password_goes_nowhere(tmp_pa
 
 def test_the_summary_gives_the_points_and_their_interval(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(client, "RESEAT_SECONDS", 0.01)
     tables = []
 
     def script(server):

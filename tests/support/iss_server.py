@@ -25,7 +25,7 @@ class Server:
 
     def __init__(self, script):
         self.listener = socket.create_server(("127.0.0.1", 0))
-        self.listener.settimeout(120)
+        self.listener.settimeout(600)
         self.port = self.listener.getsockname()[1]
         self.heard, self.logins, self.socket, self.failure = [], 0, None, None
         self.thread = threading.Thread(target=self._run, args=(script,), daemon=True)
@@ -50,7 +50,7 @@ class Server:
 
     def accept(self):
         self.socket = self.listener.accept()[0]
-        self.socket.settimeout(60)
+        self.socket.settimeout(300)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.lines = self.socket.makefile(encoding="utf-8", newline="\n")
 

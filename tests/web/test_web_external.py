@@ -9,6 +9,7 @@ from browsing import running_server
 from served import Seat, client_for, refusal
 
 from skat_env import Game
+from skat_env.bots.external import program
 from skat_env.evaluation import BotError, evaluate_deals, evaluate_matches
 from skat_env.history import history_of
 
@@ -47,7 +48,8 @@ def test_a_request_cannot_name_a_program(tmp_path):
 
 def test_one_program_plays_a_whole_round_at_a_table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with client_for(f"mine=cmd:sh -c {shlex.quote(f'tee requests | {PERL}')}") as client:
+    monkeypatch.setattr(program, "_SECONDS_TO_END", 300)  # For tee to write its last line.
+    with client_for(f"mine=cmd:sh -c {shlex.quote(f'tee requests | {PERL}')}", search_seconds=60) as client:
         seat = Seat(client)
         while not seat.state["results"]:
             assert not seat.step().json()["stand_in"]

@@ -16,10 +16,14 @@ from typing import IO, Any, cast
 from skat_env.bots.external.answers import MAX_ANSWER_BYTES, QUOTED_BYTES, TOO_LONG, excerpt, too_late
 from skat_env.errors import SkatError
 
+ISS_PASSWORD_VARIABLE = "SKAT_ISS_PASSWORD"
+"""No program inherits it, whichever command runs."""
+
 _KEEPER = Path(__file__).with_name("keeper.py")
 _MAX_STDERR_BYTES = 2**24  # In one move.
 _CHUNK_BYTES = 2**16
-_SECONDS_TO_END = 0.5
+_SECONDS_TO_END = 0.5  # After its input closes.
+_SECONDS_TO_EXIT = 3.0  # After its output closes.
 
 
 class Program:
@@ -74,9 +78,18 @@ class _Process:
         theirs, ours = os.pipe()
         lifeline = os.fdopen(ours, "wb", buffering=0)
         command = [sys.executable, "-I", "-S", str(_KEEPER), str(theirs), *words]
+        environment = {name: value for name, value in os.environ.items() if name != ISS_PASSWORD_VARIABLE}
         try:  # In a session of its own, the keeper outlives a signal to our whole process group.
             self._keeper = subprocess.Popen(
-                command, 0, None, pipe, pipe, pipe, cwd=folder, pass_fds=[theirs], start_new_session=True
+                command,
+                bufsize=0,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                cwd=folder,
+                env=environment,
+                pass_fds=[theirs],
+                start_new_session=True,
             )
         except OSError as error:
             lifeline.close()
@@ -133,7 +146,7 @@ class _Process:
 
     def _ending(self) -> str:
         try:
-            return f"exited with status {self._keeper.wait(_SECONDS_TO_END)} and gave no answer"
+            return f"exited with status {self._keeper.wait(_SECONDS_TO_EXIT)} and gave no answer"
         except subprocess.TimeoutExpired:
             return "closed its output and gave no answer"
 
