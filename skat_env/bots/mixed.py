@@ -49,7 +49,8 @@ class MixedBot(Bot):
         specs = [spec for index, spec in enumerate([base, *named]) if spec not in [base, *named][:index]]
         self.parts = [load_bot(spec) for spec in specs]
         """Each bot once, with `base` first."""
-        self._part_of_phase = np.array([specs.index(spec) for spec in named])
+        self.part_of_phase = np.array([specs.index(spec) for spec in named])
+        """For each of `PHASES`, the index of its bot in `parts`."""
         self._factories = [spec if isinstance(spec, str) and factory_of(spec) else None for spec in specs]
         self.cheats = any(part.cheats for part in self.parts)
         self.searches = any(part.searches for part in self.parts)
@@ -86,10 +87,10 @@ class MixedBot(Bot):
         return self._share_out(tables, lambda part, rows: choose_actions(part, held, rows))
 
     def _part_for(self, view: SeatView) -> Bot:
-        return self.parts[int(self._part_of_phase[phases_of(check_views(struct_of(view)))[0]])]
+        return self.parts[int(self.part_of_phase[phases_of(check_views(struct_of(view)))[0]])]
 
     def _share_out(self, structs: Structs, ask: Callable[[Bot, Ints], Ints]) -> Ints:
-        owners, actions = self._part_of_phase[phases_of(structs)], np.empty(len(structs), np.int64)
+        owners, actions = self.part_of_phase[phases_of(structs)], np.empty(len(structs), np.int64)
         for index, part in enumerate(self.parts):
             if len(rows := np.flatnonzero(owners == index)):
                 actions[rows] = action_array(ask(part, rows), len(rows))

@@ -114,6 +114,9 @@ def evaluate(
             "Stopped. This covers what was finished." + (" --resume goes on from there." if per_deal else "")
         )
         raise
+    except KeyboardInterrupt:
+        _tell("Stopped before the first batch of deals was finished, so there is no result.")
+        raise
     deliver(result, print_result, as_json, csv)
 
 

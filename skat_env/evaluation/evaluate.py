@@ -266,17 +266,17 @@ def _play(
     """Save and yield the deals in order, those of a resumed file first, until the test has its verdict."""
     writer, first = None if record is None else RecordWriter(record), 0
     if file is not None:
-        file.begin()
+        file.begin(writer.path if writer else None)
         first = file.rewind_record(writer.path) if writer and file.resume else len(file.kept)
     cast = tuple(range(len(runner.players)))
     with contextlib.closing(runner.stream([cast], seatings, cards, writer is not None, first)) as stream:
         for played in itertools.chain([file.known(first)] if file and first else [], stream):
             if test is not None:
                 played = played.part(0, test.add(runner.measure.samples_of(played.by_seating)))
+            if file is not None:  # The rows come first, since a resumed run knows its records by them.
+                file.add(played.by_seating)
             if writer is not None:
                 writer.write_lines(played.records)
-            if file is not None:
-                file.add(played.by_seating)
             yield played._replace(records=())
             if test is not None and test.verdict != UNDECIDED:
                 return
@@ -297,9 +297,8 @@ def _report(stream: Generator[Played, None, None], report: Callable[[Played], Re
 def _with_phases(result: AnyDealResult, runner: Runner, cards: Deals) -> AnyDealResult:
     """The opponent plays against itself, but leaves each phase in turn to the bot."""
     (bot, opponent), phases = runner.players, {}
-    ahead = PHASES[
-        min(phases_of(cards[0:1].tables(1, runner.ruleset).structs)[0], PHASES.index("declarer")) :
-    ]
+    (first,) = phases_of(cards[0:1].tables(1, runner.ruleset).structs)
+    ahead = PHASES[min(first, PHASES.index("declarer")) :]  # Both sides play cards, whoever leads.
     pairs = {(len(runner.players) + index, OPPONENT): phase for index, phase in enumerate(ahead)}
     runner.players += [PhasePlayer(opponent, bot, phase) for phase in ahead]
 

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,8 @@ from skat_env.evaluation.deals import Deals, File
 from skat_env.evaluation.runner import Runner
 from skat_env.evaluation.statistics import Floats
 from skat_env.files import read_text, user_path, write_atomically
+from skat_env.game import outcomes
+from skat_env.records import parse_record
 
 FORMAT = "skat-per-deal-1"
 """It is each row's last cell, so it also tells a whole row from one that was cut."""
@@ -34,27 +37,35 @@ _SETTINGS = {
     "batch": "bots with another deals_per_batch",
 }
 """What a resumed run must share with its file, and the words for a difference."""
+_ROUNDS_TO_COMPARE = 200
 
 
 class PerDealFile:
     """The columns are `deal`, `edge`, each seating's fields, `settings` in the first row, and `format`."""
 
     def __init__(self, path: File, runner: Runner, deals: Deals, resume: bool) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise SkatError(f"per_deal must be the name of a file, not {path!r}")
         self.path, self.runner, self.deals, self.resume = user_path(path), runner, deals, resume
         self.measure, self.planned = runner.measure, len(deals)
         self.bots = [runner.players[role].fingerprint() for role in (BOT, OPPONENT)]
-        self.kept = np.zeros((0, len(self.measure.seatings)), ROUND)
-        """[deal, seating]: the rounds of the file that this run need not play."""
+        self.stored = np.zeros((0, len(self.measure.seatings)), ROUND)
+        """[deal, seating]: the rounds of a resumed file."""
+        self.kept = self.stored
+        """Those that this run need not play."""
         self.header = ["deal", "edge", *self._columns(self.kept), "settings", "format"]
         self._is_begun = False
         if resume:
             self._read()
+            self._check_play()
         elif self.path.is_file() and self.path.stat().st_size:
             raise SkatError(f"{path} exists; resume it, choose another name, or delete it first")
 
-    def begin(self) -> None:
+    def begin(self, record: Path | None) -> None:
         """Create the file, so that a run can be resumed however early it ends."""
         self.path.open("a").close()
+        if record is not None and self.path.samefile(record):
+            raise SkatError("per_deal and record name one file; give each its own")
 
     def known(self, count: int) -> Played:
         """The first kept deals. Single deals need no matches' figures, so those are zero."""
@@ -96,9 +107,20 @@ class PerDealFile:
                     ends.append(file.tell())
             if not 0 < len(ends) - 1 <= min(self.planned, len(self.deals)) * seatings:
                 return 0
+            file.seek(ends[0])
+            if not self._agrees_with([file.readline() for _ in ends[1 : _ROUNDS_TO_COMPARE + 1]]):
+                return 0
             deal = min(len(self.kept), (len(ends) - 1) // seatings)
             file.truncate(ends[deal * seatings])
         return deal
+
+    def _agrees_with(self, records: list[bytes]) -> bool:
+        """Whether these are the file's first rounds. Another run may have had the same seed and names."""
+        for line, row in zip(records, self.stored.ravel(), strict=False):
+            (found,) = outcomes(parse_record(line.decode()).game.struct)
+            if (found["contract"], found["declarer_points"]) != (row["contract"], row["points"]):
+                return False
+        return len(self.stored) > 0
 
     def _columns(self, rounds: Structs) -> dict[str, Any]:
         """Views of the rounds' fields, by the names of their columns."""
@@ -170,13 +192,27 @@ class PerDealFile:
         size = self.runner.batch_size((BOT, OPPONENT))
         whole = len(rounds) // size * size
         is_same = min(self.planned, whole + size) == min(len(self.deals), whole + size)
-        self.kept = rounds if is_same else rounds[:whole]
+        self.stored, self.kept = rounds, rounds if is_same else rounds[:whole]
+
+    def _check_play(self) -> None:
+        """Only its play tells an object from another of its class, so the first batch is played again."""
+        if not len(self.kept) or not any(player.is_known_by_class for player in self.runner.players):
+            return
+        batch = self.runner.split((BOT, OPPONENT), self.deals)[0]
+
+        def rows() -> str:
+            (played,) = self.runner.stream([(BOT, OPPONENT)], self.measure.seatings, batch)
+            return self._text(played.by_seating[: len(self.kept)])
+
+        # Bots that take no seed may differ from one time to the next, and then their play proves nothing.
+        if (again := rows()) != self._text(self.kept[: len(batch)]) and again == rows():
+            raise self._refusal("it was played with other bots, as these play its first deals differently")
 
     def _rows(self, text: str) -> Iterator[list[float]]:
         """Each whole row's numbers. A spreadsheet may have used semicolons or tabs, and decimal commas."""
         if not (start := re.match(r'"?deal"?([,;\t])"?edge', text)):
-            raise self._refusal("it is not a per-deal file")
-        rows = filter(any, csv.reader(io.StringIO(text), delimiter=start[1]))
+            raise self._refusal("it is not a per-deal file, whose first columns are deal and edge")
+        rows = (row for row in csv.reader(io.StringIO(text), delimiter=start[1]) if "".join(row).strip())
         header = next(rows)
         for deal, row in enumerate(rows):
             if deal == 0:

@@ -88,6 +88,11 @@ class Player:
             known = _described(self.bot)
         return hashlib.sha256(ascii(known).encode()).hexdigest()[:16]
 
+    @property
+    def is_known_by_class(self) -> bool:
+        """Whether a bot with other settings or code may have the same fingerprint."""
+        return self.spec is None and not (isinstance(self.bot, ExternalBot) or _weights_identity(self.bot))
+
     def close(self) -> None:
         """End the programs that play for it. Its next move starts them again."""
         _end_programs(self.bot)
@@ -180,7 +185,7 @@ def _end_programs(bot: Bot) -> None:
 def _described(bot: Bot) -> str:
     """An object's state changes as it plays, so a user's is known by its class alone."""
     if isinstance(bot, MixedBot):
-        return str([_described(bot.parts[index]) for index in bot._part_of_phase])
+        return str([_described(bot.parts[index]) for index in bot.part_of_phase])
     if weights := _weights_identity(bot):
         return f"{weights} {__version__}" if bot.searches else weights  # A release may change the search.
     if isinstance(bot, ExternalBot):

@@ -48,7 +48,7 @@ class Runner:
         executor: Executor | None = None,
         start_at: str = DEAL,
     ) -> None:
-        if executor is not None and not callable(getattr(executor, "submit", None)):
+        if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
             raise SkatError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
         self.players, self.sample, self.progress, self.executor = list(players), sample, progress, executor
         self.seed, self.workers = whole_number("seed", seed, 0), _worker_count(workers)

@@ -5,6 +5,7 @@ import itertools
 import json
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from evaluation_bots import write_policy, write_run
@@ -332,6 +333,12 @@ def test_ctrl_c_prints_the_edge_so_far(skat, monkeypatch):
     status, out, err = skat("eval evaluation_bots:Lowest random --workers 1 --json")
     assert (status, "Stopped" in err) == (130, True)
     assert out == skat("eval evaluation_bots:Lowest random --deals 16 --json")[1]
+
+
+def test_ctrl_c_says_so_if_nothing_was_finished(skat, monkeypatch):
+    monkeypatch.setattr("skat_env.evaluation.runner.play_batch", Mock(side_effect=KeyboardInterrupt))
+    status, out, err = skat("eval random random --json")
+    assert (status, out, "there is no result" in err) == (130, "", True)
 
 
 @pytest.mark.parametrize(

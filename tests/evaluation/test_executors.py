@@ -68,7 +68,7 @@ def test_threads_record_the_same_games_and_report_the_same_fault(tmp_path, threa
 def test_a_program_ends_with_its_evaluation_though_its_bot_and_the_threads_live_on(threads):
     before, bot = psutil.Process().children(), load_bot(ENGINE)
     assert evaluate_deals(bot, "random", 10, executor=threads) == evaluate_deals(bot, "random", 10)
-    assert psutil.Process().children() == before
+    assert set(psutil.Process().children()) <= set(before)  # An earlier test's may have ended meanwhile.
 
 
 def test_a_lost_worker_costs_no_result(tmp_path, monkeypatch):

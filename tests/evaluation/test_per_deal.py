@@ -3,6 +3,7 @@
 import csv
 import io
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from evaluation_bots import write_policy
 
-from skat_env import Bot, MixedBot, SkatError, load_bot
+from skat_env import Bot, FunctionBot, MixedBot, SkatError, load_bot
 from skat_env.evaluation import (
     Interrupted,
     evaluate_deals,
@@ -102,16 +103,56 @@ def test_a_run_goes_on_from_wherever_its_files_were_cut(evaluate):
     cuts = [0, 7, text.index(b"{") + 9, text.index(b"\n9,") + 1, *range(len(text) - 19, len(text) + 1, 3)]
     for cut in [*cuts, *generator.integers(len(text), size=12)]:
         Path("deals.csv").write_bytes(text[:cut])
-        Path("deals.jsonl").write_bytes(records[: generator.integers(2000, len(records))])
+        is_begun = b"skat-per-deal-1" in text[:cut]  # No round is recorded before the first row.
+        Path("deals.jsonl").write_bytes(records[: is_begun * generator.integers(2000, len(records))])
         result = evaluate(resume=True, is_recorded=True)
         assert (result, list(result.samples)) == (whole, list(whole.samples))
         assert [each.strip() for each in saved("deals")] == [text.strip(), records.strip()]
 
 
-def test_only_the_missing_batches_are_played(evaluate):
+@pytest.mark.parametrize("batches", [0, 1])
+def test_another_runs_records_are_not_taken_back(evaluate, batches):
+    evaluate_deals(Seeded(), "heuristic", 20, start_at="play", record="deals.jsonl")
+    others = Path("deals.jsonl").read_bytes()
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(bot=Seeded(batches))
+    assert evaluate(resume=True, is_recorded=True) == evaluate(name="whole", is_recorded=True)
+    assert Path("deals.jsonl").read_bytes() == others + Path("whole.jsonl").read_bytes()
+
+
+def test_an_object_is_told_from_another_of_its_class_by_its_play(evaluate):
+    def playing(sign):
+        return FunctionBot(lambda _, masks: sign * masks.cumsum(axis=1))
+
+    whole = evaluate(bot=playing(1))
+    with pytest.raises(SkatError, match="other bots"):
+        evaluate(bot=playing(-1), resume=True)
+    assert evaluate(bot=playing(1), resume=True) == whole
+
+
+def test_a_bot_that_takes_no_seed_is_resumed_all_the_same(evaluate):
+    generator = np.random.default_rng(0)
+    bot = FunctionBot(lambda _, masks: generator.random(masks.shape))
+    assert evaluate(bot=bot) == evaluate(bot=bot, resume=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"per_deal": True}, "the name of a file"),
+        ({"per_deal": "a.jsonl", "record": "./a.jsonl"}, "name one file"),
+        ({"executor": ThreadPoolExecutor}, "must be a concurrent.futures.Executor"),
+    ],
+)
+def test_a_wrong_keyword_is_named(options, cause):
+    with pytest.raises(SkatError, match=cause):
+        evaluate_deals("random", "random", 1, **options)
+
+
+def test_only_the_first_batch_and_the_missing_ones_are_played(evaluate):
     with pytest.raises(Interrupted):
         evaluate(bot=Seeded(batches=2))
-    assert evaluate(bot=Seeded(batches=1), resume=True) == evaluate(bot=Seeded(batches=0), resume=True)
+    assert evaluate(bot=Seeded(batches=2), resume=True) == evaluate(bot=Seeded(batches=1), resume=True)
 
 
 @pytest.mark.parametrize(
@@ -120,14 +161,14 @@ def test_only_the_missing_batches_are_played(evaluate):
         lambda text: resaved(text).encode("utf-8-sig"),
         lambda text: resaved(text, delimiter=";", quoting=csv.QUOTE_ALL).replace(".", ",").encode(),
         lambda text: resaved(text, delimiter="\t").encode("utf-16"),
-        lambda text: f"{text}\n\n".encode(),
+        lambda text: f"{text}\n\n".replace("\n3,", "\n  \n3,").encode(),
     ],
 )
 def test_a_cut_file_may_be_saved_again_by_another_program(evaluate, resave):
     whole = evaluate(name="whole")
     text = Path("whole.csv").read_text()
     Path("deals.csv").write_bytes(resave(text[: text.index("\n18,") - 18]))
-    assert evaluate(bot=Seeded(batches=1), resume=True) == whole
+    assert evaluate(bot=Seeded(batches=2), resume=True) == whole
     assert saved("deals") == saved("whole")
 
 
