@@ -188,11 +188,7 @@ def read_starts(
     for record in reader:
         game = record.game
         if game.ruleset != (found := found or game.ruleset):
-            remedy = (
-                "keep each ruleset in a file of its own"
-                if starts
-                else "use that one, or leave the ruleset out"
-            )
+            remedy = "keep each ruleset in a file of its own" if starts else "set the ruleset to the file's"
             raise SkatError(
                 f"{path} holds games of the ruleset {game.ruleset.name}, not {found.name}; {remedy}"
             )

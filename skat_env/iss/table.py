@@ -70,6 +70,8 @@ class _Game:
     clock: float = 0
     sent: str | None = None
     """Our move, until the server repeats it."""
+    sent_after: int = 0
+    """How many words the position had then."""
     refusal: str | None = None
     stood_in: Counter[str] = field(default_factory=Counter)
     """How many decisions the stand-in took, by cause."""
@@ -178,9 +180,12 @@ class Table:
         game = self._game
         self._number, self._awaits_state, self._may_have_crossed, self.alarm = number, False, False, Alarm()
         if game.position and not self._visit.is_over:
-            game.sent, game.clock = None, float(clocks[game.position.seat])
+            game.clock = float(clocks[game.position.seat])
             game.position.words = parse_properties(record)["MV"].split() if record else []
-            self._move(game, game.position)
+            if game.sent is not None and game.sent_after == len(game.position.words):
+                self._command(f"play {game.sent}")  # It was lost. A bot with a state must not be asked twice.
+            else:
+                self._move(game, game.position)
 
     def _on_play(self, who: str, move: str, *clocks: str) -> None:
         if (game := self._game) is None or (position := game.position) is None:
@@ -204,6 +209,7 @@ class Table:
                 + self._visit.quote(str(error))
             ) from None
         if game.sent is not None:
+            game.sent_after = len(position.words)
             self._command(f"play {game.sent}")
 
     def _decide(self, game: _Game, deadline: float, view: SeatView) -> int:

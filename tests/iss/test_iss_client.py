@@ -89,6 +89,23 @@ def test_the_bot_sees_exactly_what_the_servers_engine_would_show_it(visit_server
     assert_agreement(visit_server, server.table)
 
 
+def test_a_move_that_was_lost_is_sent_again_without_asking_the_bot(visit_server):
+    def script(table):
+        table.open()
+        reach_play(table, 1)
+        lost = table.server.read()
+        table.reconnect()
+        table.play_until()
+        assert table.server.heard.count(lost) == 2
+        table.end()
+        table.expect("leave")
+
+    bot = Passing()
+    with serving(script) as server:
+        visit_server(server, 1, bot)
+    assert [len(view.hand) for view in bot.views] == list(range(10, 0, -1))
+
+
 def test_resignations_shown_cards_and_moves_that_cross_them(visit_server):
     def at_clients_turn(table):
         reach_play(table, declarer := (table.names.index("ann") - table.number) % 3)
@@ -382,8 +399,7 @@ def test_real_traffic_fits_at_each_of_the_clients_moves(visit_server, outside_da
 
     class Repeating(Bot):
         def act(self, view):
-            if view not in seen[-1:]:  # The move at the reconnection is asked for twice.
-                seen.append(view)
+            seen.append(view)
             return wanted[len(seen) - 1][1]
 
     def script(server):
