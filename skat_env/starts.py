@@ -77,8 +77,6 @@ class Starts:
         """From an environment's keywords. The ruleset is the one named, the file's, or else `fallback`."""
         if starts is None:
             return cls(fallback if ruleset is None else find_ruleset(ruleset), check_start_at(start_at))
-        if not isinstance(starts, str | os.PathLike):
-            raise SkatError(f"starts must be the name of a record file, not {type(starts).__name__}")
         recorded = read_starts(starts, start_at, ruleset=ruleset, iss_ruleset=fallback)
         return cls(recorded.ruleset, start_at, recorded.tables)
 
@@ -176,6 +174,8 @@ def read_starts(
     Unless `ruleset` is named, it is that of the first record. ISS games name none, and take `iss_ruleset`.
     With `distinct`, as an evaluation needs it, the same hands count once, whoever holds them or leads.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise SkatError(f"starts must be the name of a record file, not {type(path).__name__}")
     check_start_at(start_at)
     named = None if ruleset is None else find_ruleset(ruleset)
     most = None if most is None else whole_number("deals", most, 1, MAX_RECORDED_DEALS)

@@ -19,6 +19,7 @@ from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import derive_seed
 from skat_env.game.tables import action_array, match_winners
 from skat_env.records import record_line
+from skat_env.starts import start_info
 
 BOT, OPPONENT, PARTNER = range(3)
 Seating: TypeAlias = tuple[int, int, int]
@@ -137,7 +138,7 @@ class _BatchPlay:
         self.tables.apply(actions, rows)
 
     def _ask(self, player: Player, rows: Ints) -> Ints:
-        if player.acts_one_by_one and len(rows) > 1:
+        if (player.acts_one_by_one or player.fails_only_once) and len(rows) > 1:
             return self._ask_singly(player, rows)
         try:
             return action_array(choose_actions(player.bot, self.tables, rows), len(rows))
@@ -163,9 +164,8 @@ class _BatchPlay:
     def record(self, game: Game, row: int) -> str:
         deal, seating = divmod(row, self.shape[1])
         players = [self.cast[role].label for role in self.roles[row]]
-        return record_line(
-            game, players=players, seed=self.batch.seed, deal=self.batch.deals.first + deal, seating=seating
-        )
+        info = {"seed": self.batch.seed, "deal": self.batch.deals.first + deal, "seating": seating}
+        return record_line(game, players=players, **info | start_info(game, self.batch.deals.start_at))
 
     def _result(self, rows: Ints, finished: Structs) -> Played:
         rounds = np.empty(len(rows), ROUND)

@@ -47,6 +47,9 @@ class Player:
         self.cheats = self.bot.cheats
         self.policy = self.bot if isinstance(self.bot, PolicyBot) else None
         self.acts_one_by_one = type(self.bot).act_batch is Bot.act_batch
+        parts = self.bot.parts if isinstance(self.bot, MixedBot) else []
+        self.fails_only_once = any(isinstance(part, ExternalBot) for part in parts)
+        """A program restarts after a fault, so asking again would not find the deal."""
         self._factory = factory_of(self.spec)
 
     @property

@@ -1,10 +1,13 @@
 """An edge by phase, and from a start after the deal."""
 
+import shlex
+import sys
+
 import numpy as np
 import pytest
 
 from skat_env import MixedBot
-from skat_env.evaluation import evaluate_deals, evaluate_response, read_deals, self_play
+from skat_env.evaluation import BotError, evaluate_deals, evaluate_response, read_deals, self_play
 from skat_env.records import read_records
 
 
@@ -57,3 +60,15 @@ def test_a_records_own_moves_are_made_up_to_the_start(tmp_path, ruleset):
     assert declared(again)[::2] == declared(again)[1::2] == declared(own)
     response = evaluate_response("heuristic", "random", read_deals(own, start_at="play"))
     assert response.declarer_gain + response.defender_gain == pytest.approx(response.gain)
+
+
+def test_a_record_from_a_start_says_how_many_actions_were_given(tmp_path):
+    evaluate_deals("random", "heuristic", 2, start_at="play", record=tmp_path / "games.jsonl")
+    assert [record.info["given_actions"] for record in read_records(tmp_path / "games.jsonl")] == [3] * 4
+
+
+def test_a_program_that_fails_in_a_mix_is_blamed_in_its_own_deal():
+    answer = "print(json.dumps({'action': json.loads(input())['legal'][0]}), flush=True)"
+    program = shlex.join([sys.executable, "-c", f"import json\nfor _ in range(3): {answer}"])
+    with pytest.raises(BotError, match="of deal 3"):
+        evaluate_deals(MixedBot("heuristic", declaration=f"cmd:{program}"), "heuristic", 8)
