@@ -14,7 +14,6 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from statistics import NormalDist
 
 import numpy as np
 from rich.console import Console
@@ -23,15 +22,14 @@ from rich.progress import track
 from benchmarks.xskat.program import SEATS, find_programs, running
 from benchmarks.xskat.referee import Played, play_game
 from skat_env import Bot, Game, SkatError, load_bot
+from skat_env.bots.loading import spec_name
+from skat_env.evaluation.statistics import estimate_points
 from skat_env.game import find_ruleset
 from skat_env.records import RecordWriter, record_line
 
 MAX_DEALS, MAX_WORKERS = 100_000, 256
 BATCH = 10
 """The bot is loaded and seeded anew for each batch of deals, so no result depends on who plays it."""
-FEWEST_FOR_INTERVAL = 30
-"""The interval rests on the normal approximation."""
-_Z = NormalDist().inv_cdf(0.975)
 _CARDS, _XSKAT, _BOT = range(3)  # What a seed is for.
 
 
@@ -113,16 +111,11 @@ class Tally:
     def report(self, name: str, seed: int) -> str:
         edges = np.subtract(self.points, self.xskat_points)
         own, theirs = np.mean(self.points), np.mean(self.xskat_points)
-        deals, edge = len(edges), edges.mean()
-        if deals < FEWEST_FOR_INTERVAL:
-            interval = f"an interval needs {FEWEST_FOR_INTERVAL} deals"
-        else:
-            reach = _Z * edges.std(ddof=1) / np.sqrt(deals)
-            interval = f"95% interval {edge - reach:+.1f} to {edge + reach:+.1f}"
+        deals, edge = len(edges), estimate_points(edges)
         lines = [
             f"{name} against two of XSkat, from all three seats. Deals: {deals:,}. Seed: {seed}.",
             f"Tournament points a deal: {own:.1f}, and XSkat {theirs:.1f}",
-            f"Edge: {edge:+.1f} ({interval})",
+            f"Edge: {edge.value:+.1f} (95% interval {edge.interval(1)})",
             f"It declared {self.declared:,} of {deals * len(SEATS):,} games, and won {self.won:,} of those.",
         ]
         if self.jumps:
@@ -168,7 +161,7 @@ def _run(options: argparse.Namespace) -> Tally:
     _check_bot(options.bot)
     writer = None if options.record is None else RecordWriter(options.record)
     workers = options.workers or min(len(os.sched_getaffinity(0)), MAX_WORKERS)
-    tally, console = Tally(), Console(stderr=True)
+    tally, console, name = Tally(), Console(stderr=True), spec_name(options.bot)
     with contextlib.closing(play_deals(options.bot, options.deals, options.seed, workers)) as deals:
         shown = track(
             deals, "deals", options.deals, console=console, transient=True, disable=not console.is_terminal
@@ -177,7 +170,7 @@ def _run(options: argparse.Namespace) -> Tally:
             tally.add(games)
             if writer:
                 for played in games:
-                    players = [options.bot if seat == played.seat else "XSkat" for seat in sorted(SEATS)]
+                    players = [name if seat == played.seat else "XSkat" for seat in sorted(SEATS)]
                     writer.write(played.game, players=players, seed=options.seed, deal=deal)
     return tally
 
@@ -185,7 +178,7 @@ def _run(options: argparse.Namespace) -> Tally:
 def main(arguments: list[str]) -> int:
     options = _parse_options(arguments)
     try:
-        print(_run(options).report(options.bot, options.seed))
+        print(_run(options).report(spec_name(options.bot), options.seed))
     except (SkatError, OSError) as error:
         print(error, file=sys.stderr)
         return 2

@@ -18,6 +18,7 @@ from ensure_xskat import why_missing
 from benchmarks.__main__ import main
 from benchmarks.xskat import command, program, referee
 from skat_env import Bot, Game, SkatError, load_bot
+from skat_env.evaluation.statistics import estimate_points
 from skat_env.records import read_records
 
 ROOT = Path(__file__).parents[2]
@@ -106,10 +107,10 @@ def test_the_figures_are_those_of_the_recorded_games_with_any_workers(tmp_path, 
     own = scores[np.arange(len(seats)), seats]
     theirs = (scores.sum(axis=1) - own) / 2
     edges = (own - theirs).reshape(31, 3).mean(axis=1)
-    edge, reach = edges.mean(), 1.959964 * edges.std(ddof=1) / 31**0.5
+    edge, low, high = estimate_points(edges)
     assert alone[0] == 0
     assert f"a deal: {own.mean():.1f}, and XSkat {theirs.mean():.1f}\n" in alone[1]
-    assert f"Edge: {edge:+.1f} (95% interval {edge - reach:+.1f} to {edge + reach:+.1f})" in alone[1]
+    assert f"Edge: {edge:+.1f} (95% interval {low:+.1f} to {high:+.1f})" in alone[1]
 
 
 @needs_xskat
