@@ -95,7 +95,7 @@ def test_a_users_network_trains_resumes_and_plays_without_its_source(installed, 
         wait_for(tmp_path / "cut/checkpoint.pt", killed)
         killed.kill()
     assert read_checkpoint(tmp_path / "cut").iteration < 30
-    output_of(skat(f"{train} cut", f"{train} whole", "export cut --out mine.onnx"))
+    output_of(skat(f"{train} cut", f"{train} whole", "export cut --out mine.onnx --trust-code"))
     assert same_weights(read_checkpoint(tmp_path / "cut"), read_checkpoint(tmp_path / "whole"))
 
     (tmp_path / "my_nets.py").unlink()

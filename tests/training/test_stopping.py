@@ -85,7 +85,9 @@ def test_a_bot_that_hangs_or_fails_costs_only_its_own_iteration(tmp_path, monkey
     monkeypatch.undo()
     saved = read_checkpoint(tmp_path / "cut")
     assert (saved.iteration, len(saved.snapshots)) == (2, 2)
-    assert same_weights(resume(tmp_path / "cut").checkpoint, train(WITH_A_BOT, tmp_path / "whole").checkpoint)
+    assert same_weights(
+        resume(tmp_path / "cut", trust_code=True).checkpoint, train(WITH_A_BOT, tmp_path / "whole").checkpoint
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere compiled code can keep the lock")
