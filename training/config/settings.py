@@ -1,19 +1,13 @@
 """`Config`: every setting of a run."""
 
-import os
-import tomllib
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-import tomli_w
 from pydantic import (
     AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
-    JsonValue,
     ModelWrapValidatorHandler,
     ValidationError,
     ValidationInfo,
@@ -26,6 +20,17 @@ from skat_env.errors import SkatError, suggestion
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
 from skat_env.game.settings import MatchLength, match_length
 from skat_training.config.defaults import RULESET_DEFAULTS, migrated, on_defaults
+from skat_training.config.fields import (
+    Amount,
+    Arguments,
+    Count,
+    Factory,
+    Layers,
+    Positive,
+    Role,
+    Share,
+    as_toml_value,
+)
 
 BUILT_IN = {
     "actor": "skat_training.networks:options_actor",
@@ -34,46 +39,6 @@ BUILT_IN = {
 MAX_ROUNDS_PER_ITERATION = 2**18
 REWARD_KEYS = {"win_reward", "points_reward", "score_reward"}
 _FEWEST_STORED_KEYS = 38  # The first release had so many settings.
-
-Count = Annotated[int, Field(ge=1, le=10**8)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Amount = Annotated[float, Field(ge=0, le=10**6)]
-Positive = Annotated[float, Field(gt=0, le=1e35)]
-Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
-Role = Literal["declarer", "defenders", "partner"]
-
-
-def factory_name(factory: Any) -> str:
-    """In Python, a class or a function stands for its name."""
-    if callable(factory):
-        return f"{factory.__module__}:{getattr(factory, '__qualname__', '<unnamed>')}"
-    return str(factory).strip()
-
-
-def _checked_factory(factory: Any) -> str:
-    name = factory_name(factory)
-    if callable(factory) and "<" in name:
-        raise ValueError("a run finds its factory by name, so define it at the top level of a module")
-    if not all(part.isidentifier() for part in _name_parts(name)):
-        raise ValueError('it should be module:factory, such as "my_nets:Actor" for the file my_nets.py')
-    return name
-
-
-def _name_parts(spec: str) -> list[str]:
-    module, _, factory = spec.strip().partition(":")
-    return [*module.split("."), *factory.split(".")]
-
-
-def _as_stored(arguments: Any) -> Any:
-    """A factory gets the same values at the start as after a resume."""
-    try:
-        return tomllib.loads(tomli_w.dumps({"arguments": arguments}))["arguments"]
-    except TypeError:
-        raise ValueError("it may hold only texts, numbers, booleans, lists and tables") from None
-
-
-Factory = Annotated[str, BeforeValidator(_checked_factory)]
-Arguments = Annotated[dict[str, JsonValue], BeforeValidator(_as_stored)]
 
 
 class Config(BaseModel):
@@ -270,7 +235,7 @@ class Config(BaseModel):
     ) -> Self:
         if not isinstance(values, dict):
             return validate(values)
-        values = {key: _plain(value) for key, value in values.items()}
+        values = {key: as_toml_value(value) for key, value in values.items()}
         config = validate(with_defaults(values))
         config.model_fields_set.intersection_update(migrated(values))  # So `changed` takes defaults afresh.
         typed = typed_keys(values) if info.context is None else info.context
@@ -349,17 +314,6 @@ def check_same_ruleset(name: str, own: RulesetLike, wanted: RulesetLike) -> None
     own, wanted = find_ruleset(own), find_ruleset(wanted)
     if own != wanted:
         raise SkatError(f"{name} has settings for the ruleset {own.name}, not {wanted.name}")
-
-
-def _plain(value: Any) -> Any:
-    """Python's own objects, as TOML would give them."""
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, Ruleset):
-        return value.name
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

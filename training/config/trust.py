@@ -6,7 +6,8 @@ from typing import Any
 
 from skat_env.bots.loading import Kind, parse_spec
 from skat_env.errors import SkatError
-from skat_training.config.settings import BUILT_IN, Config, factory_name
+from skat_training.config.fields import factory_name
+from skat_training.config.settings import BUILT_IN, Config
 
 
 def runs_code(bot: str) -> bool:
