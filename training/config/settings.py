@@ -1,6 +1,6 @@
 """`Config`: every setting of a run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -8,7 +8,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    ModelWrapValidatorHandler,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -230,9 +229,7 @@ class Config(BaseModel):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _take_defaults(
-        cls, values: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo
-    ) -> Self:
+    def _take_defaults(cls, values: Any, validate: Callable[[Any], Self], info: ValidationInfo) -> Self:
         if not isinstance(values, dict):
             return validate(values)
         values = {key: as_toml_value(value) for key, value in values.items()}
