@@ -149,7 +149,7 @@ def _encode(layers: nn.Sequential, features: Tensor) -> Tensor:
     """Scaling the first weights is less work than scaling the features."""
     first, *others = layers
     assert isinstance(first, nn.Linear)
-    hidden = nn.functional.linear(_to_float(features), first.weight / ONE, first.bias)
+    hidden = nn.functional.linear(_to_float(features), first.weight / float(ONE), first.bias)
     for layer in others:
         hidden = layer(hidden)
     return hidden
