@@ -22,7 +22,7 @@ _POLICIES = "policies"
 _CHECKPOINT = re.compile(r"iteration-(\d+)\.onnx")
 _NOT_LEARNING = {
     *("version", "seed", "checkpoint_every", "eval_every", "eval_deals", "final_eval_deals"),
-    *("processes", "threads"),
+    *("eval_against", "inherit", "processes", "threads"),
 }
 IMPLIED_SETTINGS: dict[str, Any] = {
     "ruleset": "dealer-declares",
@@ -40,6 +40,12 @@ IMPLIED_SETTINGS: dict[str, Any] = {
     "final_exploring_starts": 0.1,
     "margin_reward": 0.5,
     "snapshot_share": 0.5,
+    "starts": "",
+    "start_at": "deal",
+    "train_phases": [],
+    "critic_rate_factor": 1.0,
+    "hidden_cards_weight": 0.5,
+    "extra_loss": "",
 }
 """What a policy's stored config means by a key that its release did not have yet."""
 

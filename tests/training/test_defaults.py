@@ -11,12 +11,14 @@ from numba.core.compiler_lock import global_compiler_lock
 from training_runs import tiny, trainer_for
 
 from skat_env import SkatError
+from skat_env.evaluation.runs import IMPLIED_SETTINGS
 from skat_env.game import find_ruleset
 from skat_training import Config, load_config, resume, train
 from skat_training.config import shipped_configs
 from skat_training.ppo import trainer as trainers
 
 RELEASED = json.loads((Path(__file__).parents[1] / "fixtures" / "configs-v1.json").read_text())
+NEWER = IMPLIED_SETTINGS | {"eval_against": ["random", "heuristic"], "inherit": False}
 RECIPES = [name for name in shipped_configs() if name.startswith("ppo")]
 
 
@@ -30,7 +32,7 @@ def loaded(tmp_path):
 
 
 def as_released(name=None, **changes):
-    return RELEASED["defaults"] | RELEASED["shipped"].get(name, {}) | {"version": 2} | changes
+    return NEWER | RELEASED["defaults"] | RELEASED["shipped"].get(name, {}) | {"version": 2} | changes
 
 
 def test_every_way_to_a_ruleset_gives_its_tuned_defaults(loaded):

@@ -20,6 +20,8 @@ Amount = Annotated[float, Field(ge=0, le=10**6)]
 Positive = Annotated[float, Field(gt=0, le=1e35)]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
 Role = Literal["declarer", "defenders", "partner"]
+Phase = Literal["auction", "declaration", "declarer", "defender"]
+SHARED_TRUNK = "actor"
 
 
 def factory_name(factory: Any) -> str:
@@ -38,6 +40,13 @@ def _checked_factory(factory: Any) -> str:
     return name
 
 
+def _factory_or(word: str) -> BeforeValidator:
+    def checked(factory: Any) -> str:
+        return word if factory_name(factory).lower() == word else _checked_factory(factory)
+
+    return BeforeValidator(checked)
+
+
 def _name_parts(spec: str) -> list[str]:
     module, _, factory = spec.strip().partition(":")
     return [*module.split("."), *factory.split(".")]
@@ -52,6 +61,8 @@ def _as_stored(arguments: Any) -> Any:
 
 
 Factory = Annotated[str, BeforeValidator(_checked_factory)]
+CriticFactory = Annotated[str, _factory_or(SHARED_TRUNK)]
+OptionalFactory = Annotated[str, _factory_or("")]
 Arguments = Annotated[dict[str, JsonValue], BeforeValidator(_as_stored)]
 
 

@@ -13,6 +13,7 @@ from skat_env.files import read_text, user_path
 from skat_env.game.rulesets import DEFAULT_RULESET, find_ruleset
 from skat_training.config.defaults import CONFIG_VERSION, RULESET_DEFAULTS, overridden
 from skat_training.config.settings import (
+    BOT_KEYS,
     REWARD_KEYS,
     Config,
     check_same_ruleset,
@@ -25,6 +26,7 @@ from skat_training.config.settings import (
 MAX_CONFIG_BYTES = 2**16
 _SHIPPED = Path(str(resources.files("skat_training.configs")))
 _RECIPES = _SHIPPED / "recipes"
+_SWITCHES = {"ruleset", "mode", "league_share", "snapshots", "starts", "start_at", "train_phases", "critic"}
 
 
 class Layer(NamedTuple):
@@ -89,7 +91,7 @@ class Given(NamedTuple):
                 check_same_ruleset(str(layer.path or "the config"), own, ruleset)
         typed, before = typed_keys(changes), Config().model_dump() | _merged(self.layers, ruleset)
         # A flag may switch off what a file has set up.
-        switches = changes.keys() & {"ruleset", "mode", "league_share", "snapshots"}
+        switches = changes.keys() & _SWITCHES
         if top.path and not top.is_shipped and all(changes[key] == before[key] for key in switches):
             typed |= typed_keys(top.under(ruleset) | {"version": top.version})
         return parse_config(
@@ -189,7 +191,7 @@ def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             value = {"true": True, "false": False}.get(text.lower(), text)
-        if key.lower() in ("league_bots", "league_roles") and isinstance(value, str):
+        if key.lower() in (*BOT_KEYS, "league_roles", "train_phases") and isinstance(value, str):
             # A shell takes the quotes out of ["a", "b"].
             value = [item.strip() for item in value.removeprefix("[").removesuffix("]").split(",")]
         setting, dot, entry = key.partition(".")

@@ -1,7 +1,7 @@
 """`Config`: every setting of a run."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -20,11 +20,15 @@ from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_r
 from skat_env.game.settings import MatchLength, match_length
 from skat_training.config.defaults import RULESET_DEFAULTS, migrated, on_defaults
 from skat_training.config.fields import (
+    SHARED_TRUNK,
     Amount,
     Arguments,
     Count,
+    CriticFactory,
     Factory,
     Layers,
+    OptionalFactory,
+    Phase,
     Positive,
     Role,
     Share,
@@ -36,6 +40,8 @@ BUILT_IN = {
     "critic": "skat_training.networks:position_critic",
 }
 MAX_ROUNDS_PER_ITERATION = 2**18
+BOT_KEYS = ("league_bots", "eval_against")
+LAYER_KEYS = {"actor": ("frame_layers", "option_layers"), "critic": ("critic_layers",)}
 REWARD_KEYS = {"win_reward", "points_reward", "score_reward"}
 _FEWEST_STORED_KEYS = 38  # The first release had so many settings.
 
@@ -66,6 +72,10 @@ class Config(BaseModel):
     """The score that wins a match."""
     max_rounds: Annotated[int, Field(ge=1, le=255)] = 12
     """A match's round limit, or a tournament list's length."""
+    starts: str = ""
+    """A record file whose deals are played, in place of random ones."""
+    start_at: Literal["deal", "declaration", "play"] = "deal"
+    """Where rounds begin. The records or heuristic move until then."""
     defender_leads: Share = 0.0
     """Share of single rounds without an auction in which a defender leads first."""
     win_reward: Amount = 0.5
@@ -90,8 +100,8 @@ class Config(BaseModel):
     """The actor's factory."""
     actor_args: Arguments = {}
     """Keywords for that factory."""
-    critic: Factory = BUILT_IN["critic"]
-    """The critic's factory."""
+    critic: CriticFactory = BUILT_IN["critic"]
+    """The critic's factory, or actor for the actor's own values."""
     critic_args: Arguments = {}
     """Keywords for that factory."""
     frame_layers: Layers = [96, 64]
@@ -104,6 +114,10 @@ class Config(BaseModel):
     """Whether the built-in actor also reads the order of play."""
     init_from: str = ""
     """A run, checkpoint or policy to start from."""
+    inherit: bool = False
+    """Whether the game, the reward, the layers and the entropy bonus default to those of init_from."""
+    train_phases: list[Phase] = []
+    """The phases to learn, if not all. The frozen init_from plays the others."""
 
     # PPO. The learning rate and the entropy bonus are annealed linearly to their final values.
     epochs: Count = 1
@@ -138,6 +152,12 @@ class Config(BaseModel):
     """Limit on the gradient's norm."""
     critic_warmup: Annotated[int, Field(ge=0)] = 0
     """Initial iterations that train only the critic."""
+    critic_rate_factor: Annotated[float, Field(gt=0, le=10**4)] = 1.0
+    """The critic's learning rate, as a multiple of the actor's."""
+    hidden_cards_weight: Amount = 0.5
+    """Weight of the cross-entropy of an actor's hidden_cards output."""
+    extra_loss: OptionalFactory = ""
+    """A module:function that returns one more term of the loss."""
 
     # The curriculum of tournament Skat.
     exploring_starts: Share = 0.6
@@ -164,6 +184,8 @@ class Config(BaseModel):
     # Output.
     checkpoint_every: Count = 100
     """Iterations between checkpoints."""
+    eval_against: Annotated[list[str], Field(min_length=1, max_length=16)] = ["random", "heuristic"]
+    """The bot specs that evaluations play against."""
     eval_every: Annotated[int, Field(ge=0)] = 100
     """Iterations between evaluations; 0 is never."""
     eval_deals: Annotated[int, Field(ge=2, le=10**6)] = 1000
@@ -201,6 +223,28 @@ class Config(BaseModel):
         """The league's bots, if there is a league."""
         return self.league_bots if self.league_share else []
 
+    @property
+    def eval_opponents(self) -> list[str]:
+        """Those of `eval_against`, if the run evaluates at all."""
+        return self.eval_against if self.eval_every or self.final_eval_deals else []
+
+    @property
+    def shares_trunk(self) -> bool:
+        return self.critic == SHARED_TRUNK
+
+    @property
+    def has_starts(self) -> bool:
+        """False if rounds begin as they are dealt. Without an auction, the declaration begins there."""
+        return bool(self.starts) or self.start_at not in (
+            ("deal",) if self.rules.has_auction else ("deal", "declaration")
+        )
+
+    @property
+    def played_phases(self) -> list[str]:
+        """Those in which the run's rounds have decisions."""
+        first = {"deal": 0 if self.rules.has_auction else 1, "declaration": 1, "play": 2}[self.start_at]
+        return [*get_args(Phase)[first:]]
+
     def is_built_in(self, network: str) -> bool:
         return bool(getattr(self, network) == BUILT_IN[network])
 
@@ -216,6 +260,18 @@ class Config(BaseModel):
                 "it is for the ruleset tournament",
                 "exploring_starts final_exploring_starts margin_reward",
             ),
+            (
+                self.has_starts,
+                "starts and start_at decide how rounds begin",
+                "defender_leads exploring_starts final_exploring_starts",
+            ),
+            (
+                self.train_phases == ["auction"],
+                "only the auction is trained",
+                "exploring_starts final_exploring_starts",
+            ),
+            (self.shares_trunk, "the critic is the actor", "critic_args critic_layers critic_rate_factor"),
+            (self.is_built_in("actor"), "the built-in actor has no such output", "hidden_cards_weight"),
             (not self.snapshots, "it needs snapshots above 0", "snapshot_every snapshot_share"),
             (not self.league_bots, "it needs league_bots", "snapshot_share"),
             (self.snapshots and self.snapshot_share == 1, "it needs a snapshot_share below 1", "league_bots"),
@@ -254,11 +310,16 @@ class Config(BaseModel):
             raise ValueError('schedule = "minutes" needs max_minutes')
         if self.league_share and not (self.league_bots or self.snapshots):
             raise ValueError("league_share needs league_bots or snapshots")
-        if any(map(spells_out_secrets, self.league_bots)):
-            raise ValueError(
-                "a run's files keep its league_bots, so a URL there may spell out no password and no "
-                "parameter but bot; write ${NAME} for such a value, and set NAME in the environment"
-            )
+        for key in BOT_KEYS:
+            if any(map(spells_out_secrets, getattr(self, key))):
+                raise ValueError(
+                    f"a run's files keep its {key}, so a URL there may spell out no password and no "
+                    "parameter but bot; write ${NAME} for such a value, and set NAME in the environment"
+                )
+        if self.shares_trunk and self.is_built_in("actor"):
+            raise ValueError('critic = "actor" needs an actor of your own, whose forward returns values')
+        if self.has_starts and self.mode == "match":
+            raise ValueError('starts and start_at are for single rounds, not for mode = "match"')
         for network in BUILT_IN:
             if self.is_built_in(network) and getattr(self, f"{network}_args"):
                 raise ValueError(f"{network}_args needs a factory of your own; name it with {network}")
@@ -267,6 +328,17 @@ class Config(BaseModel):
                 f"{self.tables} tables of {rounds} rounds are too many for one iteration's memory"
             )
         self.check_team_size(self.processes)
+        return self
+
+    @model_validator(mode="after")
+    def _check_phases(self) -> Self:
+        if self.train_phases and not self.init_from:
+            raise ValueError("train_phases needs init_from, which plays the other phases")
+        for phase in self.train_phases:
+            if phase not in self.played_phases:
+                skipped = phase != "auction" or self.rules.has_auction
+                cause = f'start_at = "{self.start_at}"' if skipped else f"the ruleset {self.ruleset}"
+                raise ValueError(f"train_phases names the {phase}, but with {cause} there is none")
         return self
 
     def check_team_size(self, size: int) -> None:
@@ -283,8 +355,8 @@ class Config(BaseModel):
 
 
 RESUMABLE_KEYS = (
-    *("iterations", "max_minutes", "schedule", "checkpoint_every", "eval_every", "eval_deals"),
-    *("final_eval_deals", "processes", "threads", "mixed_precision"),
+    *("iterations", "max_minutes", "schedule", "checkpoint_every", "eval_against", "eval_every"),
+    *("eval_deals", "final_eval_deals", "processes", "threads", "mixed_precision"),
 )
 """The settings that may change when a run is resumed."""
 
@@ -327,7 +399,7 @@ def parse_config(values: Mapping[str, Any], origin: str, typed: Collection[str] 
     """`typed` are the keys that are refused if they have no effect. By default, all that a person wrote."""
     words = {
         key: _lowered(values[key])
-        for key in ("mode", "schedule", "optimizer", "league_roles")
+        for key in ("mode", "schedule", "optimizer", "league_roles", "start_at", "train_phases")
         if key in values
     }
     try:

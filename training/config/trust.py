@@ -6,8 +6,10 @@ from typing import Any
 
 from skat_env.bots.loading import Kind, parse_spec
 from skat_env.errors import SkatError
-from skat_training.config.fields import factory_name
-from skat_training.config.settings import BUILT_IN, Config
+from skat_training.config.fields import SHARED_TRUNK, factory_name
+from skat_training.config.settings import BOT_KEYS, BUILT_IN, Config
+
+_FUNCTION_KEYS = (*BUILT_IN, "extra_loss")
 
 
 def runs_code(bot: str) -> bool:
@@ -21,16 +23,16 @@ def runs_code(bot: str) -> bool:
 
 
 def code_in(config: Config) -> set[str]:
-    """The users' factories and league bots that a run of this config calls."""
-    networks = {getattr(config, kind) for kind in BUILT_IN if not config.is_built_in(kind)}
-    return networks | set(filter(runs_code, config.seated_bots))
+    """The users' factories, loss and bots that a run of this config calls."""
+    functions = {getattr(config, key) for key in _FUNCTION_KEYS} - {*BUILT_IN.values(), SHARED_TRUNK, ""}
+    return functions | set(filter(runs_code, (*config.seated_bots, *config.eval_opponents)))
 
 
 def named_code(*settings: Mapping[str, Any]) -> set[str]:
-    """The factories and league bots that the user names in these settings."""
-    networks = {factory_name(each[kind]) for each in settings for kind in BUILT_IN if kind in each}
-    bots = (each.get("league_bots") for each in settings)
-    return networks | {str(bot) for each in bots if isinstance(each, list) for bot in each}
+    """The factories, loss and bots that the user names in these settings."""
+    functions = {factory_name(each[key]) for each in settings for key in _FUNCTION_KEYS if key in each}
+    bots = (each.get(key) for each in settings for key in BOT_KEYS)
+    return functions | {str(bot) for each in bots if isinstance(each, list | tuple) for bot in each}
 
 
 def refuse_code(specs: Collection[str]) -> None:
