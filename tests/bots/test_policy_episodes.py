@@ -5,7 +5,7 @@ import pytest
 
 from skat_env import Game, Match, load_bot
 from skat_env.bots.advice import advise
-from skat_env.bots.policy import as_in_training, trained_length
+from skat_env.bots.network_file import as_in_training, trained_length
 from skat_env.game import Tables
 from skat_env.game.rulesets import find_ruleset
 from skat_env.game.settings import SINGLE_ROUND, match_length
