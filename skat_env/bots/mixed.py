@@ -8,23 +8,14 @@ from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_views, choose_actions, plays, struct_of
 from skat_env.bots.loading import BotSpec, factory_of, load_bot, reseeded, unwrapped
+from skat_env.encoding.phase import phases_of
 from skat_env.engine.many import Ints
-from skat_env.engine.state import BIDDING, PLAYING
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game.rulesets import RULESETS
 from skat_env.game.seeds import Seed, seed_sequence
 from skat_env.game.tables import Tables, action_array
 from skat_env.game.view import SeatView
-
-PHASES = ("auction", "declaration", "declarer", "defender")
-
-
-def phases_of(structs: Structs) -> Ints:
-    """The index in `PHASES` of the next decision at each of the engine's tables or views."""
-    public = structs["public"]
-    is_declarer = public["to_move"] == public["declarer"]
-    return np.select([public["phase"] == BIDDING, public["phase"] != PLAYING, is_declarer], [0, 1, 2], 3)
 
 
 class MixedBot(Bot):

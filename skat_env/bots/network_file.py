@@ -98,9 +98,7 @@ class NetworkFile:
     def _prepared(self, views: Views) -> Structs:
         views = view_structs(views.struct if isinstance(views, SeatView) else views)
         if len(views) and (ruleset := ruleset_of(views)) is not self.ruleset:
-            raise SkatError(
-                f"the {self._kind} {self.path.name} is for the ruleset {self.ruleset.name}, not {ruleset.name}"
-            )
+            raise SkatError(f"{self.path.name} is for the ruleset {self.ruleset.name}, not {ruleset.name}")
         return as_in_training(views, self._trained_length)
 
     def _run(self, views: Structs, names: list[str]) -> Arrays:
@@ -168,8 +166,8 @@ class NetworkFile:
         inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
         self.output_names = tuple(each.name for each in outputs)
         self.logits_name = _logits_name(self.output_names)
-        shapes = {each.name: each.shape for each in inputs}
-        shapes |= {"logits": each.shape for each in outputs if each.name == self.logits_name}
+        shapes = {each.name: each.shape for each in (*outputs, *inputs)}
+        shapes["logits"] = shapes.get(self.logits_name, [])
         self.metadata = _read_metadata(
             self._session.get_modelmeta().custom_metadata_map, _fitting_ruleset(shapes)
         )

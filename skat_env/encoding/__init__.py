@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from skat_env.encoding.decode import decode_observation
     from skat_env.encoding.encodings import (
         Options,
+        encode_histories,
         encode_observations,
         encode_options,
         encode_states,
@@ -22,6 +23,7 @@ __all__ = [
     "STATE",
     "Options",
     "decode_observation",
+    "encode_histories",
     "encode_observations",
     "encode_options",
     "encode_states",
@@ -33,7 +35,7 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     decode="decode_observation",
-    encodings="Options encode_observations encode_options encode_states observe "
+    encodings="Options encode_histories encode_observations encode_options encode_states observe "
     "observation_layout state_layout",
     observation="OBSERVATION STATE",
 )

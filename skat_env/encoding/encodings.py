@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from skat_env.encoding import critic, observation, options
+from skat_env.encoding.history import HISTORY_VERSION, PADDING, write_histories
 from skat_env.encoding.layout import Layout
 from skat_env.encoding.order import FRAME_ORDER, OPTION_ORDER, ORDER_VERSION, write_order
+from skat_env.encoding.phase import PHASE_VERSION, phases_of
 from skat_env.encoding.tournament import critic as tournament_critic
 from skat_env.encoding.tournament import observation as tournament_observation
 from skat_env.encoding.tournament import options as tournament_options
@@ -30,7 +32,7 @@ Kernel: TypeAlias = Callable[..., None]
 @dataclass(frozen=True, kw_only=True)
 class Encodings:
     versions: dict[str, int]
-    """Of the kinds of encoding that a policy can take: `observation`, `options` and `order`."""
+    """Of the kinds of encoding that a policy can take, which `INPUT_ENCODINGS` lists."""
     file_prefix: str
 
     observation: Layout
@@ -53,12 +55,13 @@ class Encodings:
         return self.file_prefix + kind
 
 
+_SHARED_VERSIONS = {"order": ORDER_VERSION, "history": HISTORY_VERSION, "phase": PHASE_VERSION}
 _BY_RULESET = {
     DEALER_DECLARES.code: Encodings(
         versions={
             "observation": observation.OBSERVATION_VERSION,
             "options": options.OPTIONS_VERSION,
-            "order": ORDER_VERSION,
+            **_SHARED_VERSIONS,
         },
         file_prefix="",
         observation=observation.OBSERVATION,
@@ -78,7 +81,7 @@ _BY_RULESET = {
         versions={
             "observation": tournament_observation.TOURNAMENT_OBSERVATION_VERSION,
             "options": tournament_options.TOURNAMENT_OPTIONS_VERSION,
-            "order": ORDER_VERSION,
+            **_SHARED_VERSIONS,
         },
         file_prefix="tournament-",
         observation=tournament_observation.TOURNAMENT_OBSERVATION,
@@ -126,6 +129,8 @@ INPUT_ENCODINGS = {
     **dict.fromkeys(Options._fields, "options"),
     **dict.fromkeys(Order._fields, "order"),
     **dict.fromkeys(("observation", "action_mask"), "observation"),
+    "history": "history",
+    "phase": "phase",
 }
 """The inputs that a policy can name, and the kind of encoding of each."""
 
@@ -202,6 +207,15 @@ def encode_order(views: Structs) -> Order:
     return Order(frames, options)
 
 
+def encode_histories(views: Structs | Iterable[SeatView]) -> Ints:
+    """[views, ruleset.max_actions, 2]: each view's `history()`."""
+    views = view_structs(views)
+    ruleset = ruleset_of(views)
+    histories = np.full((len(views), ruleset.max_actions, 2), PADDING, np.int64)
+    write_histories(views, ruleset.num_actions, histories)
+    return histories
+
+
 def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[Any]]:
     """The named inputs of a policy."""
     kinds = {INPUT_ENCODINGS[name] for name in names}
@@ -210,6 +224,10 @@ def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[A
         inputs |= encode_order(views)._asdict()
     if "observation" in names:
         inputs["observation"] = encode_observations(views)
+    if "history" in names:
+        inputs["history"] = encode_histories(views)
+    if "phase" in names:
+        inputs["phase"] = phases_of(views)
     return {name: inputs[name] for name in names}
 
 

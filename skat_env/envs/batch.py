@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from skat_env.encoding.encodings import (
+    encode_histories,
     encode_observations,
     encode_states,
     observation_dtype,
     observation_layout,
 )
+from skat_env.encoding.hidden_cards import write_hidden_cards
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS, TABLE
@@ -178,6 +180,10 @@ class BatchEnv:
         with self._lock:
             return self._dealt_tables().views()
 
+    def history(self) -> Ints:
+        """[N, ruleset.max_actions, 2]: each mover's `SeatView.history`, which is the round so far."""
+        return encode_histories(self.views())
+
     def state(self) -> NDArray[np.float32]:
         """The all-cards state of each row, for a central critic."""
         with self._lock:
@@ -187,7 +193,7 @@ class BatchEnv:
         """[N, 32]: 0 for a card that the mover can place; else 1 next seat, 2 the other seat, 3 the skat."""
         places = np.empty((self.num_envs, NUM_CARDS), np.int8)
         with self._lock:
-            kernels.write_hidden_cards(self._dealt_tables().structs, places)
+            write_hidden_cards(self._dealt_tables().structs, places)
         return places
 
     def close(self) -> None:

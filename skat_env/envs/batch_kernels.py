@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from skat_env.encoding.observation import OBSERVATION, write_observation
 from skat_env.encoding.tournament import observation as tournament_observation
-from skat_env.engine.bits import contains, unsigned
-from skat_env.engine.cards import NUM_CARDS
+from skat_env.engine.bits import unsigned
 from skat_env.engine.chance import Streams, deal_match, random_member
-from skat_env.engine.jit import each_row, inlined, inner, kernel
+from skat_env.engine.jit import inlined, inner, kernel
 from skat_env.engine.many import Ints, finish_round, write_mask
 from skat_env.engine.rules import actions_for, apply_action, legal_actions
 from skat_env.engine.scoring import RewardWeights, write_rewards
@@ -24,15 +23,10 @@ from skat_env.engine.state import (
     ROUND_OVER,
     TOURNAMENT_RULES,
     Table,
-    TableArray,
 )
-from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
-from skat_env.engine.view import LiveView, private_cards, unseen_cards
+from skat_env.engine.view import LiveView, private_cards
 from skat_env.envs.resources import Rows
-
-KNOWN, NEXT_SEAT, OTHER_SEAT, IN_SKAT = range(4)
-"""Where `write_hidden_cards` says that a card lies."""
 
 _BIT_NUMBERS = 63
 _CACHE_LINE = 64
@@ -60,19 +54,6 @@ def sample_actions(rows: Rows, legal: Ints, streams: Streams, actions: Ints) -> 
     legal, streams, actions = legal[rows[0] : rows[1]], streams[rows[0] : rows[1]], actions[rows[0] : rows[1]]
     for row in range(len(legal)):
         actions[row] = random_member(streams, row, legal[row])
-
-
-@kernel
-def write_hidden_cards(tables: TableArray, places: NDArray[np.int8]) -> None:
-    for row in each_row(len(tables)):
-        table, seat = tables[row], tables[row].public.to_move
-        view = LiveView(table.public, seat, *private_cards(table, seat))
-        hidden = unseen_cards(view) & ~view.open_hand  # type: ignore[arg-type]
-        next_hand, other_hand = table.hands[seat_after(seat, 1)], table.hands[seat_after(seat, 2)]
-        for card in range(NUM_CARDS):
-            places[row, card] = IN_SKAT if contains(hidden, card) else KNOWN
-            if contains(hidden & (next_hand | other_hand), card):
-                places[row, card] = NEXT_SEAT if contains(next_hand, card) else OTHER_SEAT
 
 
 @kernel

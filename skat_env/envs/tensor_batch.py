@@ -8,18 +8,16 @@ import torch
 from torch import Tensor
 
 from skat_env.encoding.encodings import observation_layout
-from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
 from skat_env.envs import tensor_kernels as kernels
 from skat_env.envs.batch import BatchEnv, BatchStep
-from skat_env.envs.batch_kernels import write_hidden_cards
 from skat_env.envs.episodes import RESET_FIRST
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError
 from skat_env.game.rulesets import Ruleset
 from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
 from skat_env.game.start_kernels import draw_starts
 from skat_env.game.tables import Tables, action_array
-from skat_env.tensors.encodings import encode_states
+from skat_env.tensors.encodings import encode_histories, encode_states, hidden_cards
 from skat_env.tensors.launch import (
     as_structs,
     as_tensor,
@@ -120,15 +118,17 @@ class TensorBatchEnv(BatchEnv):
         with self._lock:
             return self._dealt().views.clone()
 
+    def history(self) -> Any:
+        with self._lock:
+            return encode_histories(self._dealt().views, self.ruleset)
+
     def state(self) -> Any:
         with self._lock:
             return encode_states(self._dealt().tables, self.ruleset)
 
     def hidden_cards(self) -> Any:
         with self._lock:
-            state, places = self._dealt(), self._empty(torch.int8, NUM_CARDS)
-            launch(write_hidden_cards, state.tables, places)
-            return places
+            return hidden_cards(self._dealt().tables)
 
     def close(self) -> None:
         """Report an illegal action that no step has reported yet."""

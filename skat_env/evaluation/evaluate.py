@@ -13,7 +13,7 @@ import numpy as np
 
 from skat_env.bots import BotSpec
 from skat_env.bots.loading import parse_spec
-from skat_env.bots.mixed import PHASES, phases_of
+from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.errors import SkatError, list_of, whole_number
 from skat_env.evaluation.batch import BOT, OPPONENT, PARTNER, Played, Seating
 from skat_env.evaluation.deals import Deals, File, deals_for

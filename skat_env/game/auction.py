@@ -3,14 +3,18 @@
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from skat_env.engine.bits import members_of
+import numpy as np
+
+from skat_env.engine.calls import list_auction
 from skat_env.engine.game_value import BIDS
-from skat_env.engine.state import BID, BIDDING, HOLD, JUMP, NUM_SEATS, PASS, TOURNAMENT_RULES
+from skat_env.engine.state import BID, BIDDING, HOLD, JUMP, PASS, TOURNAMENT_RULES
 from skat_env.errors import IllegalActionError, MalformedActionError
+from skat_env.game.rulesets import TOURNAMENT
 from skat_env.notation.calls import parse_call
 
 BID_VALUES: tuple[int, ...] = tuple(BIDS[1:].tolist())
 _ACTIONS = {"pass": PASS, "bid": BID, "hold": HOLD, "jump": JUMP}
+_WORDS = {action: word for word, action in _ACTIONS.items()}
 
 
 class Call(NamedTuple):
@@ -25,44 +29,25 @@ class Call(NamedTuple):
 
 
 def calls_of(public: Any) -> tuple[Call, ...]:
-    """The calls so far, from the engine's public struct. Each bid that no pass met was held."""
-    forehand, middlehand, rearhand = (
-        (int(public["first_leader"]) + at) % NUM_SEATS for at in range(NUM_SEATS)
-    )
-    passed_at, levels = public["passed_at"].tolist(), public["levels"].tolist()
-    named = members_of(int(public["bids"]) % 2**64)  # The top level is the sign bit.
-    calls: list[Call] = []
-    level, listener = 0, forehand
-
-    def say(seat: int, action: str) -> None:
-        calls.append(Call(seat, action, int(BIDS[level])))
-
-    for speaker in (middlehand, rearhand):
-        while passed_at[speaker] != level and named:
-            level = named.pop(0)
-            say(speaker, "bid")
-            if levels[listener] < level:
-                break
-            say(listener, "hold")
-        if level not in (passed_at[speaker], passed_at[listener]):
-            return tuple(calls)
-        say(speaker if passed_at[speaker] == level else listener, "pass")
-        listener = listener if passed_at[speaker] == level else speaker
-    if level == 0 and (named or passed_at[forehand] == 0):
-        level = named[0] if named else 0
-        say(forehand, "bid" if named else "pass")
+    """The calls so far, from the engine's public struct."""
+    calls, level = [], 0
+    for seat, action in _moves(public):
+        level += action in (JUMP, BID)
+        if action != JUMP:
+            calls.append(Call(seat, _WORDS[action], int(BIDS[level])))
     return tuple(calls)
 
 
 def auction_actions(public: Any) -> list[int]:
     """The actions behind the calls, and any jumps that still wait for their bid."""
-    actions, level = [], 0
-    for call in calls_of(public):
-        if call.action == "bid":
-            before, level = level, BID_VALUES.index(call.value) + 1
-            actions += [JUMP] * (level - before - 1)
-        actions.append(_ACTIONS[call.action])
-    return actions + [JUMP] * (int(public["next_level"]) - level - 1)
+    return [action for _, action in _moves(public)]
+
+
+def _moves(public: Any) -> list[list[int]]:
+    """The seat and the action of each move of the auction."""
+    moves = np.empty((TOURNAMENT.max_actions, 2), np.int64)
+    listed: list[list[int]] = moves[: list_auction(public, moves)].tolist()
+    return listed
 
 
 def spoken_calls(public: Any) -> list[str]:

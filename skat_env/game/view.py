@@ -262,6 +262,15 @@ class SeatView(PublicFacts):
 
         return np.asarray(encode_observations(self.struct, dtype)[0])
 
+    def history(self) -> NDArray[np.int64]:
+        """[ruleset.max_actions, 2]: the round's actions, oldest first, as (seat, action); then rows of -1.
+
+        Seats are counted from this one. Another seat's discard is `ruleset.num_actions`.
+        """
+        from skat_env.encoding.encodings import encode_histories
+
+        return np.asarray(encode_histories(self.struct)[0])
+
     def action_mask(self) -> NDArray[np.int8]:
         """Ones for the legal actions; all zeros unless it is this seat's turn."""
         mask = np.zeros(self.ruleset.num_actions, np.int8)

@@ -7,8 +7,12 @@ import torch
 from torch import Tensor
 
 from skat_env.encoding.encodings import INPUT_ENCODINGS, encodings_of
+from skat_env.encoding.hidden_cards import write_hidden_cards
+from skat_env.encoding.history import PADDING, write_histories
 from skat_env.encoding.order import FRAME_ORDER, OPTION_ORDER, write_order
+from skat_env.encoding.phase import write_phases
 from skat_env.engine import many
+from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import VIEW
 from skat_env.game.rulesets import Ruleset
 from skat_env.tensors.launch import launch
@@ -65,7 +69,25 @@ def encode_inputs(
     if "observation" in names:
         inputs["observation"] = views.new_empty(len(views), encodings.observation.size, dtype=torch.float32)
         launch(encodings.write_observations, views, inputs["observation"])
+    if "history" in names:
+        inputs["history"] = encode_histories(views, ruleset)
+    if "phase" in names:
+        inputs["phase"] = views.new_empty(len(views), dtype=torch.int64)
+        launch(write_phases, views, inputs["phase"])
     return inputs
+
+
+def encode_histories(views: Tensor, ruleset: Ruleset) -> Tensor:
+    histories = views.new_full((len(views), ruleset.max_actions, 2), PADDING, dtype=torch.int64)
+    launch(write_histories, views, ruleset.num_actions, histories)
+    return histories
+
+
+def hidden_cards(tables: Tensor) -> Tensor:
+    """[tables, 32]: where the cards lie that each mover cannot place, as in `BatchEnv.hidden_cards`."""
+    places = tables.new_empty(len(tables), NUM_CARDS, dtype=torch.int8)
+    launch(write_hidden_cards, tables, places)
+    return places
 
 
 def encode_states(tables: Tensor, ruleset: Ruleset) -> Tensor:
