@@ -25,7 +25,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 register_environments()
 
 if TYPE_CHECKING:
-    from skat_env.bots import Bot, FunctionBot, MixedBot, load_bot, rollout
+    from skat_env.bots import Bot, FunctionBot, MixedBot, load_belief, load_bot, rollout
     from skat_env.encoding import observe
     from skat_env.envs.aec import env, parallel_env
     from skat_env.envs.batch import BatchEnv
@@ -46,6 +46,7 @@ __all__ = [
     "SeatView",
     "SkatError",
     "env",
+    "load_belief",
     "load_bot",
     "observe",
     "parallel_env",
@@ -57,7 +58,7 @@ __all__ = [
 # Numba takes half a second to import, so each name loads on first use.
 __getattr__ = lazy_names(
     __name__,
-    bots="Bot FunctionBot MixedBot load_bot rollout",
+    bots="Bot FunctionBot MixedBot load_belief load_bot rollout",
     encoding="observe",
     envs="BatchEnv env parallel_env",
     game="Game Match Outcome Ruleset SeatView",

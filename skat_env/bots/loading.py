@@ -8,15 +8,21 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import Enum, auto
-from importlib import resources
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from skat_env.bots.base import Bot, ForeignBot
+from skat_env.bots.sources import (
+    FACTORY_SPEC,
+    RUN_POLICY,
+    import_factory,
+    policy_file,
+    shipped_policies,
+    shipped_policy,
+    users_code,
+)
 from skat_env.errors import SkatError, suggestion
 from skat_env.files import user_path
 from skat_env.game.seeds import Seed, seed_sequence
@@ -28,7 +34,6 @@ if TYPE_CHECKING:
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
 
 DEFAULT_MOVE_TIMEOUT, _MAX_MOVE_TIMEOUT = 30.0, 86_400
-RUN_POLICY = "policy.onnx"
 _RUN_FILES = (RUN_POLICY, "checkpoint.pt", "config.toml", "policies/*.onnx", "tensorboard/events.*")
 _BASELINES = {
     "random": "random",
@@ -37,9 +42,7 @@ _BASELINES = {
     "oracle": "oracle (it cheats)",
 }
 """By name: how an error message lists each."""
-_ALIASES = {"ppo-v1": "ppo", "ppo-match-v1": "ppo-match"}
 _EXTERNAL = re.compile(r"\s*(cmd|https?):", re.IGNORECASE)
-_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 _SEARCH = re.compile(r"(?P<policy>.+)\+search(?::(?P<worlds>[^/+]*?))?\s*", re.IGNORECASE)
 _SHORT_NUMBER = re.compile(r"\s*[0-9]{1,18}")
 
@@ -97,7 +100,7 @@ def parse_spec(spec: str | os.PathLike[str]) -> ParsedSpec:
         return ParsedSpec(Kind.FOLDER if path.is_dir() else Kind.FILE, text, path)
     if (search := _SEARCH.fullmatch(text)) and not _SEARCH.fullmatch(search["policy"]):
         return ParsedSpec(Kind.SEARCH, text, None, search["policy"], search["worlds"])
-    if isinstance(spec, str) and _FACTORY.fullmatch(spec):
+    if isinstance(spec, str) and FACTORY_SPEC.fullmatch(spec):
         return ParsedSpec(Kind.FACTORY, text)
     if path.suffix or len(path.parts) > 1:
         raise SkatError(f"there is no policy file or run folder at {path}")
@@ -146,18 +149,6 @@ def refuse_hidden_run(spec: str | os.PathLike[str]) -> None:
             f"{spec} names both a bot of this package and a run in the working folder; "
             f"write ./{spec} for the run, or work in another folder for the bot"
         )
-
-
-def shipped_policies() -> dict[str, Path]:
-    """The trained policies that come with the package, by name."""
-    files = (Path(str(file)) for file in resources.files("skat_checkpoints").iterdir())
-    return {file.stem: file for file in sorted(files) if file.suffix == ".onnx"}
-
-
-def shipped_policy(name: str) -> Path | None:
-    """The file of a shipped policy, by its name or an alias."""
-    name = name.strip().lower()
-    return shipped_policies().get(_ALIASES.get(name, name))
 
 
 def bot_names() -> list[str]:
@@ -239,13 +230,7 @@ def _worlds_argument(text: str | None) -> list[Any]:
 def _load_policy(path: Path, seed: Seed, sample: bool) -> Bot:
     from skat_env.bots.policy import PolicyBot
 
-    if path.is_dir():
-        if not (path / RUN_POLICY).is_file():
-            raise SkatError(
-                f"{path} holds no {RUN_POLICY}; name a run folder that has a checkpoint, or a file"
-            )
-        path /= RUN_POLICY
-    return PolicyBot(path, seed, sample=sample)
+    return PolicyBot(policy_file(path), seed, sample=sample)
 
 
 def _call_factory(spec: str, seed: Seed) -> Bot:
@@ -266,22 +251,6 @@ def _as_bot(player: Any, complaint: str) -> Bot:
     if isinstance(player, type) or not callable(getattr(player, "act", None)):
         raise SkatError(f"{complaint}: a bot is an object with an act(view) method")
     return ForeignBot(player)
-
-
-def import_factory(spec: str) -> Any:
-    # A console script does not look in the working folder. It goes last, so that it hides no other module.
-    if "" not in sys.path and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    return pkgutil.resolve_name(spec)
-
-
-@contextmanager
-def users_code(complaint: str) -> Iterator[None]:
-    """Turn whatever the code inside raises into a `SkatError`, even a `sys.exit`."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        raise SkatError(f"{complaint}: {type(error).__name__}: {error}") from error
 
 
 def is_policy_spec(spec: BotSpec) -> bool:

@@ -1,4 +1,4 @@
-"""`skat analyze` and `skat hint`."""
+"""`skat analyze`, `skat hint` and `skat belief`."""
 
 import json
 import re
@@ -24,6 +24,7 @@ Texts = list[str] | None
 def register(app: typer.Typer) -> None:
     app.command()(analyze)
     app.command()(hint)
+    app.command("belief")(score_belief)
 
 
 def analyze(
@@ -46,6 +47,30 @@ def analyze(
             typer.echo(json.dumps({"game": record.number, "players": record.players, **found.to_dict()}))
         else:
             typer.echo(analysis_text(record, found) + "\n")
+
+
+def score_belief(
+    spec: Annotated[
+        str,
+        typer.Argument(
+            metavar="BELIEF",
+            help="default, uniform, a file or a run with a hidden_cards output, or module:factory.",
+        ),
+    ],
+    file: RecordFile,
+    as_json: AsJson = False,
+    ruleset: OptionalRuleset = None,
+) -> None:
+    """Score how well a belief places the hidden cards of recorded games."""
+    from skat_env.analysis import belief_scores
+    from skat_env.bots.beliefs import load_belief
+
+    with prints_to_stderr():
+        belief = load_belief(spec)
+        score = belief_scores.score_belief(
+            belief, chosen_records(file, None, ruleset, *belief.rulesets or ())
+        )
+    typer.echo(json.dumps(score.to_dict()) if as_json else str(score))
 
 
 def hint(

@@ -202,17 +202,18 @@ def _check_ruleset(file: Path, record: "Record", ruleset: str | None) -> None:
         )
 
 
-def chosen_records(file: Path, game: int | None, ruleset: str | None) -> Iterator["Record"]:
-    """ISS games are tournament Skat, unless `ruleset` asks for them without their auction."""
-    from skat_env.game.rulesets import TOURNAMENT
+def chosen_records(
+    file: Path, game: int | None, ruleset: str | None, iss_default: str = "tournament"
+) -> Iterator["Record"]:
+    """ISS games are read under `ruleset`, or else under `iss_default`."""
     from skat_env.records import read_record
 
     if game is not None:
-        record = read_record(file, game, TOURNAMENT if ruleset is None else ruleset)
+        record = read_record(file, game, iss_default if ruleset is None else ruleset)
         _check_ruleset(file, record, ruleset)
         yield record
         return
-    scan = _Scan([file], ruleset, TOURNAMENT.name)
+    scan = _Scan([file], ruleset, iss_default)
     yield from scan.each(lambda record: record)
     if scan.skipped:
         typer.echo(f"Skipped: {scan.skip_summary}.", err=True)

@@ -36,6 +36,7 @@ from skat_env.notation import (
 )
 
 if TYPE_CHECKING:
+    from skat_env.bots.beliefs import BeliefSpec
     from skat_env.game.round import Game
 
 
@@ -277,11 +278,15 @@ class SeatView(PublicFacts):
         mask[self.legal_actions()] = 1
         return mask
 
-    def sample_games(self, count: int, seed: Seed = None) -> "list[Game]":
-        """Whole games with a legal past, drawn with equal chance from all that give this view."""
+    def sample_games(self, count: int, seed: Seed = None, belief: "BeliefSpec | None" = None) -> "list[Game]":
+        """Whole games with a legal past that give this view, drawn by a belief or else with equal chance."""
         from skat_env.search.sampling import sample_games
 
-        return sample_games(self, count, seed)
+        if belief is not None:
+            from skat_env.bots.beliefs import load_belief
+
+            belief = load_belief(belief)
+        return sample_games(self, count, seed, belief)
 
     def why_illegal(self, action: int | str) -> str | None:
         """The reason why this seat may not take an action; `None` if it may."""

@@ -9,13 +9,14 @@ from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game import Game, SeatView
 from skat_env.game.seeds import Seed, derive_seed, random_streams
+from skat_env.search.belief import Belief
 from skat_env.search.worlds import sample_worlds
 
 MAX_GAMES = 1_000_000
 
 
-def sample_games(view: SeatView, count: int, seed: Seed = None) -> list[Game]:
-    """Whole games with a legal history, drawn with equal chance from all that give this view.
+def sample_games(view: SeatView, count: int, seed: Seed = None, belief: Belief | None = None) -> list[Game]:
+    """Whole games with a legal history that give this view, drawn by a belief or else with equal chance.
 
     >>> view = Game.deal(seed=7).view(1)
     >>> all(game.view(1) == view for game in sample_games(view, 8, seed=0))
@@ -25,16 +26,16 @@ def sample_games(view: SeatView, count: int, seed: Seed = None) -> list[Game]:
         raise SkatError(f"sample_games takes a view, such as game.view(seat), not {type(view).__name__}")
     count = whole_number("the number of games", count, 0, MAX_GAMES)
     # With the seed's own stream, the games would be tied to the deal that the same seed gives.
-    tables = sample_tables(view.struct, random_streams(derive_seed(seed, "sampled games")), count)
+    tables = sample_tables(view.struct, random_streams(derive_seed(seed, "sampled games")), count, belief)
     games = [Game.__new__(Game) for _ in range(count)]
     for game, table in zip(games, tables.reshape(-1, 1), strict=True):
         game.struct = table  # Each owns its row, so `from_struct` would check and copy it for nothing.
     return games
 
 
-def sample_tables(view: Structs, stream: Streams, number: int) -> Structs:
+def sample_tables(view: Structs, stream: Streams, number: int, belief: Belief | None = None) -> Structs:
     """`sample_games` for the engine's structs."""
-    worlds = sample_worlds(view, stream, number)
+    worlds = (sample_worlds if belief is None else belief.sample_worlds)(view, stream, number)
     _draw_histories(view, stream, worlds)
     return worlds
 

@@ -27,7 +27,7 @@ from skat_env.engine.types import Structs
 from skat_env.engine.view import unseen_cards
 from skat_env.errors import SkatError
 
-_NO_WORLD = "no deal gives this view; take it from game.view(seat) or view_from_history"
+NO_WORLD = "no deal gives this view; take it from game.view(seat) or view_from_history"
 _WAYS_TO_CHOOSE = np.array([[comb(n, k) for k in range(HAND_SIZE + 1)] for n in range(2 * HAND_SIZE + 1)])
 
 
@@ -38,41 +38,41 @@ def sample_worlds(view: Structs, stream: Streams, number: int) -> Structs:
     """
     worlds = np.zeros(number, TABLE)
     if not _fill_worlds(view, stream, worlds):
-        raise SkatError(_NO_WORLD)
+        raise SkatError(NO_WORLD)
     return worlds
 
 
 def all_worlds(view: Structs) -> Structs:
     """Each world once. Early in a round there are millions."""
     if not len(worlds := np.zeros(_count_worlds(view), TABLE)):
-        raise SkatError(_NO_WORLD)
+        raise SkatError(NO_WORLD)
     _list_worlds(view, worlds)
     return worlds
 
 
 @kernel
 def _count_worlds(views: Structs) -> int:
-    return _number_of_worlds(views[0])
+    return number_of_worlds(views[0])
 
 
 @inner
-def _number_of_worlds(view: View) -> int:
-    if _out_of_play(view) == SKAT_SIZE:
+def number_of_worlds(view: View) -> int:
+    if cards_out_of_play(view) == SKAT_SIZE:
         return _pair_at(view, -1)[1]
-    return _splits(view, unseen_cards(view)) if _out_of_play(view) == 0 else 0
+    return _splits(view, unseen_cards(view)) if cards_out_of_play(view) == 0 else 0
 
 
 @inner
-def _out_of_play(view: View) -> int:
+def cards_out_of_play(view: View) -> int:
     """How many of the unseen cards no seat holds."""
-    return count(unseen_cards(view)) - _cards_held(view, 1) - _cards_held(view, 2)
+    return count(unseen_cards(view)) - cards_held(view, 1) - cards_held(view, 2)
 
 
 @kernel
 def _list_worlds(views: Structs, worlds: Structs) -> None:
     view, index = views[0], 0
     while index < len(worlds):
-        pair = _pair_at(view, index)[0] if _out_of_play(view) else view.discards
+        pair = _pair_at(view, index)[0] if cards_out_of_play(view) else view.discards
         cards = unseen_cards(view) & ~pair
         forced, free, needed = _split_by_voids(view, cards)
         taken = 0
@@ -80,8 +80,8 @@ def _list_worlds(views: Structs, worlds: Structs) -> None:
             taken = (taken - free) & free  # The next subset.
             if count(taken) == needed:
                 worlds[index].public = view.public
-                _lay_hands(view, cards, forced | taken, worlds[index])
-                _lay_pair(view, pair, worlds[index])
+                lay_hands(view, cards, forced | taken, worlds[index])
+                lay_pair(view, pair, worlds[index])
                 index += 1
 
 
@@ -89,14 +89,14 @@ def _list_worlds(views: Structs, worlds: Structs) -> None:
 def _fill_worlds(views: Structs, stream: Streams, worlds: Structs) -> bool:
     """Return whether any world fits."""
     view = views[0]
-    out_of_play, all_splits = _out_of_play(view), _number_of_worlds(view)
+    out_of_play, all_splits = cards_out_of_play(view), number_of_worlds(view)
     if all_splits == 0:
         return False
     for world in worlds:
         world.public = view.public
         pair = _pair_at(view, random_below(stream, 0, all_splits))[0] if out_of_play else view.discards
         _deal_hands(view, unseen_cards(view) & ~pair, stream, world)
-        _lay_pair(view, pair, world)
+        lay_pair(view, pair, world)
     return True
 
 
@@ -118,13 +118,13 @@ def _pair_at(view: View, index: int) -> tuple[int, int]:
 
 
 @inner
-def _cards_held(view: View, steps: int) -> int:
+def cards_held(view: View, steps: int) -> int:
     """How many cards the seat `steps` after the viewer holds, not counting a skat that it picked up."""
     return HAND_SIZE - count(view.public.played[seat_after(view.seat, steps)])
 
 
 @inner
-def _ruled_out(view: View, steps: int) -> int:
+def ruled_out(view: View, steps: int) -> int:
     """The cards that the seat `steps` after the viewer cannot hold."""
     seat = seat_after(view.seat, steps)
     return ~view.open_hand if view.open_hand and seat == view.public.declarer else view.public.voids[seat]
@@ -133,15 +133,15 @@ def _ruled_out(view: View, steps: int) -> int:
 @inner
 def _split_by_voids(view: View, cards: int) -> tuple[int, int, int]:
     """The cards that the next seat must hold, those that either may hold, and how many of these it needs."""
-    forced = cards & _ruled_out(view, 2)
-    return forced, cards & ~forced & ~_ruled_out(view, 1), _cards_held(view, 1) - count(forced)
+    forced = cards & ruled_out(view, 2)
+    return forced, cards & ~forced & ~ruled_out(view, 1), cards_held(view, 1) - count(forced)
 
 
 @inner
 def _splits(view: View, cards: int) -> int:
     """In how many ways the two other seats can hold these cards."""
     forced, free, needed = _split_by_voids(view, cards)
-    if needed < 0 or forced & _ruled_out(view, 1):
+    if needed < 0 or forced & ruled_out(view, 1):
         return 0
     return int(_WAYS_TO_CHOOSE[count(free), needed])
 
@@ -151,11 +151,11 @@ def _deal_hands(view: View, cards: int, stream: Streams, world: Table) -> None:
     hand, free, needed = _split_by_voids(view, cards)
     for _ in range(needed):
         hand |= 1 << random_member(stream, 0, free & ~hand)
-    _lay_hands(view, cards, hand, world)
+    lay_hands(view, cards, hand, world)
 
 
 @inner
-def _lay_hands(view: View, cards: int, hand: int, world: Table) -> None:
+def lay_hands(view: View, cards: int, hand: int, world: Table) -> None:
     """Of the cards, the next seat gets `hand`, and the other the rest."""
     world.hands[view.seat] = view.hand
     world.hands[seat_after(view.seat, 1)] = hand
@@ -163,7 +163,7 @@ def _lay_hands(view: View, cards: int, hand: int, world: Table) -> None:
 
 
 @inner
-def _lay_pair(view: View, pair: int, world: Table) -> None:
+def lay_pair(view: View, pair: int, world: Table) -> None:
     """By the phase, the pair is the skat, part of the declarer's twelve cards, or the discards."""
     public = view.public
     world.skat, world.discards, world.first_discard = view.skat if view.skat else pair, 0, NO_CARD
