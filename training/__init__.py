@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from skat_training.export import export_module
     from skat_training.imitation import imitate
     from skat_training.ppo import Minibatch, Trainer
-    from skat_training.run import resume, train, train_seeds
+    from skat_training.run import load_actor, resume, train, train_seeds
 
 __all__ = [
     "Config",
@@ -17,6 +17,7 @@ __all__ = [
     "Trainer",
     "export_module",
     "imitate",
+    "load_actor",
     "load_config",
     "resume",
     "train",
@@ -30,5 +31,5 @@ __getattr__ = lazy_names(
     export="export_module",
     imitation="imitate",
     ppo="Minibatch Trainer",
-    run="resume train train_seeds",
+    run="load_actor resume train train_seeds",
 )

@@ -15,6 +15,7 @@ from skat_env.files import user_path, write_atomically
 if TYPE_CHECKING:
     from skat_training.config import Config
     from skat_training.run import RunResult
+    from skat_training.run.strength import Strength
 
 RUNS = Path("runs")
 
@@ -57,9 +58,9 @@ def train(
     settings, listed = _changes_from(changes, ruleset), None if seeds is None else _parse_seeds(seeds)
     out = user_path(out or RUNS / Path(config or "default").stem)
     options = {"resume": resume, "overwrite": overwrite, "device": device, "trust_code": trust_code}
-    for folder, finished in _finished_runs(config, settings, out, listed, options):
-        if finished.final_eval_deals:
-            _print_strength(folder, finished)
+    for _, ending in _finished_runs(config, settings, out, listed, options):
+        if ending.strength and ending.checkpoint.config.final_eval_deals:
+            _print_strength(ending.strength, ending.checkpoint.config)
 
 
 def _changes_from(assignments: list[str] | None, ruleset: str) -> dict[str, Any]:
@@ -88,15 +89,15 @@ def _finished_runs(
     out: Path,
     seeds: list[int] | None,
     options: dict[str, Any],
-) -> Iterator[tuple[Path, "Config"]]:
+) -> Iterator[tuple[Path, "RunResult"]]:
     """Train, and say how each run ended. Only the leader yields, and only finished runs."""
     from skat_env.game.rulesets import DEFAULT_RULESET
     from skat_training.config.reading import read_given
 
-    # A mistyped setting is refused before torch loads, unless a bot has yet to tell the ruleset.
+    # A mistyped setting is refused before torch loads, unless a bot or a file has yet to tell the ruleset.
     if not options["resume"]:
         given = read_given(config)
-        if not given.chosen(DEFAULT_RULESET.name, changes).keys() & {"init_from", "league_bots"}:
+        if not given.chosen(DEFAULT_RULESET.name, changes).keys() & {"init_from", "league_bots", "starts"}:
             given.config(changes)
 
     from skat_training import run
@@ -114,28 +115,19 @@ def _finished_runs(
                 return
         folder, ending = found
         flags = f"--out {out} --seeds {','.join(map(str, seeds))}" if seeds else f"--out {folder.path}"
-        if launched_rank() == 0:
-            _print_ending(folder.path, ending, f"To go on, use: {printable(flags)} --resume")
-            if ending.is_finished:
-                yield folder.path, ending.checkpoint.config
+        if launched_rank() > 0:
+            continue
+        if ending.is_finished:
+            yield folder.path, ending
+        else:
+            going_on = f"To go on, use: {printable(flags)} --resume"
+            typer.echo(f"Stopped and saved at {ending.checkpoint.totals}. {going_on}", err=True)
 
 
-def _print_ending(out: Path, ending: "RunResult", going_on: str) -> None:
-    state = ending.checkpoint
-    totals = f"iteration {state.iteration}, after {state.deals:,} deals and {state.seconds:.0f} s of training"
-    if not ending.is_finished:
-        typer.echo(f"Stopped and saved at {totals}. {going_on}", err=True)
-        return
-    typer.echo(f"Finished at {totals}. The policy is {printable(str(out / 'policy.onnx'))}", err=True)
-
-
-def _print_strength(out: Path, config: "Config") -> None:
-    from skat_env.evaluation import evaluate_deals, evaluate_matches
+def _print_strength(strength: "Strength", config: "Config") -> None:
     from skat_env.evaluation.measures import measure_of
-    from skat_training.run.loop import BASELINES, match_options
 
-    deals, unit = config.final_eval_deals, measure_of(config.rules).unit_suffix
-    results = [evaluate_deals(out, name, deals, progress=True, ruleset=config.ruleset) for name in BASELINES]
+    results, unit = [*strength.deals.values()], measure_of(config.rules, config.start_at).unit_suffix
     shares = results[-1].contract_shares
     typer.echo("Contracts named: " + ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
     for result in results:
@@ -143,11 +135,9 @@ def _print_strength(out: Path, config: "Config") -> None:
             f"Edge over {result.opponent}: {result.edge:+.1f}{unit} "
             f"(95% interval {result.edge_low:+.1f} to {result.edge_high:+.1f}, {result.deals:,} unseen deals)"
         )
-    if config.mode == "match":
-        matches = 1 + deals // max(10, config.rounds_per_episode)
-        won = evaluate_matches(out, "heuristic", matches, progress=True, **match_options(config))
+    for won in strength.matches.values():
         typer.echo(
-            f"Matches won against two of heuristic: {won.match_win_rate:.1%} "
+            f"Matches won against two of {won.opponent}: {won.match_win_rate:.1%} "
             f"(95% interval {won.match_win_low:.1%} to {won.match_win_high:.1%}; par is 33.3%)"
         )
 
@@ -254,9 +244,11 @@ def exploit(
     if settings.setdefault("league_bots", [bot]) != [bot]:
         raise SkatError("the response trains against BOT, so leave out --set league_bots")
     options = {"resume": resume, "overwrite": overwrite, "device": device, "trust_code": trust_code}
-    for folder, config in _finished_runs("exploit", settings, out, None, options):
+    for folder, ending in _finished_runs("exploit", settings, out, None, options):
         with prints_to_stderr():
-            best, *others = ranked_responses(folder, bot, deals, search_deals, config.ruleset)
+            best, *others = ranked_responses(
+                folder, bot, deals, search_deals, ending.checkpoint.config.ruleset
+            )
         if as_json:
             typer.echo(json.dumps(best.to_dict() | {"others": [each.to_dict() for each in others]}, indent=2))
         else:

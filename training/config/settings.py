@@ -39,6 +39,7 @@ BUILT_IN = {
     "actor": "skat_training.networks:options_actor",
     "critic": "skat_training.networks:position_critic",
 }
+BASELINES = ("random", "heuristic")
 MAX_ROUNDS_PER_ITERATION = 2**18
 BOT_KEYS = ("league_bots", "eval_against")
 LAYER_KEYS = {"actor": ("frame_layers", "option_layers"), "critic": ("critic_layers",)}
@@ -184,7 +185,7 @@ class Config(BaseModel):
     # Output.
     checkpoint_every: Count = 100
     """Iterations between checkpoints."""
-    eval_against: Annotated[list[str], Field(min_length=1, max_length=16)] = ["random", "heuristic"]
+    eval_against: Annotated[list[str], Field(min_length=1, max_length=16)] = [*BASELINES]
     """The bot specs that evaluations play against."""
     eval_every: Annotated[int, Field(ge=0)] = 100
     """Iterations between evaluations; 0 is never."""
@@ -227,6 +228,11 @@ class Config(BaseModel):
     def eval_opponents(self) -> list[str]:
         """Those of `eval_against`, if the run evaluates at all."""
         return self.eval_against if self.eval_every or self.final_eval_deals else []
+
+    @property
+    def bots(self) -> list[str]:
+        """All that the run loads."""
+        return [*self.seated_bots, *self.eval_opponents]
 
     @property
     def shares_trunk(self) -> bool:
@@ -272,6 +278,7 @@ class Config(BaseModel):
             ),
             (self.shares_trunk, "the critic is the actor", "critic_args critic_layers critic_rate_factor"),
             (self.is_built_in("actor"), "the built-in actor has no such output", "hidden_cards_weight"),
+            (not self.eval_opponents, "eval_every and final_eval_deals are 0", "eval_against"),
             (not self.snapshots, "it needs snapshots above 0", "snapshot_every snapshot_share"),
             (not self.league_bots, "it needs league_bots", "snapshot_share"),
             (self.snapshots and self.snapshot_share == 1, "it needs a snapshot_share below 1", "league_bots"),

@@ -25,7 +25,7 @@ def runs_code(bot: str) -> bool:
 def code_in(config: Config) -> set[str]:
     """The users' factories, loss and bots that a run of this config calls."""
     functions = {getattr(config, key) for key in _FUNCTION_KEYS} - {*BUILT_IN.values(), SHARED_TRUNK, ""}
-    return functions | set(filter(runs_code, (*config.seated_bots, *config.eval_opponents)))
+    return functions | set(filter(runs_code, config.bots))
 
 
 def named_code(*settings: Mapping[str, Any]) -> set[str]:

@@ -5,8 +5,9 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.encoding.critic import LEARNER
-from skat_env.engine.bits import count, lowest, without_lowest
+from skat_env.encoding.critic import BOT, LEARNER
+from skat_env.encoding.phase import phase_of
+from skat_env.engine.bits import contains, count, lowest, without_lowest
 from skat_env.engine.chance import Streams, deal_cards, random_below, random_member
 from skat_env.engine.jit import each_row, inner, kernel
 from skat_env.engine.many import Ints
@@ -17,7 +18,7 @@ from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Flag, Int8, Structs, struct_dtype
 from skat_training.ppo.curriculum import add_margins, start_after_auction
 
-LEARNERS_TURN, OPPONENTS_TURN, OVER = range(3)
+LEARNERS_TURN, OPPONENTS_TURN, FROZEN_TURN, OVER = range(4)
 NO_ACTION = -1
 DEALS, ACTIONS = range(2)
 _FINEST_CHANCE = 2**24
@@ -28,6 +29,7 @@ class Episode:
 
     streams: Annotated[Streams, "u8", 2]  # For `DEALS` and for `ACTIONS`.
     players: Annotated[list[int], "i1", NUM_SEATS]
+    frozen_phases: Int8  # A bit for each of `PHASES`.
     turn: Int8
     skipped_auction: Flag
     stops_when_decided: Flag
@@ -160,5 +162,9 @@ def _end_round(table: Table, episode: Episode, shaping: Shaping, rewards: Floats
 def _note_turn(table: Table, episode: Episode) -> None:
     if table.public.phase == ROUND_OVER:
         episode.turn = OVER
+        return
+    player = episode.players[table.public.to_move]
+    if player != BOT and contains(episode.frozen_phases, phase_of(table.public)):
+        episode.turn = FROZEN_TURN
     else:
-        episode.turn = LEARNERS_TURN if episode.players[table.public.to_move] == LEARNER else OPPONENTS_TURN
+        episode.turn = LEARNERS_TURN if player == LEARNER else OPPONENTS_TURN

@@ -13,12 +13,14 @@ from torch import nn
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.loading import reseeded
 from skat_env.encoding.critic import BOT, LEARNER, SNAPSHOT
+from skat_env.encoding.phase import PHASES
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.types import Structs
 from skat_training.config import Config
 from skat_training.machine.device import Device
 from skat_training.networks import actor_logits, new_actor
+from skat_training.ppo.state import Weights
 
 # For each role of the learner, the seats that the league opponent may take, counted from the first declarer
 # or, where an auction has yet to find one, from forehand.
@@ -47,27 +49,42 @@ class Lineup(NamedTuple):
     """[tables, 3]: `LEARNER`, `SNAPSHOT` or `BOT`."""
     opponent: Bot | None
     """The league opponent."""
+    frozen: ActorBot | None = None
+    """With `train_phases`, it moves for the learner and its snapshots in the `frozen_phases`."""
+    frozen_phases: int = 0
+    """A bit for each of `PHASES`."""
 
 
 class League:
-    def __init__(self, config: Config, device: Device) -> None:
+    def __init__(self, config: Config, device: Device, frozen: Weights) -> None:
         self._config, self._device = config, device
         self._bots = [load_bot(spec, seed=0) for spec in config.seated_bots]
         self.snapshots: list[nn.Module] = []
+        self.frozen = self._frozen_copy(frozen) if config.train_phases else None
 
     def remember(self, actor: nn.Module) -> None:
         """Add a frozen copy of the actor, and drop the oldest beyond the limit."""
         if self._config.league_share and self._config.snapshots:
-            snapshot = (
-                new_actor(self._config, actor.state_dict()).requires_grad_(False).to(self._device.target)
-            )
+            snapshot = self._frozen_copy(actor.state_dict())
             self.snapshots = [*self.snapshots, snapshot][-self._config.snapshots :]
 
     def draw_lineup(self, declarers: NDArray[np.int8], generator: np.random.Generator) -> Lineup:
+        players, opponent = self._draw_opponent(declarers, generator)
+        if self.frozen is None:
+            return Lineup(players, opponent)
+        phases = sum(1 << bit for bit, name in enumerate(PHASES) if name not in self._config.train_phases)
+        return Lineup(players, opponent, ActorBot(self.frozen, self._device), phases)
+
+    def _frozen_copy(self, weights: Weights) -> nn.Module:
+        return new_actor(self._config, weights).requires_grad_(False).to(self._device.target)
+
+    def _draw_opponent(
+        self, declarers: NDArray[np.int8], generator: np.random.Generator
+    ) -> tuple[NDArray[np.int8], Bot | None]:
         players = np.full((len(declarers), NUM_SEATS), LEARNER, np.int8)
         league_tables = round(self._config.league_share * len(declarers))
         if league_tables == 0:
-            return Lineup(players, None)
+            return players, None
 
         seatings = [_OPPONENT_SEATS[role] for role in self._config.league_roles]
         chances = [1 / len(seatings) / len(seating) for seating in seatings for _ in seating]
@@ -79,7 +96,7 @@ class League:
             index = generator.integers(len(self._bots))
             bot = reseeded(self._bots[index], self._config.league_bots[index], int(generator.integers(2**32)))
             players[:league_tables][is_opponent] = BOT
-            return Lineup(players, bot)
+            return players, bot
         snapshot = self.snapshots[generator.integers(len(self.snapshots))]
         players[:league_tables][is_opponent] = SNAPSHOT
-        return Lineup(players, ActorBot(snapshot, self._device))
+        return players, ActorBot(snapshot, self._device)

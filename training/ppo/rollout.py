@@ -19,7 +19,17 @@ from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
 from skat_training.networks.inputs import ILLEGAL_LOGIT, policy_logits
 from skat_training.ppo import episodes as kernels
-from skat_training.ppo.episodes import ACTIONS, DEALS, EPISODE, NO_ACTION, OVER, Shaping
+from skat_training.ppo.episodes import (
+    ACTIONS,
+    DEALS,
+    EPISODE,
+    FROZEN_TURN,
+    LEARNERS_TURN,
+    NO_ACTION,
+    OPPONENTS_TURN,
+    OVER,
+    Shaping,
+)
 from skat_training.ppo.league import ActorBot, Lineup
 
 _STEPS_AHEAD = 8
@@ -67,17 +77,18 @@ def collect_rollout(
     A step serves only tables that wait for its player, so a short match leaves no gap in a batch.
     """
     collector = _Collector(dealt, lineup, shaping, device, generator)
-    players: list[Player] = [partial(_policy, actor, dealt.ruleset, device)]
+    players: dict[int, Player] = {LEARNERS_TURN: partial(_policy, actor, dealt.ruleset, device)}
     steps = _STEPS_AHEAD if device.runs_ahead else 1
-    if isinstance(lineup.opponent, ActorBot):
-        players.append(partial(_best_action, partial(_policy, lineup.opponent.actor, dealt.ruleset, device)))
-    elif lineup.opponent:
-        players.append(partial(_bots_action, lineup.opponent, dealt.ruleset))
-        steps = 1  # The host waits for each step anyway.
+    for turn, bot in ((OPPONENTS_TURN, lineup.opponent), (FROZEN_TURN, lineup.frozen)):
+        if isinstance(bot, ActorBot):
+            players[turn] = partial(_best_action, partial(_policy, bot.actor, dealt.ruleset, device))
+        elif bot:
+            players[turn] = partial(_bots_action, bot, dealt.ruleset)
+            steps = 1  # The host waits for each step anyway.
 
     while any(waiting := collector.count_waiting()):
         for _ in range(steps):
-            for turn, player in enumerate(players):
+            for turn, player in players.items():
                 if waiting[turn]:
                     collector.serve(turn, player, min(waiting[turn], device.rows_per_call))
     return collector.rollout()
@@ -92,6 +103,7 @@ class _Collector:
         self._shaping, self._device, self._spare = shaping, device, len(dealt)
         episodes = np.zeros(len(dealt), EPISODE)
         episodes["streams"][:, DEALS], episodes["players"] = dealt.streams, lineup.players
+        episodes["frozen_phases"] = lineup.frozen_phases
         episodes["streams"][:, ACTIONS] = generator.bit_generator.random_raw(len(dealt))
         self._tables, self._episodes = (
             torch.cat([rows, rows[:1]]).to(device.engine)
@@ -106,7 +118,7 @@ class _Collector:
         self._counted_steps = 0
 
     def count_waiting(self) -> list[int]:
-        """For the learner, and for the opponent."""
+        """For each kind of turn."""
         recent, self._counted_steps = self._steps[self._counted_steps :], len(self._steps)
         if recent and all((step.actions == NO_ACTION).all() for step in recent):
             raise DivergedError("the policy's output")  # It leaves no probability to any legal action.

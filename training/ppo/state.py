@@ -29,3 +29,15 @@ class TrainerState:
     snapshots: list[Weights] = field(default_factory=list)
     has_extra_loss: bool = False
     """Whether a script has added a term to the loss. A resume needs it too."""
+    has_learned_belief: bool = False
+    """Whether a loss has trained the actor's `hidden_cards`. Only then does the policy file keep them."""
+    frozen: Weights = field(default_factory=dict)
+    """With `train_phases`, the weights of the actor that plays the other phases."""
+    starts: Tensor | None = None
+    """The tables of `config.starts`. They go to the other ranks, but not into the run's checkpoints."""
+    starts_digest: str = ""
+    """By this, a resume knows that the file still holds the same deals."""
+
+    @property
+    def totals(self) -> str:
+        return f"iteration {self.iteration}, after {self.deals:,} deals and {self.seconds:.0f} s of training"

@@ -13,21 +13,27 @@ from numba.core.event import TimingListener, install_listener
 from torch import nn
 
 from skat_env.encoding.critic import LEARNER, first_seats
-from skat_env.engine.state import NUM_SEATS
+from skat_env.engine.state import NUM_SEATS, TABLE
+from skat_env.errors import SkatError
 from skat_env.game import Tables
 from skat_env.game.seeds import derive_seed
-from skat_env.tensors import checking_launches
+from skat_env.starts import Starts
+from skat_env.tensors import as_structs, checking_launches
 from skat_env.tensors.launch import field
+from skat_training.config import Config
 from skat_training.errors import DivergedError
 from skat_training.machine.device import device_for, with_engine
 from skat_training.machine.distributed import Team
 from skat_training.networks.factories import load_weights
+from skat_training.networks.phased import playing_actor
 from skat_training.ppo.advantages import estimate_advantages
+from skat_training.ppo.auxiliary import ExtraLoss
+from skat_training.ppo.curves import update_metrics
 from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, Shaping
 from skat_training.ppo.league import League, Lineup
 from skat_training.ppo.rollout import Rollout, collect_rollout, game_counts, game_metrics
 from skat_training.ppo.state import TrainerState
-from skat_training.ppo.update import ExtraLoss, Learner
+from skat_training.ppo.update import Learner
 
 _CHECKED_TABLES = 40
 _SHORTEST_ITERATION = 1e-3  # Seconds.
@@ -48,12 +54,20 @@ class Trainer(Generic[State]):
         self.is_whole = True
         """False while an update is under way or was cut off: a checkpoint would then be of no iteration."""
         self._start = replace(
-            start, actor={}, critic={}, optimizer=[], snapshots=[], has_extra_loss=extra_loss is not None
+            start,
+            actor={},
+            critic={},
+            optimizer=[],
+            snapshots=[],
+            has_extra_loss=extra_loss is not None,
+            starts=None,
         )
+        recorded = None if start.starts is None else as_structs(start.starts, TABLE)
+        self._starts = Starts(config.rules, config.start_at, recorded)
         self.team = team
         self.device = with_engine(device_for(target, config))
         self.learner = Learner(config, self.device, extra_loss)
-        self.league = League(config, self.device)
+        self.league = League(config, self.device, start.frozen)
         self._restore(start)
         if self.device.runs_ahead:
             self._check_engine()
@@ -61,6 +75,11 @@ class Trainer(Generic[State]):
     @property
     def actor(self) -> nn.Module:
         return self.learner.actor
+
+    @property
+    def policy(self) -> nn.Module:
+        """What plays whole rounds: the actor and, with `train_phases`, the frozen one."""
+        return playing_actor(self.config, self.actor, self.league.frozen)
 
     @property
     def critic(self) -> nn.Module:
@@ -101,6 +120,7 @@ class Trainer(Generic[State]):
         # Divergence is reported once, in `_finish_iteration`.
         with _timing(self.team) as times, np.errstate(all="ignore"), device.own_randomness(int(torch_seed)):
             rollout = self._collect(generator)
+            _check_decisions(rollout, config)
             sampler = device.generator(generator)
             self.is_whole = False
             estimates = estimate_advantages(rollout, self.critic, config, device, sampler)
@@ -119,7 +139,8 @@ class Trainer(Generic[State]):
             seconds=self.seconds,
             cpu_seconds=self.cpu_seconds,
             actor=learner.actor.state_dict(),
-            critic=learner.critic.state_dict(),
+            critic={} if self.config.shares_trunk else learner.critic.state_dict(),
+            has_learned_belief=self._start.has_learned_belief or learner.auxiliary.has_learned_belief,
             optimizer=learner.optimizer.states,
             snapshots=[snapshot.state_dict() for snapshot in self.league.snapshots],
         )
@@ -127,8 +148,8 @@ class Trainer(Generic[State]):
     def _finish_iteration(
         self, rollout: Rollout, losses: dict[str, float], times: dict[str, float], wants_to_stop: bool
     ) -> dict[str, float]:
-        ruleset, turns = self.config.rules, field(rollout.choices.episodes, EPISODE, "turn")
-        counts = {"deals": len(rollout.rounds), "decisions": int((turns == LEARNERS_TURN).sum())}
+        ruleset = self.config.rules
+        counts = {"deals": len(rollout.rounds), "decisions": _learners_decisions(rollout)}
         totals = self.team.total(
             losses | times | game_counts(rollout, ruleset) | counts | {"stops": wants_to_stop}
         )
@@ -145,7 +166,7 @@ class Trainer(Generic[State]):
         self.is_stopping = totals["stops"] > 0
         self.is_whole = True
         return {
-            **{f"ppo/{name}": totals[name] / self.team.size for name in losses},
+            **update_metrics({name: totals[name] for name in losses}, self.team.size),
             **game_metrics(totals, ruleset),
             "throughput/deals_per_second": totals["deals"] / seconds,
             "throughput/decisions_per_second": totals["decisions"] / seconds,
@@ -155,6 +176,8 @@ class Trainer(Generic[State]):
         config, snapshots = self.config, self.league.snapshots
         seed = int(generator.integers(2**63))
         tables = Tables(self.team.share_of(config.tables), seed, config.episode_length, config.rules)
+        if self._starts:
+            self._starts.begin(tables.structs, tables.streams, np.ones(len(tables), np.bool_))
         try:
             if self.iteration % config.snapshot_every == 0:
                 self.league.remember(self.actor)
@@ -166,9 +189,16 @@ class Trainer(Generic[State]):
 
     def _shaping(self) -> Shaping:
         config, progress = self.config, self.progress
-        starts = float(np.interp(progress, [0, 1], [config.exploring_starts, config.final_exploring_starts]))
-        margin = config.margin_reward * (1 - progress)
-        return Shaping(*config.reward_weights, margin, starts, config.decided_share, config.defender_leads)
+        exploring = float(
+            np.interp(progress, [0, 1], [config.exploring_starts, config.final_exploring_starts])
+        )
+        return Shaping(
+            *config.reward_weights,
+            margin=config.margin_reward * (1 - progress),
+            exploring_starts=0 if "exploring_starts" in config.idle_keys() else exploring,
+            decided_share=config.decided_share,
+            defender_leads=0 if config.has_starts else config.defender_leads,
+        )
 
     def _check_engine(self) -> None:
         """Play and value a few deals, with the CPU's kernels beside the GPU's."""
@@ -192,6 +222,19 @@ class Trainer(Generic[State]):
         self.team.copy_all_from_leader(
             [*self.learner.networks.parameters(), *self.learner.networks.buffers()]
         )
+
+
+def _check_decisions(rollout: Rollout, config: Config) -> None:
+    """Some phases may hardly occur, as when the frozen actor passes most deals in."""
+    if config.train_phases and (count := _learners_decisions(rollout)) < config.minibatches:
+        raise SkatError(
+            f"an iteration had {count} decisions in {config.train_phases}, too few for {config.minibatches} "
+            "minibatches; use more tables, or a later start_at"
+        )
+
+
+def _learners_decisions(rollout: Rollout) -> int:
+    return int((field(rollout.choices.episodes, EPISODE, "turn") == LEARNERS_TURN).sum())
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 import torch
 
 from skat_env.errors import SkatError, printable
-from skat_env.evaluation import evaluate_deals, evaluate_matches
 from skat_training.config import Config
 from skat_training.config.defaults import UNLIMITED_ITERATIONS
 from skat_training.config.settings import typed_keys
@@ -19,16 +18,15 @@ from skat_training.export import Exporter
 from skat_training.machine.device import pick_device, tuned
 from skat_training.machine.distributed import join_team, launched_rank, launched_size
 from skat_training.machine.signals import noting_signals
+from skat_training.ppo.auxiliary import ExtraLoss
 from skat_training.ppo.league import ActorBot
 from skat_training.ppo.trainer import Trainer
-from skat_training.ppo.update import ExtraLoss
 from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import RunFolder
 from skat_training.run.monitor import monitoring
+from skat_training.run.strength import Strength, closing_strength, periodic_strength
 
-BASELINES = ("random", "heuristic")
 STOP_NOTICE = "Stopping once the work in hand is saved. Another Ctrl-C does not wait for it."
-_MONITOR_SEED = 2**32  # The curves' deals, apart from any that a user is likely to evaluate on.
 
 Callback: TypeAlias = Callable[[Trainer[Checkpoint], dict[str, float]], object]
 
@@ -37,6 +35,13 @@ class RunResult(NamedTuple):
     checkpoint: Checkpoint
     is_finished: bool
     """False if a signal or a callback stopped the run."""
+    strength: Strength | None = None
+    """The last evaluation: the closing one, unless there was none. Only rank 0 has it."""
+
+    @property
+    def edges(self) -> dict[str, float]:
+        """The last evaluation's edge over each of `eval_against`."""
+        return {name: each.edge for name, each in self.strength.deals.items()} if self.strength else {}
 
 
 def follow(device: torch.device | str, extra_loss: ExtraLoss | None = None) -> RunResult:
@@ -65,9 +70,12 @@ class Leader:
         self._target, self._callback = pick_device(device, launched_rank("LOCAL_RANK")), callback
         self._trainer: Trainer[Checkpoint] | None = None
         """Once the folder is its own."""
+        self._strength: Strength | None = None
 
     def with_team(self, config: Config, chosen: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:
         """Check the number of processes. By default it is 1 for code that other processes cannot import."""
+        if self.extra_loss and config.extra_loss:
+            raise SkatError(f"the config names the extra_loss {config.extra_loss}, so pass none beside it")
         size = launched_size() or self._processes(config)
         if "processes" in typed_keys(changes) and config.processes not in (1, size):
             reason = f"torchrun has started {size}" if launched_size() else "on GPUs, torchrun starts them"
@@ -99,7 +107,7 @@ class Leader:
             tuned(self._target, config.threads),
             self._saving_what_is_left(),
             join_team(self._target, self._processes(config)) as team,
-            noting_signals(STOP_NOTICE, may_hang=any(map(runs_code, config.seated_bots))) as is_signalled,
+            noting_signals(STOP_NOTICE, may_hang=any(map(runs_code, config.bots))) as is_signalled,
         ):
             team.leaders_bytes(start.to_bytes())
             trainer = Trainer(start, self._target, team, self.extra_loss)
@@ -115,14 +123,10 @@ class Leader:
             self._trainer = trainer
             self._log_and_save(trainer, iterations, is_signalled)
         with suppress(OSError):
-            if trainer.is_finished and (notice := _limit_notice(trainer)):
-                print(notice, file=sys.stderr)
-            if trainer.iteration <= config.critic_warmup > 0:
-                print(
-                    "The run has not got past critic_warmup, so its actor has learned nothing.",
-                    file=sys.stderr,
-                )
-        return RunResult(trainer.checkpoint(), trainer.is_finished)
+            _print_ending(trainer, folder)
+        if trainer.is_finished and config.final_eval_deals:
+            self._strength = closing_strength(folder.path, config)
+        return RunResult(trainer.checkpoint(), trainer.is_finished, self._strength)
 
     def _processes(self, config: Config) -> int:
         """Processes of our own making suit CPU cores. On GPUs, torchrun says how many there are."""
@@ -139,7 +143,8 @@ class Leader:
             for metrics in iterations:
                 is_due = config.eval_every and trainer.iteration % config.eval_every == 0
                 if is_due and not trainer.is_stopping and not is_signalled():
-                    metrics |= _strength(trainer)
+                    self._strength = periodic_strength(ActorBot(trainer.policy, trainer.device), config)
+                    metrics |= self._strength.metrics
                 if self._callback:
                     self._callback(trainer, metrics)
                 folder.tensorboard.mkdir(exist_ok=True)  # People clear old curves away during a run.
@@ -204,6 +209,16 @@ def _iterations(trainer: Trainer[Checkpoint], is_signalled: Callable[[], bool]) 
         yield trainer.iterate(is_signalled)
 
 
+def _print_ending(trainer: Trainer[Checkpoint], folder: RunFolder) -> None:
+    if trainer.is_finished and (notice := _limit_notice(trainer)):
+        print(notice, file=sys.stderr)
+    if trainer.iteration <= trainer.config.critic_warmup > 0:
+        print("The run has not got past critic_warmup, so its actor has learned nothing.", file=sys.stderr)
+    if trainer.is_finished:
+        policy = printable(str(folder.policy))
+        print(f"Finished at {trainer.checkpoint().totals}. The policy is {policy}", file=sys.stderr)
+
+
 def _limit_notice(trainer: Trainer[Checkpoint]) -> str | None:
     """What to tell the user about the limit that has ended a run, unless that is its own iterations."""
     config, clock = trainer.config, f"time limit of {trainer.config.max_minutes:g} minutes"
@@ -220,24 +235,3 @@ def _limit_notice(trainer: Trainer[Checkpoint]) -> str | None:
         f"The {clock} ended the run after {trainer.iteration:,} of its {config.iterations:,} iterations. "
         f"To go on, resume it with {'a higher max_minutes' if is_timed else '--set max_minutes=0'}."
     )
-
-
-def match_options(config: Config) -> dict[str, Any]:
-    """What `evaluate_matches` needs to play the matches that a run learns from."""
-    target = {} if config.rules.has_auction else {"target": config.target}
-    return {**target, "max_rounds": config.max_rounds, "ruleset": config.ruleset}
-
-
-def _strength(trainer: Trainer[Checkpoint]) -> dict[str, float]:
-    bot, config = ActorBot(trainer.actor, trainer.device), trainer.config
-    metrics = {
-        f"edge/{name}": evaluate_deals(
-            bot, name, config.eval_deals, _MONITOR_SEED, ruleset=config.ruleset
-        ).edge
-        for name in BASELINES
-    }
-    if config.mode == "match":
-        matches = 1 + config.eval_deals // config.rounds_per_episode
-        result = evaluate_matches(bot, "heuristic", matches, _MONITOR_SEED, **match_options(config))
-        metrics["match_win_rate/heuristic"] = result.match_win_rate
-    return metrics

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from torch.utils.tensorboard import SummaryWriter
 
+from skat_env.bots.loading import spec_name
 from skat_training.ppo.trainer import Trainer
 from skat_training.run.folder import EVENTS_SUFFIX
 
@@ -46,8 +47,8 @@ class Monitor:
         for tag, value in metrics.items():
             self._events.add_scalar(tag, value, trainer.deals)
         self._events.flush()
-        if "edge/heuristic" in metrics:
-            self._edge = f", edge {metrics['edge/heuristic']:+.1f}"
+        if (tag := f"edge/{spec_name(trainer.config.eval_against[-1])}") in metrics:
+            self._edge = f", edge {metrics[tag]:+.1f}"
         status = (
             f"{metrics['throughput/deals_per_second']:,.0f} deals/s, "
             f"{timedelta(seconds=round(trainer.seconds_left))} left{self._edge}"

@@ -16,9 +16,9 @@ from skat_training.config.settings import BUILT_IN, with_changes, with_defaults
 from skat_training.config.trust import code_in, refuse_code, runs_code
 from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import RunFolder, read_checkpoint
-from skat_training.run.starting import check_bots, fresh_start
+from skat_training.run.starting import check_bots, fresh_start, with_starts
 
-_MOVABLE_KEYS = ("league_bots", "init_from", "actor", "critic")
+_MOVABLE_KEYS = ("league_bots", "init_from", "actor", "critic", "extra_loss")
 
 
 def resumed_start(folder: RunFolder, changes: Mapping[str, Any], trusted: Iterable[str] | None) -> Checkpoint:
@@ -39,8 +39,8 @@ def resumed_start(folder: RunFolder, changes: Mapping[str, Any], trusted: Iterab
             raise SkatError(
                 f"iterations = {config.iterations}, but the run is at iteration {start.iteration}"
             )
-        check_bots(config, "; if it has moved, name its new place with --set league_bots=...")
-        return replace(start, config=config)
+        check_bots(config, has_begun=True)
+        return with_starts(replace(start, config=config))
     if folder.unsaved.exists():
         return fresh_start(resumed(folder.stored_config()))
     raise SkatError(
@@ -71,6 +71,8 @@ def _resumed_config(stored: Config, changes: Mapping[str, Any]) -> Config:
     config = parse_config(with_changes(stored.model_dump(), changes), "--set", typed=())
     for key in Config.model_fields:
         old, new = getattr(stored, key), getattr(config, key)
+        if key == "starts" and old and new:  # Its deals are compared, wherever the file is.
+            continue
         if new != old and key not in RESUMABLE_KEYS and not (key in _MOVABLE_KEYS and _has_moved(old, new)):
             raise SkatError(
                 f"a resumed run keeps its settings, and this one has {key} = {old!r}, not {new!r}; "

@@ -12,11 +12,11 @@ from skat_training.config import Config
 from skat_training.config.reading import read_given
 from skat_training.config.trust import named_code
 from skat_training.machine.distributed import launched_rank
-from skat_training.ppo.update import ExtraLoss
+from skat_training.ppo.auxiliary import ExtraLoss
 from skat_training.run.folder import RunFolder, as_run_folder
 from skat_training.run.loop import Callback, Leader, RunResult, follow
 from skat_training.run.resuming import reread, resumed_start
-from skat_training.run.starting import checked_exporter, fresh_start, inputs_of, with_inputs_ruleset
+from skat_training.run.starting import checked_exporter, fresh_start, inputs_of, with_inputs_game
 
 
 def train(
@@ -54,7 +54,7 @@ def train(
         return _go_on(leader, config, changes or {}, trust_code)
 
     given = read_given(config)
-    changes = with_inputs_ruleset(given, changes or {})
+    changes = with_inputs_game(given, changes or {})
     settings = given.config(changes)
     chosen = given.chosen(settings.ruleset, changes)
     settings = leader.with_team(settings, chosen, changes)
@@ -114,7 +114,7 @@ def train_seeds(
             inputs = (
                 []
                 if begun
-                else inputs_of(given, given.config(with_inputs_ruleset(given, changes) | {"seed": seed}))
+                else inputs_of(given, given.config(with_inputs_game(given, changes) | {"seed": seed}))
             )
             folders[seed].check_free(overwrite, inputs)
     shared: dict[str, Any] = {}
