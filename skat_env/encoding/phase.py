@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from skat_env.engine.jit import each_row, kernel
+from skat_env.engine.jit import each_row, inner, kernel
 from skat_env.engine.many import Ints
-from skat_env.engine.state import BIDDING, PLAYING, ViewArray
+from skat_env.engine.state import BIDDING, PLAYING, Public, ViewArray
 from skat_env.engine.types import Structs
 
 PHASE_VERSION = 1
@@ -12,14 +12,17 @@ PHASES = ("auction", "declaration", "declarer", "defender")
 AUCTION, DECLARATION, DECLARER, DEFENDER = range(len(PHASES))
 
 
+@inner
+def phase_of(public: Public) -> int:
+    if public.phase == PLAYING:
+        return DECLARER if public.to_move == public.declarer else DEFENDER
+    return AUCTION if public.phase == BIDDING else DECLARATION
+
+
 @kernel
 def write_phases(views: ViewArray, phases: Ints) -> None:
     for row in each_row(len(views)):
-        public = views[row].public
-        if public.phase == PLAYING:
-            phases[row] = DECLARER if public.to_move == public.declarer else DEFENDER
-        else:
-            phases[row] = AUCTION if public.phase == BIDDING else DECLARATION
+        phases[row] = phase_of(views[row].public)
 
 
 def phases_of(structs: Structs) -> Ints:
