@@ -93,15 +93,15 @@ def _finished_runs(
     """Train, and say how each run ended. Only the leader yields, and only finished runs."""
     from skat_env.game.rulesets import DEFAULT_RULESET
     from skat_training.config.reading import read_given
+    from skat_training.machine.launch import launched_rank
 
     # A mistyped setting is refused before torch loads, unless a bot or a file has yet to tell the ruleset.
-    if not options["resume"]:
+    if not options["resume"] and launched_rank() == 0:
         given = read_given(config)
         if not given.chosen(DEFAULT_RULESET.name, changes).keys() & {"init_from", "league_bots", "starts"}:
             given.config(changes)
 
     from skat_training import run
-    from skat_training.machine.distributed import launched_rank
     from skat_training.run.folder import RunFolder
 
     options = options | {"changes": changes}

@@ -3,25 +3,32 @@
 import atexit
 import os
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
+from torch.distributed import Store
 
 from skat_env.processes import signal_at_parents_end
 from skat_training.errors import TrainingError
+from skat_training.machine.launch import launched_rank, launched_size
+from skat_training.machine.rendezvous import meet
 from skat_training.machine.signals import exiting_on_signals
+from skat_training.machine.watchdog import ARRIVAL_SECONDS, Watchdog
 
-_PATIENCE = timedelta(minutes=10)
+_PATIENCE = timedelta(days=1)  # For a rank that is busy. The watchdog finds a lost one.
+_LOOPBACK = "127.0.0.1"
+_BOUND_GLOO = "bound_gloo"
 _STORE_VARIABLE = "SKAT_TEAM_STORE"
 _CPU = torch.device("cpu")
 
@@ -33,6 +40,7 @@ class Team:
     rank: int = 0
     size: int = 1
     device: torch.device = _CPU
+    watchdog: Watchdog | None = None
 
     def share_of(self, count: int) -> int:
         return count // self.size + (self.rank < count % self.size)
@@ -48,8 +56,7 @@ class Team:
             self.device, non_blocking=True
         )
         flat = torch.cat([*(gradient.flatten() for gradient in gradients), flags]).div_(self.size)
-        with _losing_a_process():
-            dist.all_reduce(flat)
+        self._exchange(dist.all_reduce, flat)
         *parts, flags = torch.split(flat, [*(each.numel() for each in learned), len(learned)])
         for parameter, gradient, part, flag in zip(learned, gradients, parts, flags, strict=True):
             if parameter.grad is not None or flag:
@@ -61,8 +68,7 @@ class Team:
             return
         pairs = zip(tensors, is_own, strict=True)
         flat = torch.cat([each.flatten() if own else each.new_zeros(each.numel()) for each, own in pairs])
-        with _losing_a_process():
-            dist.all_reduce(flat)
+        self._exchange(dist.all_reduce, flat)
         parts = torch.split(flat, [each.numel() for each in tensors])
         for tensor, part, own in zip(tensors, parts, is_own, strict=True):
             if not own:
@@ -73,14 +79,12 @@ class Team:
         if self.size == 1:
             return dict(numbers)
         values = torch.tensor(list(numbers.values()), dtype=torch.float64, device=self.device)
-        with _losing_a_process():
-            dist.all_reduce(values)
+        self._exchange(dist.all_reduce, values)
         return dict(zip(numbers, values.tolist(), strict=True))
 
     def copy_from_leader(self, tensor: Tensor) -> None:
         if self.size > 1:
-            with _losing_a_process():
-                dist.broadcast(tensor, src=0)
+            self._exchange(partial(dist.broadcast, src=0), tensor)
 
     @torch.no_grad()
     def copy_all_from_leader(self, tensors: Iterable[Tensor]) -> None:
@@ -91,64 +95,102 @@ class Team:
             if not torch.equal(tensor.flatten(), content):  # An expanded constant cannot be written to.
                 tensor.copy_(content.view_as(tensor))
 
-    def leaders_bytes(self, content: bytes = b"") -> bytes:
-        """Return to each process what rank 0 passes, so that machines need no shared disk."""
+    def bytes_of(self, rank: int, content: bytes = b"") -> bytes:
+        """Return to each process what that rank passes, so that machines need no shared disk."""
         if self.size == 1:
             return content
-        size = int(self.total({"size": len(content) if self.rank == 0 else 0})["size"])
-        buffer = torch.frombuffer(bytearray(content or size), dtype=torch.uint8).to(self.device)
-        self.copy_from_leader(buffer)
+        if not (size := int(self.total({"size": len(content) if self.rank == rank else 0})["size"])):
+            return b""
+        buffer = torch.frombuffer(bytearray(content if self.rank == rank else size), dtype=torch.uint8)
+        buffer = buffer.to(self.device)
+        self._exchange(partial(dist.broadcast, src=rank), buffer)
         return buffer.cpu().numpy().tobytes()
 
+    def leaders_bytes(self, content: bytes = b"") -> bytes:
+        return self.bytes_of(0, content)
 
-def launched_size() -> int | None:
-    """How many processes torchrun has started, if it has started this one."""
-    return int(os.environ["WORLD_SIZE"]) if {"RANK", "WORLD_SIZE"} <= os.environ.keys() else None
-
-
-def launched_rank(variable: str = "RANK") -> int:
-    return int(os.environ.get(variable, 0)) if launched_size() else 0
+    def _exchange(self, collective: Callable[..., dist.Work], tensor: Tensor) -> None:
+        with _losing_a_process():
+            work = collective(tensor, async_op=True)
+            if self.watchdog:
+                self.watchdog.collective = work
+            work.wait()
 
 
 @contextmanager
-def join_team(device: torch.device, processes: int = 1) -> Iterator[Team]:
-    """Join the team that this process was started into. If there is none, start `processes - 1` followers."""
+def join_team(
+    device: torch.device, processes: int = 1, what_is_kept: Callable[[], str] = str
+) -> Iterator[Team]:
+    """Join the team that this process was started into. If there is none, start `processes - 1` followers.
+
+    If a rank is lost, the process may end without an exception. Its message then ends with `what_is_kept()`.
+    """
     rank, size = launched_rank(), launched_size() or processes
     if size == 1:
         yield Team()
         return
     with ExitStack() as stack:
         if launched_size() is None:
-            _connect(rank, size, device, stack.enter_context(_local_followers(size, device)))
+            watchdog = Watchdog(rank, size)
+            _connect(watchdog, device, stack.enter_context(_local_followers(size, device)))
             stack.callback(dist.destroy_process_group)
-        elif not dist.is_initialized():  # A launched team meets once, and may then train several runs.
-            if dist.is_torchelastic_launched():
-                signal_at_parents_end(signal.SIGTERM)
-            _connect(rank, size, device, os.environ.get(_STORE_VARIABLE))
-            atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
-        yield Team(rank, size, device)
+        else:
+            watchdog = _launched_team(device)
+        if watchdog:
+            watchdog.what_is_kept = what_is_kept
+            stack.enter_context(watchdog.watching())
+        team = Team(rank, size, device, watchdog)
+        yield team
+        team.total({"finished": 1})  # A rank that left before the leader has saved would look lost.
 
 
-def _connect(rank: int, size: int, device: torch.device, store: str | None) -> None:
+@cache
+def _launched_team(device: torch.device) -> Watchdog | None:
+    """A launched team meets once, and may then train several runs. A script may have connected it itself."""
+    if dist.is_initialized():
+        return None
+    if dist.is_torchelastic_launched():
+        signal_at_parents_end(signal.SIGTERM)
+    store_file = os.environ.get(_STORE_VARIABLE)
+    watchdog = Watchdog(launched_rank(), launched_size() or 1, is_quiet=bool(store_file))
+    _connect(watchdog, device, store_file)
+    atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+    atexit.register(watchdog.stop_answering)  # This runs first, since NCCL's end may wait for the others.
+    return watchdog
+
+
+def _connect(watchdog: Watchdog, device: torch.device, store_file: str | None) -> None:
+    """Processes of our own making meet through a file and talk over loopback, so no outside port opens."""
     if device.type == "cuda":
         torch.cuda.set_device(device)
     with _losing_a_process(), exiting_on_signals():
-        dist.init_process_group(
-            "nccl" if device.type == "cuda" else "gloo",
-            store=dist.FileStore(store, size) if store else None,  # type: ignore[attr-defined]
-            rank=rank,
-            world_size=size,
-            timeout=_PATIENCE,
+        store, address = (
+            (dist.FileStore(store_file, watchdog.size), _LOOPBACK) if store_file else meet(watchdog)
         )
+        if device.type == "cuda":
+            backend = "nccl"
+        elif os.environ.get("GLOO_SOCKET_IFNAME") and not store_file:
+            backend = "gloo"
+        else:
+            dist.Backend.register_backend(backend := _BOUND_GLOO, partial(_gloo_at, address), devices=["cpu"])
+        with watchdog.awaiting("the other ranks", ARRIVAL_SECONDS if store_file else None):
+            watchdog.count_waits_in(store)
+            dist.init_process_group(
+                backend, store=store, rank=watchdog.rank, world_size=watchdog.size, timeout=_PATIENCE
+            )
+
+
+def _gloo_at(address: str, store: Store, rank: int, size: int, timeout: timedelta) -> object:
+    """By itself, gloo takes the address of the host's name, or an interface, which each system names anew."""
+    gloo: Any = dist.ProcessGroupGloo
+    options = gloo._Options()
+    options._devices, options._timeout = [gloo.create_device(hostname=address)], timeout
+    return gloo(store, rank, size, options)
 
 
 @contextmanager
 def _local_followers(size: int, device: torch.device) -> Iterator[str]:
-    """Start ranks 1 and up. They meet through a file and talk over loopback, so no outside port opens."""
-    loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), None)
-    if loopback:
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
-        os.environ.setdefault("NCCL_SOCKET_IFNAME", loopback)
+    """Start ranks 1 and up, and return the file through which they meet."""
     with tempfile.TemporaryDirectory(prefix="skat-team-") as folder, ExitStack() as stack:
         store = str(Path(folder, "store"))
         followers = []

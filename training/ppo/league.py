@@ -56,26 +56,29 @@ class Lineup(NamedTuple):
 
 
 class League:
-    def __init__(self, config: Config, device: Device, frozen: Weights) -> None:
+    def __init__(
+        self, config: Config, device: Device, frozen: Weights, bots: list[Bot] | None = None
+    ) -> None:
+        """`bots` are the config's, where their files are on another machine."""
         self._config, self._device = config, device
-        self._bots = [load_bot(spec, seed=0) for spec in config.seated_bots]
+        self._bots = bots or [load_bot(spec, seed=0) for spec in config.seated_bots]
         self.snapshots: list[nn.Module] = []
-        self.frozen = self._frozen_copy(frozen) if config.train_phases else None
+        self._frozen = self._copy_of(frozen) if config.train_phases else None
 
     def remember(self, actor: nn.Module) -> None:
         """Add a frozen copy of the actor, and drop the oldest beyond the limit."""
         if self._config.league_share and self._config.snapshots:
-            snapshot = self._frozen_copy(actor.state_dict())
+            snapshot = self._copy_of(actor.state_dict())
             self.snapshots = [*self.snapshots, snapshot][-self._config.snapshots :]
 
     def draw_lineup(self, declarers: NDArray[np.int8], generator: np.random.Generator) -> Lineup:
         players, opponent = self._draw_opponent(declarers, generator)
-        if self.frozen is None:
+        if self._frozen is None:
             return Lineup(players, opponent)
         phases = sum(1 << bit for bit, name in enumerate(PHASES) if name not in self._config.train_phases)
-        return Lineup(players, opponent, ActorBot(self.frozen, self._device), phases)
+        return Lineup(players, opponent, ActorBot(self._frozen, self._device), phases)
 
-    def _frozen_copy(self, weights: Weights) -> nn.Module:
+    def _copy_of(self, weights: Weights) -> nn.Module:
         return new_actor(self._config, weights).requires_grad_(False).to(self._device.target)
 
     def _draw_opponent(

@@ -12,6 +12,7 @@ import torch
 from numba.core.event import TimingListener, install_listener
 from torch import nn
 
+from skat_env.bots import Bot
 from skat_env.encoding.critic import LEARNER, first_seats
 from skat_env.engine.state import NUM_SEATS, TABLE
 from skat_env.errors import SkatError
@@ -45,7 +46,12 @@ class Trainer(Generic[State]):
     """All processes of a team hold equal trainers, and call `iterate` together."""
 
     def __init__(
-        self, start: State, target: torch.device, team: Team, extra_loss: ExtraLoss | None = None
+        self,
+        start: State,
+        target: torch.device,
+        team: Team,
+        extra_loss: ExtraLoss | None = None,
+        bots: list[Bot] | None = None,
     ) -> None:
         self.config = config = start.config
         self.iteration, self.deals = start.iteration, start.deals
@@ -67,7 +73,7 @@ class Trainer(Generic[State]):
         self.team = team
         self.device = with_engine(device_for(target, config))
         self.learner = Learner(config, self.device, extra_loss)
-        self.league = League(config, self.device, start.frozen)
+        self.league = League(config, self.device, start.frozen, bots)
         self._restore(start)
         if self.device.runs_ahead:
             self._check_engine()
@@ -79,7 +85,7 @@ class Trainer(Generic[State]):
     @property
     def policy(self) -> nn.Module:
         """What plays whole rounds: the actor and, with `train_phases`, the frozen one."""
-        return playing_actor(self.config, self.actor, self.league.frozen)
+        return playing_actor(self.config, self.actor, self._start.frozen)
 
     @property
     def critic(self) -> nn.Module:

@@ -11,7 +11,7 @@ from skat_env.errors import SkatError
 from skat_training.config import Config
 from skat_training.config.reading import read_given
 from skat_training.config.trust import named_code
-from skat_training.machine.distributed import launched_rank
+from skat_training.machine.launch import launched_rank
 from skat_training.ppo.auxiliary import ExtraLoss
 from skat_training.run.folder import RunFolder, as_run_folder
 from skat_training.run.loop import Callback, Leader, RunResult, follow
