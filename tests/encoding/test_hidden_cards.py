@@ -9,6 +9,7 @@ import referee
 from scripted import AGENTS, SCRIPT, as_options, ids, random_deal, scripted_deals
 
 import skat_env
+from skat_env.encoding.encodings import encode_inputs
 from skat_env.game.tables import Tables
 
 
@@ -62,13 +63,16 @@ def shown_to(seat, env, earlier_rounds, deal, actions):
         env.agent_selection,
         view,
         view.legal_actions(),
+        encode_inputs(view.struct, ["history", "phase"]),
     )
     # A pickle also holds whatever the view refers to.
     return pickle.dumps(shown), [view.why_illegal(action) for action in range(37)], env.match.game.struct
 
 
 @pytest.mark.parametrize(("mode", "earlier_rounds"), [("round", 0), ("match", 1)])
-def test_in_every_phase_unseen_cards_change_no_observation_mask_info_reward_or_view(mode, earlier_rounds):
+def test_in_every_phase_unseen_cards_change_no_observation_history_mask_info_reward_or_view(
+    mode, earlier_rounds
+):
     length = {"max_rounds": 2} if mode == "match" else {}
     rng, env = random.Random(0), skat_env.env(mode, {"win": 1, "points": 1, "score": 1}, **length)
     moved = Counter()
@@ -86,7 +90,7 @@ def test_in_every_phase_unseen_cards_change_no_observation_mask_info_reward_or_v
     assert min(moved.values()) >= 3
 
 
-def test_in_a_batch_unseen_cards_change_no_observation_or_mask():
+def test_in_a_batch_unseen_cards_change_no_observation_history_or_mask():
     rng, batch = random.Random(0), skat_env.BatchEnv(2, seed=0)
     for count in [*range(1, 33)] * 3:
         deal = random_deal(rng)
@@ -96,7 +100,7 @@ def test_in_a_batch_unseen_cards_change_no_observation_or_mask():
         batch.tables.structs[:] = [skat_env.Game(*cards).struct[0] for cards in (deal, twin)]
         for pair in zip(actions, twin_actions, strict=True):
             step = batch.step(ids(pair))
-        for column in (*step, batch.views()):
+        for column in (*step, batch.views(), batch.history()):
             assert (column[0] == column[1]).all()
 
 

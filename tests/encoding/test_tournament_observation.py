@@ -8,7 +8,7 @@ from tournament_referee import positions
 
 from skat_env import Game, Match
 from skat_env.encoding import decode_observation, encode_observations, encode_states, observation_layout
-from skat_env.game.tables import action_masks
+from skat_env.encoding.encodings import encode_inputs
 from skat_env.history import history_of, view_from_history
 
 
@@ -40,7 +40,7 @@ def with_hidden_cards_swapped(game, seat, chance):
 
 
 def test_swapping_hidden_cards_changes_nothing_that_a_seat_gets():
-    chance, hand_skats = random.Random(0), 0
+    chance, hand_skats, other_discards = random.Random(0), 0, 0
     for seed in range(120):
         for game in positions(seed):
             seat = chance.randrange(3)
@@ -49,10 +49,11 @@ def test_swapping_hidden_cards_changes_nothing_that_a_seat_gets():
                     [game.view(seat).struct, other.view(seat).struct], dtype=game.view(0).struct.dtype
                 )
                 assert views[0] == views[1]
-                assert all(
-                    np.array_equal(*arrays) for arrays in (encode_observations(views), action_masks(views))
-                )
+                shown = encode_inputs(views, ["observation", "action_mask", "history", "phase"])
+                assert all(np.array_equal(*arrays) for arrays in shown.values())
+                other_discards += not game.is_hand and set(game.discards) != set(other.discards)
                 hand_skats += game.is_hand and seat == game.declarer and game.skat != other.skat
+    assert other_discards > 5
     assert hand_skats > 10
 
 

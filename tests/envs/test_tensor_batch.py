@@ -54,8 +54,8 @@ def test_tensors_play_what_arrays_play(ruleset, dtype, mode):
             assert_equal([actions], [theirs.sample_actions()])
             assert_equal(step := ours.step(actions), theirs.step(actions.numpy()))
             assert_equal(
-                [ours.round_ended, ours.state(), ours.hidden_cards()],
-                [theirs.round_ended, theirs.state(), theirs.hidden_cards()],
+                [ours.round_ended, ours.state(), ours.hidden_cards(), ours.history()],
+                [theirs.round_ended, theirs.state(), theirs.hidden_cards(), theirs.history()],
             )
             assert np.array_equal(as_structs(ours.views(), VIEW), theirs.views())
             ends += step.terminated.sum()

@@ -50,7 +50,7 @@ def test_views_that_do_not_fit_are_left_out_whole(tables, capacity):
     assert (len(cut["frames"]), len(cut["options"])) == capacity
     for name, expected in encodings.encode_inputs(views[:served], tables.ruleset, names).items():
         assert torch.equal(cut[name][: len(expected)], expected)
-        assert name == "observation" or not cut[name][len(expected) :].any()
+        assert name in ("observation", "history", "phase") or not cut[name][len(expected) :].any()
 
 
 def test_a_field_is_a_live_view_of_the_structs(tables):
