@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, check_views, struct_of
-from skat_env.bots.network_file import METADATA_KEY, Arrays, NetworkFile, Views, describe_policy
+from skat_env.bots.network_file import Arrays, NetworkFile, Views
 from skat_env.engine.many import Ints
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, error_context
@@ -15,8 +15,6 @@ from skat_env.game.rulesets import ruleset_of
 from skat_env.game.seeds import Seed, derive_seed
 from skat_env.game.tables import Tables, action_masks
 from skat_env.game.view import SeatView
-
-__all__ = ["METADATA_KEY", "PolicyBot", "describe_policy"]
 
 
 class PolicyBot(Bot):

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -144,3 +145,13 @@ def test_inputs_takes_one_view_a_list_or_an_array_of_its_ruleset():
         bot.inputs(Game.deal(0, ruleset="tournament").view(0))
     with pytest.raises(SkatError, match="views"):
         bot.outputs(Game.deal(0))
+
+
+def test_a_stored_policy_with_version_1_of_history_and_phase_gives_the_logits_that_it_always_gave():
+    bot = load_bot(Path(__file__).parents[1] / "fixtures" / "policy-history-v1.onnx")
+    game = Game.deal(0, ruleset="tournament")
+    for action in ("jump", "bid", "hold", "pass", "pass", "pickup"):
+        game.apply(action)
+    while len(game.plays) < 4:
+        game.apply(game.legal_actions()[0])
+    assert bot.outputs(map(game.view, range(3)))["logits"][:, 0].tolist() == [1735, 1741, 2895]

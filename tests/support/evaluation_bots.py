@@ -14,7 +14,7 @@ import numpy as np
 
 from skat_env import Bot, Game, load_bot
 from skat_env.bots import OpenCardBot
-from skat_env.bots.policy import METADATA_KEY, describe_policy
+from skat_env.bots.network_file import METADATA_KEY, describe_policy
 from skat_env.game.view import SeatView
 
 
