@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import onnx
@@ -22,12 +22,13 @@ from torch import Tensor, nn
 
 from skat_env import __version__
 from skat_env.bots.loading import users_code
-from skat_env.bots.policy import METADATA_KEY, PolicyBot, describe_policy
+from skat_env.bots.network_file import METADATA_KEY, NetworkFile, describe_policy
 from skat_env.encoding.encodings import INPUT_ENCODINGS, encode_inputs
+from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.files import user_path, write_atomically
-from skat_env.game import Ruleset, SeatView, Tables, find_ruleset
+from skat_env.game import Ruleset, Tables, find_ruleset
 from skat_env.game.rulesets import RULESETS, RulesetLike, ruleset_of
 from skat_env.game.tables import action_masks
 from skat_training.config import Config
@@ -35,7 +36,9 @@ from skat_training.config.trust import code_in, refuse_code
 from skat_training.errors import causes
 from skat_training.networks.checks import HIDDEN_STATE
 from skat_training.networks.factories import new_actor
-from skat_training.networks.inputs import actor_logits, input_names, mover_views
+from skat_training.networks.inputs import actor_outputs, input_names, mover_views
+from skat_training.networks.outputs import NUM_PLACES, Outputs, checked_outputs, known_outputs, named_outputs
+from skat_training.networks.phased import playing_actor
 from skat_training.networks.samples import perturbed, sample_tables
 from skat_training.ppo.state import TrainerState, Weights
 
@@ -44,7 +47,15 @@ _AXES = {
     **dict.fromkeys(("frames", "frame_order"), "frames"),
     **dict.fromkeys(("options", "option_order", "option_frames", "option_actions"), "options"),
 }
-_GRAPH_KEYS = {"ruleset", "actor", "actor_args", "frame_layers", "option_layers", "order_features"}
+_GRAPH_KEYS = {
+    "ruleset",
+    "actor",
+    "actor_args",
+    "frame_layers",
+    "option_layers",
+    "order_features",
+    "train_phases",
+}
 _TOLERANCE = 0.005
 _ONLY_TORCH = "let forward use only torch operations, its parameters and its buffers, and no chance"
 _graphs: dict[str, onnx.ModelProto] = {}
@@ -59,8 +70,11 @@ def export_module(
 ) -> None:
     """Write a module that maps `(observation, action_mask)` to logits as a policy file.
 
-    If the parameters of its `forward` are all named as a policy's inputs, it gets those. Without `ruleset`,
-    its sizes tell which it is for. Any other keywords go into the file's metadata, to say how it was trained.
+    If the parameters of its `forward` are all named as a policy's inputs, it gets those. If it returns a
+    dict, the file keeps `logits`, `values` and `hidden_cards`. With the last alone, the file is a belief.
+
+    Without `ruleset`, the module's sizes tell which it is for. Any other keywords go into the file's
+    metadata, to say how it was trained.
     """
     if not isinstance(module, nn.Module):
         raise SkatError(f"export_module takes an instance of torch.nn.Module, not {module!r}")
@@ -72,29 +86,37 @@ def export_module(
     by_name = INPUT_ENCODINGS.keys() >= set(names)
     names = names if by_name else ["observation", "action_mask"]
 
-    def logits_of(views: Structs) -> Tensor:
+    def outputs_of(views: Structs) -> Outputs:
         inputs = {name: torch.from_numpy(array) for name, array in encode_inputs(views, names).items()}
         with users_code("its forward failed"), torch.no_grad():
-            logits = module(**inputs) if by_name else module(*inputs.values())
-        shape = [len(views), ruleset_of(views).num_actions]
-        if not isinstance(logits, Tensor) or [*logits.shape] != shape:
-            found = [*logits.shape] if isinstance(logits, Tensor) else type(logits).__name__
-            raise SkatError(f"it returns {found}, not logits of shape {shape}")
-        return logits.float().masked_fill(torch.from_numpy(action_masks(views)) == 0, -torch.inf)
+            returned = module(**inputs) if by_name else module(*inputs.values())
+        outputs = checked_outputs(returned, "it", _main_output(returned), len(views), ruleset_of(views))
+        if "logits" in outputs:
+            is_illegal = torch.from_numpy(action_masks(views)) == 0
+            outputs["logits"] = outputs["logits"].masked_fill(is_illegal, -torch.inf)
+        return outputs
 
-    rules = _fitting_ruleset(logits_of, ruleset)
+    rules = _fitting_ruleset(outputs_of, ruleset)
     policy = _with_metadata(_trace(module, names, rules, by_name), training, rules)
     views = mover_views(sample_tables(Config(ruleset=rules.name)))
-    _check_plays_alike(policy, views, logits_of(views), _ONLY_TORCH)
+    _check_file(policy, views, outputs_of(views), _ONLY_TORCH)
     user_path(path).parent.mkdir(parents=True, exist_ok=True)
     write_atomically(user_path(path), policy)
 
 
-def _fitting_ruleset(logits_of: Callable[[Structs], Tensor], named: RulesetLike | None) -> Ruleset:
+def _main_output(returned: object) -> str:
+    if isinstance(returned, Mapping):
+        is_belief = "hidden_cards" in returned and "logits" not in returned
+    else:
+        is_belief = isinstance(returned, Tensor) and returned.shape[1:] == (NUM_CARDS, NUM_PLACES)
+    return "hidden_cards" if is_belief else "logits"
+
+
+def _fitting_ruleset(outputs_of: Callable[[Structs], Outputs], named: RulesetLike | None) -> Ruleset:
     misfits = {}
     for ruleset in RULESETS:
         try:
-            logits_of(Tables(2, seed=0, ruleset=ruleset).views())
+            outputs_of(Tables(2, seed=0, ruleset=ruleset).views())
         except SkatError as error:
             misfits[ruleset] = f"in the ruleset {ruleset.name}, {error}"
     fitting = [ruleset for ruleset in RULESETS if ruleset not in misfits]
@@ -119,12 +141,16 @@ class Exporter:
     def policy_bytes(self, state: TrainerState, actor: nn.Module, **notes: Any) -> bytes:
         """The policy file of a live actor. A user's is refused unless the file plays as it does."""
         config = self._config
+        actor = playing_actor(config, actor, state.frozen)
         totals = {name: getattr(state, name) for name in ("iteration", "deals", "seconds", "cpu_seconds")}
         training = {"trainer": f"skat-env {__version__}", **totals, "config": state.config.model_dump()}
         training["has_extra_loss"] = state.has_extra_loss
-        policy = _with_metadata(
-            _with_weights(self._graph, actor.state_dict()), training | notes, config.rules
-        )
+        # An output that nothing has trained is noise, and a search would use such a belief unasked.
+        is_trained = {"logits": True, "values": state.iteration > 0, "hidden_cards": state.has_learned_belief}
+        model = _with_weights(self._graph, actor.state_dict())
+        for output in [each for each in model.graph.output if not is_trained[each.name]]:
+            model.graph.output.remove(output)
+        policy = _with_metadata(model, training | notes, config.rules)
         _check_actor(policy, actor, config, HIDDEN_STATE)
         return policy
 
@@ -134,7 +160,7 @@ class Exporter:
         if key in _graphs:
             with suppress(SkatError):  # In a notebook, the same name may stand for new code by now.
                 return _verified(_graphs[key], config)
-        actor = new_actor(config)
+        actor = playing_actor(config, new_actor(config))
         _graphs[key] = _verified(_trace(actor, input_names(actor), config.rules), config)
         return _graphs[key]
 
@@ -161,13 +187,17 @@ def _trace(module: nn.Module, names: list[str], ruleset: Ruleset, by_name: bool 
     examples = encode_inputs(Tables(7, seed=0, ruleset=ruleset).views(), names)
     inputs = {name: torch.from_numpy(array) for name, array in examples.items()}
     axes = {name: {0: _AXES.get(name, "views")} for name in names}
-    with _tracing():
+    args, kwargs = ((), inputs) if by_name else (tuple(inputs.values()), {})
+    with users_code("the network's forward failed"), torch.no_grad():
+        output_names = [*_file_outputs(module.eval()(*args, **kwargs))]
+    # A hook leaves the weights their names, which a wrapping module would change.
+    with _tracing(), module.register_forward_hook(lambda *call: (*_file_outputs(call[-1]).values(),)):
         program = torch.onnx.export(
-            module.eval(),
-            () if by_name else tuple(inputs.values()),
-            kwargs=inputs if by_name else None,
+            module,
+            args,
+            kwargs=kwargs,
             input_names=names,
-            output_names=["logits"],
+            output_names=output_names,
             dynamic_shapes=axes if by_name else tuple(axes.values()),
             opset_version=_OPSET,
             dynamo=True,
@@ -181,6 +211,10 @@ def _trace(module: nn.Module, names: list[str], ruleset: Ruleset, by_name: bool 
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]
     return model
+
+
+def _file_outputs(returned: object) -> Outputs:
+    return known_outputs(named_outputs(returned, _main_output(returned)))
 
 
 @contextmanager
@@ -203,7 +237,7 @@ def _tracing() -> Iterator[None]:
 
 def _verified(graph: onnx.ModelProto, config: Config) -> onnx.ModelProto:
     """The graph, if it plays as the actor does with weights other than the traced ones."""
-    actor = perturbed(new_actor(config))
+    actor = perturbed(playing_actor(config, new_actor(config)))
     _check_actor(
         _with_metadata(_with_weights(graph, actor.state_dict()), {}, config.rules), actor, config, _ONLY_TORCH
     )
@@ -214,24 +248,33 @@ def _verified(graph: onnx.ModelProto, config: Config) -> onnx.ModelProto:
 def _check_actor(policy: bytes, actor: nn.Module, config: Config, advice: str) -> None:
     if not config.is_built_in("actor"):
         views = mover_views(sample_tables(config))
-        _check_plays_alike(policy, views, actor_logits(actor, views, next(actor.parameters()).device), advice)
+        _check_file(policy, views, actor_outputs(actor, views, next(actor.parameters()).device), advice)
 
 
-def _check_plays_alike(policy: bytes, views: Structs, logits: Tensor, advice: str) -> None:
-    """On one view at a time, and on all together."""
-    expected = logits.softmax(1).cpu().numpy()
+def _check_file(content: bytes, views: Structs, outputs: Outputs, advice: str) -> None:
+    """The file must give the module's outputs, on one view at a time and on all together."""
+    kind: Literal["policy", "belief"] = "policy" if "logits" in outputs else "belief"
     try:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "policy.onnx")
-            path.write_bytes(policy)
-            bot = PolicyBot(path)
-        alone = np.stack([bot.probabilities(SeatView(view)) for view in views[:, None]])
-        together = expected[np.arange(len(views)), bot.act_batch(views)]
+            path = Path(folder, f"{kind}.onnx")
+            path.write_bytes(content)
+            file = NetworkFile(path, kind)
+        together, alone = file.outputs(views), [file.outputs(view) for view in views[:, None]]
     except SkatError as error:
-        reason = str(error).removeprefix(f"{path} is no usable policy: ")
+        reason = str(error).removeprefix(f"{path} is no usable {kind}: ")
         raise SkatError(f"the network cannot be exported for any batch size: {reason}") from None
-    if np.abs(alone - expected).max() > _TOLERANCE or (expected.max(axis=1) - together).max() > _TOLERANCE:
-        raise SkatError(f"the network cannot be exported, since its ONNX file plays other moves: {advice}")
+    for name in file.output_names:
+        found = torch.tensor(
+            np.stack([together[name], np.concatenate([each[name] for each in alone])])
+        ).float()
+        expected = outputs[name].cpu()
+        if name == "logits":
+            found = found.masked_fill(torch.from_numpy(action_masks(views)) == 0, -torch.inf)
+        if name != "values":
+            found, expected = found.softmax(dim=-1), expected.softmax(dim=-1)
+        if not torch.isclose(found, expected, rtol=_TOLERANCE, atol=_TOLERANCE).all():
+            fault = "plays other moves" if name == "logits" else f"gives other {name}"
+            raise SkatError(f"the network cannot be exported, since its ONNX file {fault}: {advice}")
 
 
 def _with_weights(graph: onnx.ModelProto, weights: Weights) -> onnx.ModelProto:

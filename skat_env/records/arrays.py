@@ -51,6 +51,8 @@ class ViewDecisions(NamedTuple):
     outcome: NDArray[np.int8]
     game: NDArray[np.int64]
     ruleset: Ruleset
+    tables: Structs
+    """The same positions with all cards."""
 
     def encoded(self, dtype: DTypeLike = np.float32) -> Decisions:
         if len(self.views):
@@ -171,7 +173,7 @@ def _decisions(
         if (outcome := record.outcome) is not None and outcome.declarer is not None:
             outcomes[row] = [1 if outcome.won_by(seat) else -1 for seat in range(NUM_SEATS)]
 
-    views = _views_before(actions, [record.game for record in records])
+    tables, views = _positions_before(actions, [record.game for record in records])
     chosen &= np.arange(actions.shape[1]) < np.take_along_axis(known_until, views["seat"], axis=1)
     rows, steps = np.nonzero(chosen & np.take_along_axis(wanted_seats, views["seat"], axis=1))
     views = views[rows, steps]
@@ -181,6 +183,7 @@ def _decisions(
         outcome=outcomes[rows, views["seat"]],
         game=first_game + rows.astype(np.int64),
         ruleset=records[0].game.ruleset if records else fallback,
+        tables=tables[rows, steps],
     )
 
 
@@ -197,14 +200,14 @@ def _faithful_views(record: Record, actions: int) -> list[int]:
     return [declarer if seat == game.declarer else defenders for seat in range(NUM_SEATS)]
 
 
-def _views_before(actions: NDArray[np.int64], games: list[Game]) -> Structs:
-    """[games, actions]: the mover's view before each action. All games are replayed side by side."""
-    views = np.zeros(actions.shape, VIEW)
+def _positions_before(actions: NDArray[np.int64], games: list[Game]) -> tuple[Structs, Structs]:
+    """[games, actions]: the table and the mover's view before each action, replayed side by side."""
+    positions, views = np.zeros(actions.shape, TABLE), np.zeros(actions.shape, VIEW)
     if not games:
-        return views
+        return positions, views
     tables = Tables.from_structs(np.fromiter((first_position(game).struct[0] for game in games), TABLE))
     for step in range(actions.shape[1]):
         rows = np.flatnonzero(actions[:, step] != _NO_ACTION)
-        views[rows, step] = tables.views(rows)
+        positions[rows, step], views[rows, step] = tables.structs.take(rows), tables.views(rows)
         tables.apply(actions[rows, step], rows)
-    return views
+    return positions, views

@@ -72,9 +72,14 @@ def encode_inputs(
     if "history" in names:
         inputs["history"] = encode_histories(views, ruleset)
     if "phase" in names:
-        inputs["phase"] = views.new_empty(len(views), dtype=torch.int64)
-        launch(write_phases, views, inputs["phase"])
+        inputs["phase"] = encode_phases(views)
     return inputs
+
+
+def encode_phases(views: Tensor) -> Tensor:
+    phases = views.new_empty(len(views), dtype=torch.int64)
+    launch(write_phases, views, phases)
+    return phases
 
 
 def encode_histories(views: Tensor, ruleset: Ruleset) -> Tensor:

@@ -102,3 +102,46 @@ class SharedCritic(SharedActor):
 class GlobalTrunk(SharedActor):
     def forward(self, observation):
         return self.head(TRUNK(observation))
+
+
+class Heads(nn.Module):
+    """One trunk over the history and the observation. `change` names what it does to its outputs, if anything."""
+
+    def __init__(self, observation_size, num_actions, change=None):
+        super().__init__()
+        self.moves, self.view = nn.Embedding(num_actions + 2, 16), nn.Linear(observation_size, 16)
+        sizes = {"logits": num_actions, "values": 3, "hidden_cards": 96, "points": 1}
+        self.heads = nn.ModuleList(nn.Linear(16, size) for size in sizes.values())
+        self.names, self.change = [*sizes], CHANGES.get(change, lambda outputs: {})
+
+    def forward(self, observation, history):
+        trunk = (self.view(observation) + self.moves(history[..., 1] + 1).mean(dim=1)).relu()
+        outputs = {name: head(trunk) for name, head in zip(self.names, self.heads, strict=True)}
+        outputs |= {"hidden_cards": outputs["hidden_cards"].unflatten(1, (32, 3)), "note": "no tensor"}
+        outputs |= self.change(outputs)
+        return {name: each for name, each in reversed(outputs.items()) if each is not None}
+
+
+CHANGES = {
+    "no logits": lambda outputs: {"logits": None},
+    "no values": lambda outputs: {"values": None},
+    "belief": lambda outputs: {"logits": None, "values": None},
+    "value": lambda outputs: {"values": None, "value": outputs["values"]},
+    "flat": lambda outputs: {"hidden_cards": outputs["hidden_cards"].flatten(1)},
+    "whole": lambda outputs: {"values": outputs["values"].long()},
+    "nan": lambda outputs: {"hidden_cards": outputs["hidden_cards"] * torch.nan},
+    "batch": lambda outputs: {"values": outputs["values"] - outputs["values"].mean(dim=0)},
+    "detached": lambda outputs: {"hidden_cards": outputs["hidden_cards"].detach()},
+    "fused": lambda outputs: {"values": outputs["logits"][:, :3]},
+}
+
+
+def hidden_count_loss(batch):
+    """Teaches `points` to count the hidden cards."""
+    return (batch.outputs["points"][:, 0] - (batch.hidden_cards > 0).float().mean(dim=1)).square().mean()
+
+
+def brier_loss(batch):
+    truth = nn.functional.one_hot(batch.hidden_cards, 4)[..., 1:]
+    errors = (batch.outputs["hidden_cards"].softmax(dim=2) - truth).square().sum(dim=2)
+    return errors[batch.hidden_cards > 0].mean()

@@ -16,6 +16,7 @@ from skat_env.records import to_arrays
 from skat_training import imitate, load_config
 from skat_training.imitation import cloning
 from skat_training.imitation.examples import Corpus, joined
+from skat_training.networks.inputs import mover_views
 from skat_training.run.folder import read_checkpoint
 from skat_training.run.starting import fresh_start
 
@@ -66,17 +67,18 @@ def test_no_deal_is_on_both_sides_and_a_filter_keeps_one_players_choices(duels):
     sides = joined([*corpus.minibatches(512, np.random.default_rng(0))]), joined(corpus.held_out)
     learned, held_out = (
         set(views["hand"][views["skat"] != 0][views["discards"][views["skat"] != 0] == 0])
-        for views, _ in sides
+        for views, _, _ in sides
     )
     assert (len(learned) + len(held_out), learned & held_out) == (600, set())
     assert 90 < len(held_out) < 150
+    assert all((mover_views(tables) == views).all() for views, _, tables in sides)
     filtered = Corpus([duels], DEFAULT_RULESET, ["random"], None, 0)
     assert filtered.decisions == choices(duels, players=["random"]) < corpus.decisions
 
 
 def test_files_beyond_the_buffer_stream_and_give_each_example_once(duels, monkeypatch):
     def epoch(corpus):
-        views, actions = joined([*corpus.minibatches(512, np.random.default_rng(0))])
+        views, actions, _ = joined([*corpus.minibatches(512, np.random.default_rng(0))])
         return sorted(zip(views["hand"].tolist(), actions.tolist(), strict=True))
 
     whole = epoch(Corpus([duels], DEFAULT_RULESET, None, None, 0.1))

@@ -16,6 +16,7 @@ from skat_env.errors import SkatError, whole_number
 from skat_env.files import user_path
 from skat_env.game import Ruleset
 from skat_env.game.seeds import derive_seed
+from skat_env.tensors import as_tensor
 from skat_training.config import Config
 from skat_training.config.reading import read_given
 from skat_training.config.settings import typed_keys
@@ -24,21 +25,23 @@ from skat_training.imitation.examples import Corpus, first_ruleset
 from skat_training.machine.device import Device, device_for, pick_device, tuned
 from skat_training.machine.distributed import Team
 from skat_training.machine.signals import noting_signals
-from skat_training.networks import actor_logits, new_actor
+from skat_training.networks import new_actor
+from skat_training.networks.inputs import actor_outputs
+from skat_training.ppo.auxiliary import AuxiliaryLoss
 from skat_training.ppo.league import ActorBot
 from skat_training.ppo.soap import Optimizer, descend
 from skat_training.ppo.update import DRIFT_PENALTY, ignore_the_match
 from skat_training.run.folder import as_run_folder
 from skat_training.run.loop import STOP_NOTICE
 from skat_training.run.monitor import progress_bar
-from skat_training.run.starting import checked_exporter, fresh_start, inputs_of, with_inputs_ruleset
+from skat_training.run.starting import checked_exporter, fresh_start, inputs_of, with_inputs_game
 
 _MINIBATCH = 512
 _MOST_EPOCHS = 8  # More only memorise.
 _ENOUGH_DECISIONS = 4_000_000
 _USED_SETTINGS = {
     *("actor", "actor_args", "frame_layers", "option_layers", "order_features", "init_from", "seed"),
-    "ruleset",
+    *("ruleset", "hidden_cards_weight", "extra_loss"),
     *("optimizer", "learning_rate", "final_learning_rate", "max_grad_norm", "threads", "mixed_precision"),
     *("critic", "critic_args", "critic_layers"),  # PPO uses them if it resumes the folder.
 }
@@ -85,12 +88,13 @@ def imitate(
 ) -> Imitation:
     """Clone the play in record files into the run folder `out`, which is then a bot and an `init_from`.
 
-    The config gives the actor, the seed and the optimiser's settings, and the ruleset for ISS games.
+    The config gives the actor, the seed and the optimiser's settings, and the ruleset for ISS games. An
+    actor's `hidden_cards` learn too. Its `values` do not, since they would estimate the rewards of PPO.
     """
     paths = [*map(user_path, [files] if isinstance(files, str | os.PathLike) else files)]
     _check_arguments(paths, epochs, held_out)
     folder, target, given = as_run_folder(out), pick_device(device), read_given(config)
-    changes = with_inputs_ruleset(given, changes or {})
+    changes = with_inputs_game(given, changes or {})
     _refuse_ppo_settings(changes)
     settings = given.config(changes)
     if (recorded := first_ruleset(paths, settings.rules)) is not settings.rules:
@@ -107,7 +111,8 @@ def imitate(
     with folder.locked(), tuned(target, settings.threads), noting_signals(STOP_NOTICE) as is_signalled:
         actor, machine = new_actor(settings, start.actor).to(target), device_for(target, settings)
         began = time.perf_counter(), time.process_time()
-        is_finished = _learn(actor, corpus, epochs, settings, machine, is_signalled)
+        auxiliary = AuxiliaryLoss(settings, actor)
+        is_finished = _learn(actor, auxiliary, corpus, epochs, settings, machine, is_signalled)
         start.seconds, start.cpu_seconds = time.perf_counter() - began[0], time.process_time() - began[1]
         accuracies = _accuracies(ActorBot(actor, machine), corpus, settings.rules)
         result = Imitation(
@@ -119,7 +124,7 @@ def imitate(
             accuracies,
             is_finished,
         )
-        start.actor = actor.state_dict()
+        start.actor, start.has_learned_belief = actor.state_dict(), auxiliary.has_learned_belief
         policy = exporter.policy_bytes(start, actor, imitation=result.to_dict())
         folder.check_free(overwrite)
         folder.begin(settings, given.values(settings.ruleset, {}))
@@ -148,6 +153,7 @@ def _refuse_ppo_settings(changes: Mapping[str, Any]) -> None:
 
 def _learn(
     actor: nn.Module,
+    auxiliary: AuxiliaryLoss,
     corpus: Corpus,
     epochs: int,
     config: Config,
@@ -162,10 +168,14 @@ def _learn(
     actor.train()
     with progress_bar() as bar, device.own_randomness(int(generator.integers(2**63))):
         task = bar.add_task("", total=total, status="decisions")
-        for views, actions in minibatches:
-            logits = actor_logits(actor, views, device)
-            loss = nn.functional.cross_entropy(logits, device.send(actions))
+        for batch in minibatches:
+            outputs, tables = actor_outputs(actor, batch.views, device), as_tensor(batch.tables)
+            logits, actions = outputs["logits"], device.send(batch.actions)
+            loss, ones = nn.functional.cross_entropy(logits, actions), logits.new_ones(len(logits))
             loss = loss + DRIFT_PENALTY * logits.logsumexp(dim=1).square().mean()
+            loss = loss + auxiliary.belief_term(outputs, tables, ones)[0]
+            if auxiliary.extra_loss:
+                loss = loss + auxiliary.extra_term(outputs, tables, actions, ones, ones.clone(), seen / total)
             rate = np.interp(seen, [0, total], [config.learning_rate, config.final_learning_rate])
             descend(loss, [actor], optimizer, float(rate), config.max_grad_norm, Team())
             if not torch.isfinite(loss):
@@ -182,7 +192,7 @@ def _learn(
 def _accuracies(clone: ActorBot, corpus: Corpus, ruleset: Ruleset) -> dict[str, Accuracy]:
     counts: Counter[str] = Counter()
     hits: Counter[str] = Counter()
-    for views, actions in corpus.held_out:
+    for views, actions, _ in corpus.held_out:
         phases = np.array(ruleset.phase_names)[views["public"]["phase"]]
         is_hit = clone.act_batch(views) == actions
         counts.update(phases.tolist(), all=len(actions))

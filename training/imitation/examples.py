@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.engine.many import Ints
-from skat_env.engine.state import NO_TARGET, VIEW
+from skat_env.engine.state import NO_TARGET
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, suggestion
 from skat_env.game import Ruleset
@@ -25,14 +25,16 @@ BUFFER_DECISIONS = 2**18
 class Examples(NamedTuple):
     views: Structs
     actions: Ints
+    tables: Structs
+    """With all cards. A game whose record hides any is skipped by the reader."""
 
     def at(self, rows: Ints | NDArray[np.bool_]) -> "Examples":
-        return Examples(self.views[rows], self.actions[rows])
+        return Examples(*(column[rows] for column in self))
 
 
 def joined(parts: Sequence[Examples]) -> Examples:
-    views = np.concatenate([part.views for part in parts], dtype=VIEW)
-    return Examples(views, np.concatenate([part.actions for part in parts]))
+    columns = zip(*parts, strict=True)
+    return Examples(*(np.concatenate(column, dtype=column[0].dtype) for column in columns))
 
 
 def first_ruleset(files: Sequence[Path], ruleset: Ruleset) -> Ruleset:
@@ -112,7 +114,7 @@ class Corpus:
 
         first_game = 0
         for batch in view_batches(records(), players=self._players, min_rating=self._min_rating):
-            examples = Examples(batch.views, batch.action)
+            examples = Examples(batch.views, batch.action, batch.tables)
             is_choice = action_masks(batch.views).sum(axis=1) > 1
             apart = np.array(is_held_out)[batch.game - first_game]
             first_game += len(is_held_out)

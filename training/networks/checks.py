@@ -15,6 +15,7 @@ from skat_training.config import Config
 from skat_training.machine.device import CPU
 from skat_training.machine.distributed import launched_size
 from skat_training.networks.factories import new_actor
+from skat_training.networks.outputs import Outputs, weights_behind
 from skat_training.networks.samples import perturbed, sample_outputs, sample_tables
 
 HIDDEN_STATE = (
@@ -29,56 +30,80 @@ def check_network(network: nn.Module, kind: str, config: Config) -> None:
     """Refuse an actor or a critic that cannot be trained. The network is spent afterwards."""
     tables = sample_tables(config)
     with CPU.own_randomness(config.seed):
-        _check_playing(network, kind, tables)
+        playing = _checked_playing(network, kind, tables)
         with _counting_activations(network) as activations:
             outputs = sample_outputs(network.train(), kind, tables)
-    if outputs.requires_grad:
-        _check_parameters(network, kind, outputs)
-        with users_code(f"the {kind} has no gradient"):
-            outputs.log_softmax(dim=1).max(dim=1).values.sum().backward()  # type: ignore[no-untyped-call]
-    elif kind == "actor":
-        raise SkatError("the actor cannot learn: its logits depend on no parameter that requires a gradient")
-    gradients = [each.grad.to_dense() for each in network.parameters() if each.grad is not None]
-    if not all(tensor.isfinite().all() for tensor in (outputs, *gradients)):
+    if outputs.keys() != playing.keys():
         raise SkatError(
-            f"in training mode, the {kind}'s output or its gradient is non-finite (NaN or infinity)"
+            f"the {kind} returns {', '.join(outputs)} in training mode, but {', '.join(playing)} in eval mode"
         )
+    _check_learning(network, kind, outputs)
     if kind == "actor":
+        _check_shared_trunk(outputs, config)
         _check_state(network, tables, config)
     weights = sum(parameter.nbytes for parameter in network.parameters())
     _check_memory(kind, weights, sum(activations.values()) / len(tables), config)
 
 
 @torch.no_grad()
-def _check_playing(network: nn.Module, kind: str, tables: Structs) -> None:
+def _checked_playing(network: nn.Module, kind: str, tables: Structs) -> Outputs:
     outputs = sample_outputs(network, kind, tables)
-    if not outputs.isfinite().all():
-        raise SkatError(f"the {kind}'s output is non-finite (NaN or infinity) before any training")
+    for name, output in outputs.items():
+        if not output.isfinite().all():
+            raise SkatError(f"the {kind}'s {name} are non-finite (NaN or infinity) before any training")
     if not _are_close(outputs, sample_outputs(network, kind, tables)):
         raise SkatError(
             f"the {kind}'s output changes from call to call in eval mode; "
             "make its dropout, noise and running statistics depend on self.training"
         )
     for rows in (slice(0, 1), slice(len(tables) // 2, None)):
-        if not _are_close(outputs[rows], sample_outputs(network, kind, tables[rows])):
+        part = {name: output[rows] for name, output in outputs.items()}
+        if not _are_close(part, sample_outputs(network, kind, tables[rows])):
             raise SkatError(
                 f"the {kind}'s output for one position depends on the rest of the batch; "
                 "does an attention layer lack batch_first=True?"
             )
+    return outputs
 
 
-def _check_parameters(network: nn.Module, kind: str, outputs: Tensor) -> None:
-    """Every weight that gets a gradient must be one that the optimiser steps."""
-    own, nodes, seen = set(map(id, network.parameters())), [outputs.grad_fn], set()
-    while nodes:
-        if (node := nodes.pop()) is not None and node not in seen:
-            seen.add(node)
-            nodes += [earlier for earlier, _ in node.next_functions]
-            if isinstance(weight := getattr(node, "variable", None), nn.Parameter) and id(weight) not in own:
-                raise SkatError(
-                    f"the {kind}'s forward uses a layer outside its parameters, which would never learn; "
-                    "keep each layer in an attribute or an nn.ModuleList, and call it through self"
-                )
+def _check_learning(network: nn.Module, kind: str, outputs: Outputs) -> None:
+    """Every weight that gets a gradient must be one that the optimiser steps, and the gradient finite."""
+    own = set(map(id, network.parameters()))
+    for name, output in outputs.items():
+        if kind == "actor" and not output.requires_grad:
+            raise SkatError(
+                f"the actor cannot learn: its {name} depend on no parameter that requires a gradient"
+            )
+        if not own >= set(map(id, weights_behind(output))):
+            raise SkatError(
+                f"the {kind}'s forward uses a layer outside its parameters, which would never learn; "
+                "keep each layer in an attribute or an nn.ModuleList, and call it through self"
+            )
+    loss = torch.stack([each.log_softmax(dim=-1).amax(dim=-1).sum() for each in outputs.values()]).sum()
+    if loss.requires_grad:
+        with users_code(f"the {kind} has no gradient"):
+            loss.backward()  # type: ignore[no-untyped-call]
+    gradients = [each.grad.to_dense() for each in network.parameters() if each.grad is not None]
+    if not all(tensor.isfinite().all() for tensor in (*outputs.values(), *gradients)):
+        raise SkatError(
+            f"in training mode, the {kind}'s output or its gradient is non-finite (NaN or infinity)"
+        )
+
+
+def _check_shared_trunk(outputs: Outputs, config: Config) -> None:
+    if not config.shares_trunk:
+        return
+    if "values" not in outputs:
+        raise SkatError(
+            'critic = "actor" needs an actor whose forward returns a dict with logits and values, '
+            f"and this one returns only {' and '.join(outputs)}"
+        )
+    for_values, for_logits = (set(map(id, weights_behind(outputs[name]))) for name in ("values", "logits"))
+    if config.critic_warmup and for_values <= for_logits:
+        raise SkatError(
+            "critic_warmup would have no effect: each weight of the actor's values also changes its logits; "
+            "give the values a layer of their own, or set critic_warmup to 0"
+        )
 
 
 @torch.no_grad()
@@ -89,8 +114,10 @@ def _check_state(actor: nn.Module, tables: Structs, config: Config) -> None:
         raise SkatError(f"the actor cannot be saved: {HIDDEN_STATE}")
 
 
-def _are_close(first: Tensor, second: Tensor) -> bool:
-    return torch.allclose(first, second, rtol=1e-3, atol=1e-3)
+def _are_close(first: Outputs, second: Outputs) -> bool:
+    return first.keys() == second.keys() and all(
+        torch.allclose(first[name], second[name], rtol=1e-3, atol=1e-3) for name in first
+    )
 
 
 @contextmanager

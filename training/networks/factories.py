@@ -18,9 +18,12 @@ from skat_training.networks.samples import sample_outputs, sample_tables
 
 
 def new_networks(config: Config) -> tuple[nn.Module, nn.Module]:
-    """The untrained actor and critic for the config's seed. The caller's random state stays as it was."""
-    actor, critic = _own_networks(config, ("actor", "critic"))
-    return actor, critic
+    """The untrained actor and critic for the config's seed. With a shared trunk, they are one module.
+
+    The caller's random state stays as it was.
+    """
+    networks = _own_networks(config, ("actor",) if config.shares_trunk else ("actor", "critic"))
+    return networks[0], networks[-1]
 
 
 def new_actor(config: Config, weights: Mapping[str, Tensor] | None = None) -> nn.Module:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from skat_env.tensors import as_structs, as_tensor, encodings
 from skat_env.tensors.encodings import Capacity
 from skat_env.tensors.launch import field
 from skat_training.machine.device import Device, DeviceLike, as_device
+from skat_training.networks.outputs import Outputs, checked_outputs
 
 ILLEGAL_LOGIT = -1e9  # Finite, so that 0 * log(0) stays 0 in the entropy.
 OFFERED_INPUTS = {"actor": (*INPUT_ENCODINGS,), "critic": (*INPUT_ENCODINGS, "state", "positions")}
@@ -51,17 +52,25 @@ def _names_read_by(forward: Callable[..., object], kind: str) -> list[str]:
     return names
 
 
+def policy_outputs(
+    actor: nn.Module, views: Tensor, ruleset: Ruleset, device: Device, capacity: Capacity | None = None
+) -> Outputs:
+    """All that an actor returns, by name. Its `logits` leave no probability for illegal actions."""
+    names = input_names(actor)
+    inputs = encodings.encode_inputs(views, ruleset, names, capacity)
+    returned = _call(actor, "actor", {name: inputs[name] for name in names}, device)
+    outputs = checked_outputs(returned, "the actor", "logits", len(views), ruleset)
+    if not vars(type(actor)).get("masks_its_logits"):  # Not inherited, since a subclass may change them.
+        is_illegal = device.send(inputs["action_mask"]) == 0
+        outputs["logits"] = outputs["logits"].masked_fill(is_illegal, ILLEGAL_LOGIT)
+    return outputs
+
+
 def policy_logits(
     actor: nn.Module, views: Tensor, ruleset: Ruleset, device: Device, capacity: Capacity | None = None
 ) -> Tensor:
-    """[views, actions], with no probability left for illegal actions."""
-    names = input_names(actor)
-    inputs = encodings.encode_inputs(views, ruleset, names, capacity)
-    masks = inputs["action_mask"]
-    logits = _output(actor, "actor", {name: inputs[name] for name in names}, masks.shape, device)
-    if vars(type(actor)).get("masks_its_logits"):  # Not inherited, since a subclass may change them.
-        return logits
-    return logits.masked_fill(device.send(masks) == 0, ILLEGAL_LOGIT)
+    """[views, actions], masked."""
+    return policy_outputs(actor, views, ruleset, device, capacity)["logits"]
 
 
 def position_values(
@@ -74,14 +83,20 @@ def position_values(
         inputs["state"] = encodings.encode_states(tables, ruleset)
     if of_the_view := INPUT_ENCODINGS.keys() & names:
         inputs |= encodings.encode_inputs(encodings.mover_views(tables), ruleset, of_the_view)
-    return _output(critic, "critic", {name: inputs[name] for name in names}, (len(tables), NUM_SEATS), device)
+    returned = _call(critic, "critic", {name: inputs[name] for name in names}, device)
+    return checked_outputs(returned, "the critic", "values", len(tables), ruleset)["values"]
+
+
+def actor_outputs(actor: nn.Module, views: Structs, device: DeviceLike = "cpu") -> Outputs:
+    """`policy_outputs` for an array of views. `device` is where the actor is."""
+    device = as_device(device)
+    with error_context(f"in the ruleset {ruleset_of(views).name}"):
+        return policy_outputs(actor, as_tensor(views).to(device.engine), ruleset_of(views), device)
 
 
 def actor_logits(actor: nn.Module, views: Structs, device: DeviceLike = "cpu") -> Tensor:
     """Masked logits [views, actions] for an array of views. `device` is where the actor is."""
-    device = as_device(device)
-    with error_context(f"in the ruleset {ruleset_of(views).name}"):
-        return policy_logits(actor, as_tensor(views).to(device.engine), ruleset_of(views), device)
+    return actor_outputs(actor, views, device)["logits"]
 
 
 def critic_values(
@@ -108,15 +123,6 @@ def mover_views(tables: Structs) -> Structs:
     return as_structs(encodings.mover_views(as_tensor(tables)), VIEW)
 
 
-def _output(
-    network: nn.Module, kind: str, inputs: dict[str, Tensor], shape: Collection[int], device: Device
-) -> Tensor:
+def _call(network: nn.Module, kind: str, inputs: dict[str, Tensor], device: Device) -> object:
     with users_code(f"the {kind}'s forward failed"):
-        output = device.run(network, **inputs)
-    if not isinstance(output, Tensor) or not output.is_floating_point():
-        found = output.dtype if isinstance(output, Tensor) else type(output).__name__
-        raise SkatError(f"the {kind} must return one tensor of floats, not {found}")
-    if output.shape != shape:
-        wanted = "a logit for each action" if kind == "actor" else "a value for each seat"
-        raise SkatError(f"the {kind} returns shape {list(output.shape)}, not {list(shape)}: {wanted}")
-    return output.to(torch.float32)
+        return device.run(network, **inputs)

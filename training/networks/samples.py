@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from skat_env.encoding.critic import LEARNER
 from skat_env.encoding.encodings import encode_positions
@@ -11,7 +11,8 @@ from skat_env.engine.types import Structs
 from skat_env.game.tables import Tables, action_masks
 from skat_training.config import Config
 from skat_training.machine.device import CPU
-from skat_training.networks.inputs import actor_logits, critic_values, mover_views
+from skat_training.networks.inputs import actor_outputs, critic_values, mover_views
+from skat_training.networks.outputs import Outputs, known_outputs
 
 _SAMPLES = 48
 
@@ -27,12 +28,12 @@ def sample_tables(config: Config) -> Structs:
     return tables.structs
 
 
-def sample_outputs(network: nn.Module, kind: str, tables: Structs) -> Tensor:
-    """An actor's logits or a critic's values."""
+def sample_outputs(network: nn.Module, kind: str, tables: Structs) -> Outputs:
+    """An actor's known outputs, or a critic's values."""
     if kind == "actor":
-        return actor_logits(network, mover_views(tables), CPU)
+        return known_outputs(actor_outputs(network, mover_views(tables), CPU))
     players = np.full((len(tables), NUM_SEATS), LEARNER, np.int8)
-    return critic_values(network, tables, encode_positions(tables, players), CPU)
+    return {"values": critic_values(network, tables, encode_positions(tables, players), CPU)}
 
 
 @torch.no_grad()

@@ -19,6 +19,8 @@ class Optimizer:
 
     def __init__(self, parameters: Sequence[Tensor], rotate: bool = True) -> None:
         self.parameters = parameters
+        self.rate_factors: dict[Tensor, float] = {}
+        """For parameters that learn at a multiple of the given rate."""
         self.states = [_fresh_state(parameter, rotate) for parameter in parameters]
 
     def load_states(self, states: Sequence[dict[str, Tensor]]) -> None:
@@ -39,7 +41,7 @@ class Optimizer:
                 continue
             steps = int(state["steps"].add_(1))
             if owner == team.rank:
-                rate = learning_rate * min(1, steps / _WARMUP_STEPS)
+                rate = learning_rate * self.rate_factors.get(parameter, 1) * min(1, steps / _WARMUP_STEPS)
                 parameter.sub_(_direction(state, gradient, steps), alpha=rate)
             moved.append(parameter)
             is_own.append(owner == team.rank)

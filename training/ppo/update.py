@@ -1,19 +1,15 @@
 """The PPO update."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skat_env.bots.loading import users_code
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, HAND, HOLD, PASS, PICKUP, TABLE, VIEW
-from skat_env.engine.types import Structs
-from skat_env.errors import SkatError
+from skat_env.engine.state import FIRST_CONTRACT_ACTION, HAND, HOLD, PASS, PICKUP
 from skat_env.game import Ruleset
-from skat_env.tensors import as_structs
 from skat_env.tensors.encodings import Capacity, mover_views, option_counts
 from skat_env.tensors.launch import field
 from skat_training.config import Config
@@ -21,8 +17,12 @@ from skat_training.machine.device import Device
 from skat_training.machine.distributed import Team
 from skat_training.networks import new_actor, new_networks
 from skat_training.networks.checks import learns_differently
-from skat_training.networks.inputs import policy_logits, position_values
+from skat_training.networks.inputs import policy_logits, policy_outputs, position_values, valued_seats
+from skat_training.networks.outputs import Outputs, weights_behind
+from skat_training.networks.samples import sample_outputs, sample_tables
 from skat_training.ppo.advantages import Estimates
+from skat_training.ppo.auxiliary import AuxiliaryLoss, ExtraLoss
+from skat_training.ppo.curves import mean_figures, phase_entropies, step_figures
 from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN
 from skat_training.ppo.rollout import Choices
 from skat_training.ppo.soap import Optimizer, descend
@@ -36,45 +36,32 @@ _CALL_BALANCE = 5
 """A good auction has about as many bids and holds as passes, so their balance can count for more."""
 
 
-class Minibatch(NamedTuple):
-    """The decisions of one optimiser step, as an extra loss term gets them."""
-
-    actor: nn.Module
-    views: Structs
-    """What each mover knew. `skat_env.observe` makes arrays of them."""
-    tables: Structs
-    """The same positions with all cards."""
-    logits: Tensor
-    """[decisions, actions]: masked, and with their gradient."""
-    actions: Tensor
-    advantages: Tensor
-    weights: Tensor
-    """Weight a mean with these. They are 1 unless `update_share` is below 1."""
-    progress: float
-    """How far the annealing has come, from 0 to 1."""
-
-
-ExtraLoss: TypeAlias = Callable[[Minibatch], Tensor]
-
-
 class _Step(NamedTuple):
     """The choices of one optimiser step."""
 
     rows: Tensor
     weights: Tensor
+    tables: Tensor
     views: Tensor
     capacity: Capacity
-    critic_rows: Tensor
+    critic_rows: Tensor | None
+    """None if the actor's pass gives the critic's values too."""
 
 
 class Learner:
     """The networks and their optimiser."""
 
     def __init__(self, config: Config, device: Device, extra_loss: ExtraLoss | None = None) -> None:
-        self._config, self._device, self._extra_loss = config, device, extra_loss
-        self.actor, self.critic = (network.to(device.target) for network in new_networks(config))
-        self.networks = nn.ModuleList([self.actor, self.critic])
+        self._config, self._device = config, device
+        self.actor, self.critic = new_networks(config)
+        self._policy_weights = _weights_of_the_logits(self.actor, config) if config.critic_warmup else []
+        networks = [self.actor] if config.shares_trunk else [self.actor, self.critic]
+        self.networks = nn.ModuleList(networks).to(device.target)
+        self.auxiliary = AuxiliaryLoss(config, self.actor, extra_loss)
         self.optimizer = Optimizer([*self.networks.parameters()], rotate=config.optimizer == "soap")
+        if not config.shares_trunk:
+            own = set(self.critic.parameters()) - set(self.actor.parameters())
+            self.optimizer.rate_factors = dict.fromkeys(own, config.critic_rate_factor)
         self._old_actor = new_actor(config).to(device.target).train() if learns_differently(config) else None
 
     def update(
@@ -86,31 +73,36 @@ class Learner:
         generator: torch.Generator,
         train_actor: bool,
     ) -> dict[str, float]:
-        """Learn from a rollout, at the rates for `progress` from 0 to 1, and return the mean diagnostics."""
+        """Learn from a rollout, at the rates for `progress` from 0 to 1, and return its mean figures."""
         config = self._config
         learning_rate = float(np.interp(progress, [0, 1], [config.learning_rate, config.final_learning_rate]))
         entropy_bonus = float(np.interp(progress, [0, 1], [config.entropy, config.final_entropy]))
         balance_bonus = config.contract_balance * (1 - progress)
 
-        diagnostics = []
+        figures = []
         with self._learning(train_actor):
             for step in self._steps(choices, estimates, generator):
-                terms = self._policy_terms(choices, estimates, step, progress)
-                terms["value_loss"] = loss = self._value_loss(choices, estimates, step.critic_rows)
+                old, weights = self._old_probabilities(choices, step), self._device.send(step.weights)
+                outputs = policy_outputs(self.actor, step.views, config.rules, self._device, step.capacity)
+                terms, entropies = self._policy_terms(choices, estimates, step, outputs["logits"], old)
+                if self.auxiliary.extra_loss:
+                    terms["extra_loss"] = self._extra_term(choices, estimates, step, outputs, progress)
+                values = self._value_terms(choices, estimates, step, outputs)
+                belief, ratios = self.auxiliary.belief_term(outputs, step.tables, weights)
+                loss = sum(values.values(), belief)
                 if train_actor:
                     bonus = entropy_bonus * terms["entropy"] + balance_bonus * terms["contract_balance"]
                     loss = loss + terms["policy_loss"] - bonus + DRIFT_PENALTY * terms["logit_drift"]
-                    loss = loss + terms["extra_loss"] if self._extra_loss else loss
+                    loss = loss + terms.get("extra_loss", 0)
                 descend(loss, self.networks, self.optimizer, learning_rate, config.max_grad_norm, team)
-                diagnostics.append(torch.stack(list(terms.values())).detach())
+                ratios |= phase_entropies(entropies, step.views, weights)
+                figures.append(step_figures(terms | values, ratios))
         self.optimizer.share_states(team)
         team.copy_all_from_leader(self.networks.buffers())  # Running statistics follow each rank's own deals.
         if train_actor and config.mode == "round":
             ignore_the_match(self.actor)
 
-        # All diagnostics come back at once, so that a GPU is not waited for in the loop.
-        means = dict(zip(terms, torch.stack(diagnostics).mean(dim=0).tolist(), strict=True))
-        return means | {
+        return mean_figures(figures) | {
             "explained_variance": float(estimates.explained_variance),
             "learning_rate": learning_rate,
         }
@@ -121,15 +113,20 @@ class Learner:
 
     @contextmanager
     def _learning(self, train_actor: bool) -> Iterator[None]:
-        """Dropout is on, and running statistics move, only in here."""
+        """Dropout is on, and running statistics move, only in here. A warm-up never changes the logits."""
         if self._old_actor is not None:
             self._old_actor.load_state_dict(self.actor.state_dict())
-        self.actor.train(train_actor)
         self.critic.train()
+        self.actor.train(train_actor)
+        frozen = [] if train_actor else self._policy_weights
+        for weight in frozen:
+            weight.requires_grad_(False)
         try:
             yield
         finally:
             self.networks.eval()
+            for weight in frozen:
+                weight.requires_grad_(True)
 
     def _steps(self, choices: Choices, estimates: Estimates, generator: torch.Generator) -> Iterator[_Step]:
         """The actor's decisions are sampled by their gradient's size, and the critic's uniformly."""
@@ -142,39 +139,41 @@ class Learner:
         # The value of an opponent's position counts only when an action that leads there is valued.
         valued = torch.arange(len(gains), device=own.device) if config.action_values else own
         critic_count = max(count, round(config.critic_share * len(valued)))
+        is_one_pass = config.shares_trunk and len(valued) == len(own) and critic_count == count
         for _ in range(config.epochs):
             drawn, weights = importance_sample(sizes[own], count, generator)
             rows = own[drawn]
             shuffled = torch.randperm(len(valued), generator=generator, device=rows.device)
             critic_rows = valued[shuffled[:critic_count]]
-            views = mover_views(choices.tables.index_select(0, rows))
+            views = mover_views(tables := choices.tables.index_select(0, rows))
             # One wait for the sizes of all steps.
             counts = option_counts(views, config.rules).tensor_split(parts, dim=1)
             capacities = [
                 Capacity(*capacity) for capacity in torch.stack([each.sum(dim=1) for each in counts]).tolist()
             ]
-            columns = (each.tensor_split(parts) for each in (rows, weights, views))
-            yield from map(_Step, *columns, capacities, critic_rows.tensor_split(parts))
+            columns = (each.tensor_split(parts) for each in (rows, weights, tables, views))
+            critic_parts = [None] * parts if is_one_pass else critic_rows.tensor_split(parts)
+            yield from map(_Step, *columns, capacities, critic_parts)
+
+    def _old_probabilities(self, choices: Choices, step: _Step) -> Tensor:
+        device = self._device
+        if self._old_actor is None or not self.actor.training:
+            return device.send(choices.probabilities.index_select(0, step.rows))
+        # The ratio must show what the weights have changed, and not what dropout has. So the old weights are
+        # run again, with the dropout and the batch statistics that the new ones will get.
+        with torch.no_grad(), device.own_randomness():
+            logits = policy_logits(self._old_actor, step.views, self._config.rules, device, step.capacity)
+        return logits.softmax(dim=1)
 
     def _policy_terms(
-        self, choices: Choices, estimates: Estimates, step: _Step, progress: float
-    ) -> dict[str, Tensor]:
+        self, choices: Choices, estimates: Estimates, step: _Step, logits: Tensor, old: Tensor
+    ) -> tuple[dict[str, Tensor], Tensor]:
+        """The means over a step, and each decision's entropy."""
         device, ruleset, clip = self._device, self._config.rules, self._config.clip
-        old, actions, gains = (
-            device.send(column.index_select(0, step.rows))
-            for column in (choices.probabilities, choices.actions, estimates.gains)
+        actions, gains = (
+            device.send(column.index_select(0, step.rows)) for column in (choices.actions, estimates.gains)
         )
-        if self._old_actor is not None and self.actor.training:
-            # The ratio must show what the weights have changed, and not what dropout has. So the old
-            # weights are run again, with the dropout and the batch statistics that the new ones will get.
-            with torch.no_grad(), device.own_randomness():
-                old = policy_logits(self._old_actor, step.views, ruleset, device, step.capacity).softmax(
-                    dim=1
-                )
-        logits, weights = (
-            policy_logits(self.actor, step.views, ruleset, device, step.capacity),
-            device.send(step.weights),
-        )
+        weights = device.send(step.weights)
         log_probs, probabilities = logits.log_softmax(dim=1), logits.softmax(dim=1)
         ratios = probabilities / old.clamp_(min=_LEAST_PROBABILITY)
         surrogate = torch.minimum(ratios * gains, ratios.clamp(1 - clip, 1 + clip) * gains)
@@ -188,12 +187,31 @@ class Learner:
         }
         terms = {name: (weights * values).mean() for name, values in by_decision.items()}
         terms["contract_balance"] = _contract_balance(weights @ probabilities / len(weights), ruleset)
-        if self._extra_loss:
-            views, tables = as_structs(step.views, VIEW), as_structs(choices.tables[step.rows], TABLE)
-            advantages = device.send(estimates.advantages[step.rows])
-            batch = Minibatch(self.actor, views, tables, logits, actions, advantages, weights, progress)
-            terms["extra_loss"] = _extra_term(self._extra_loss, batch)
+        return terms, by_decision["entropy"]
+
+    def _extra_term(
+        self, choices: Choices, estimates: Estimates, step: _Step, outputs: Outputs, progress: float
+    ) -> Tensor:
+        columns = choices.actions[step.rows], estimates.advantages[step.rows], step.weights
+        actions, advantages, weights = map(self._device.send, columns)
+        return self.auxiliary.extra_term(outputs, step.tables, actions, advantages, weights, progress)
+
+    def _value_terms(
+        self, choices: Choices, estimates: Estimates, step: _Step, outputs: Outputs
+    ) -> dict[str, Tensor]:
+        """An actor's `values` learn beside a separate critic too, since its policy file keeps them."""
+        if step.critic_rows is None:
+            return {"value_loss": self._actors_value_loss(estimates, step, outputs["values"])}
+        terms = {"value_loss": self._value_loss(choices, estimates, step.critic_rows)}
+        if "values" in outputs and not self._config.shares_trunk:
+            terms["actor_value_loss"] = self._actors_value_loss(estimates, step, outputs["values"])
         return terms
+
+    def _actors_value_loss(self, estimates: Estimates, step: _Step, values: Tensor) -> Tensor:
+        returns = estimates.returns.index_select(0, step.rows)
+        by_seat = torch.empty_like(returns).scatter_(1, valued_seats(self.critic, step.tables), returns)
+        errors = values - self._device.send(by_seat.gather(1, valued_seats(self.actor, step.tables)))
+        return (self._device.send(step.weights) * errors.square().mean(dim=1)).mean()
 
     def _value_loss(self, choices: Choices, estimates: Estimates, rows: Tensor) -> Tensor:
         tables, positions, returns = (
@@ -256,10 +274,6 @@ def _contract_balance(means: Tensor, ruleset: Ruleset) -> Tensor:
     return torch.stack(terms).sum()
 
 
-def _extra_term(extra_loss: ExtraLoss, batch: Minibatch) -> Tensor:
-    with users_code("extra_loss failed"):
-        term = extra_loss(batch)
-    if not isinstance(term, Tensor) or term.numel() != 1:
-        found = f"shape {list(term.shape)}" if isinstance(term, Tensor) else type(term).__name__
-        raise SkatError(f"extra_loss must return a tensor of one number, not {found}")
-    return term.reshape(())
+def _weights_of_the_logits(actor: nn.Module, config: Config) -> list[nn.Parameter]:
+    with torch.enable_grad():
+        return weights_behind(sample_outputs(actor, "actor", sample_tables(config))["logits"])
