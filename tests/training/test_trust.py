@@ -18,11 +18,14 @@ from pathlib import Path
 Path("imported").touch()
 from skat_training.networks import options_actor, position_critic
 from training_runs import Dice
+def no_loss(batch): return batch.logits.new_zeros(())
 """
 LEAGUE = {"league_share": 0.5, "snapshots": 0}
 NAMED = [
     {"actor": "stranger:options_actor"},
     {"critic": "stranger:position_critic"},
+    {"extra_loss": "stranger:no_loss"},
+    {"eval_against": ["stranger:Dice"], "final_eval_deals": 2},
     LEAGUE | {"league_bots": ["stranger:Dice"]},
 ]
 

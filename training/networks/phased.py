@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import torch
@@ -10,7 +10,9 @@ from torch import Tensor, nn
 
 from skat_env.encoding.phase import PHASES
 from skat_training.config import Config
+from skat_training.networks.factories import new_actor
 from skat_training.networks.inputs import input_names
+from skat_training.networks.outputs import known_outputs
 
 
 class PhasedActor(nn.Module):
@@ -21,8 +23,7 @@ class PhasedActor(nn.Module):
     def __init__(self, learner: nn.Module, frozen: nn.Module, phases: Collection[str]) -> None:
         super().__init__()
         self.learner, self.frozen, self._names = learner, frozen, input_names(learner)
-        is_learned = torch.tensor([phase in phases for phase in PHASES])
-        self.register_buffer("is_learned", is_learned.to(next(learner.parameters()).device))
+        self.register_buffer("is_learned", torch.tensor([phase in phases for phase in PHASES]))
         # Callers and the exporter read an actor's inputs from the signature of its `forward`.
         forward: Any = functools.partial(self._by_phase)
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -41,13 +42,14 @@ class PhasedActor(nn.Module):
         learned, frozen = self.learner(**inputs), self.frozen(**inputs)
         if isinstance(learned, Tensor):
             return pick(learned, frozen)
-        return {
-            name: pick(learned[name], frozen[name])
-            for name in ("logits", "values", "hidden_cards")
-            if name in learned
-        }
+        return {name: pick(output, frozen[name]) for name, output in known_outputs(learned).items()}
 
 
-def playing_actor(config: Config, learner: nn.Module, frozen: nn.Module | None) -> nn.Module:
-    """The network that plays whole rounds."""
-    return PhasedActor(learner, frozen, config.train_phases) if config.train_phases and frozen else learner
+def playing_actor(
+    config: Config, learner: nn.Module, frozen: Mapping[str, Tensor] | None = None
+) -> nn.Module:
+    """The network that plays whole rounds. `frozen` are the weights of the second one, if there is one."""
+    if not config.train_phases:
+        return learner
+    phased = PhasedActor(learner, new_actor(config, frozen), config.train_phases)
+    return phased.to(next(learner.parameters()).device)

@@ -1,6 +1,5 @@
 """A trained network as a source of weights and settings: a run, a checkpoint or a policy file."""
 
-import copy
 import operator
 from collections.abc import Collection
 from pathlib import Path
@@ -24,6 +23,7 @@ from skat_training.ppo.state import Weights
 from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import read_checkpoint
 
+_FEWEST_TABLES = 128
 _GAME_KEYS = ("mode", "target", "max_rounds", "defender_leads", *REWARD_KEYS)
 _ACTOR_KEYS = ("actor", "actor_args", "order_features", "train_phases", *LAYER_KEYS["actor"])
 
@@ -43,7 +43,7 @@ def read_source(path: Path) -> Checkpoint:
 
 def policys_weights(path: Path, config: Config, actor: nn.Module) -> tuple[Weights, Weights]:
     """Those of a policy file's actor and of its frozen one, if any, under the names that `actor` has."""
-    weights = weights_in_policy(path, playing_actor(config, actor, copy.deepcopy(actor)), config.rules)
+    weights = weights_in_policy(path, playing_actor(config, actor), config.rules)
     if not config.train_phases:
         return weights, {}
     learner, frozen = (
@@ -65,7 +65,7 @@ def load_actor(bot: BotSpec, *, trust_code: bool = False) -> nn.Module:
         config = _policys_config(policy)
         if not trust_code:
             refuse_code(code_in(config) & {config.actor})
-        actor = playing_actor(config, new_actor(config), new_actor(config))
+        actor = playing_actor(config, new_actor(config))
         load_weights(actor, weights_in_policy(policy.path, actor, config.rules), "its actor", strict=False)
     return actor
 
@@ -126,6 +126,8 @@ def _inherited(config: Config, source: Config, has_critic: bool, chosen: Collect
     values["entropy"] = values["final_entropy"] = source.final_entropy
     if "entropy" in chosen:
         values["final_entropy"] = min(config.entropy, source.final_entropy)
+    if values.get("mode") == "match":  # So a warm-up takes about as long as with single rounds.
+        values["tables"] = max(_FEWEST_TABLES, 2 * config.tables // source.rounds_per_episode)
     if "critic" in keys or "critic_args" in keys:
         values["critic_warmup"] = 0
     return values

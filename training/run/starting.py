@@ -59,6 +59,9 @@ def with_starts(start: Checkpoint) -> Checkpoint:
     config = start.config
     if not config.starts:
         return start
+    if not user_path(config.starts).is_file():
+        moved = "; if it has moved, name its new place with --set starts=..." if start.iteration else ""
+        raise SkatError(f"starts: there is no record file {config.starts!r}{moved}")
     with error_context("starts"):
         tables = read_starts(config.starts, config.start_at, ruleset=config.ruleset).tables
     digest = hashlib.sha256(tables.tobytes()).hexdigest()
@@ -101,7 +104,7 @@ def _implied_ruleset(chosen: Mapping[str, Any]) -> dict[str, str]:
     specs = (chosen.get("init_from"), *(bots if isinstance(bots, list) else ()))
     found = [_ruleset_of(str(spec)) for spec in specs if spec]
     if chosen.get("starts"):
-        with suppress(SkatError):
+        with suppress(SkatError, OSError):
             found.append(read_starts(chosen["starts"], most=1).ruleset.name)
     return next(({"ruleset": name} for name in found if name and name != DEFAULT_RULESET.name), {})
 
