@@ -18,14 +18,8 @@ from skat_env.game.seeds import Seed, derive_seed, random_streams, seed_sequence
 from skat_env.game.start_kernels import draw_starts
 from skat_env.game.tables import Tables, action_array
 from skat_env.tensors.encodings import encode_histories, encode_states, hidden_cards
-from skat_env.tensors.launch import (
-    as_structs,
-    as_tensor,
-    checking_launches,
-    field,
-    launch,
-    require_cuda_engine,
-)
+from skat_env.tensors.launch import as_structs, as_tensor, checking_launches, field, launch
+from skat_env.tensors.trials import find_gpu, try_engine, try_torch
 
 _CHECKED_TABLES = 77  # Two whole warps and a part of one.
 _CHECKED_STEPS = 120
@@ -211,10 +205,11 @@ def _find_device(name: str | torch.device) -> torch.device:
         raise SkatError(f"unknown device {name!r}; use cpu, cuda or cuda:N")
     if kind == "cpu":
         return torch.device("cpu")
-    if int(index or 0) >= (count := torch.cuda.device_count()):
-        raise SkatError(f"{name} is wanted, but torch {torch.__version__} finds {count} GPUs")
-    require_cuda_engine()
-    return torch.device("cuda", int(index) if index else torch.cuda.current_device())
+    current = torch.cuda.current_device() if torch.cuda.is_initialized() else 0
+    gpu = find_gpu(int(index or current))
+    try_engine(gpu)
+    try_torch(gpu)
+    return gpu
 
 
 @functools.cache

@@ -2,12 +2,15 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+import numba
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -19,6 +22,8 @@ from skat_env.errors import SkatError
 if TYPE_CHECKING:
     from skat_env.tensors.cuda import Launcher
 
+NUMBA_CUDA_VERSIONS = (0, 30, 4), (0, 31)
+"""From the first to below the second, as in the `cuda` extra. `cuda.py` uses private names of these."""
 _is_checking = ContextVar("is_checking", default=False)
 
 
@@ -42,10 +47,14 @@ def has_cuda_engine() -> bool:
 
 
 def require_cuda_engine() -> None:
+    advice = "in the project's folder, run: pip install '.[cuda]'"
+    if numba.config.DISABLE_CUDA:
+        raise SkatError("NUMBA_DISABLE_CUDA keeps the engine off the GPU")
     if not has_cuda_engine():
-        raise SkatError(
-            "the engine needs the cuda extra on a GPU; in the project's folder, run: pip install '.[cuda]'"
-        )
+        raise SkatError(f"the engine needs the cuda extra on a GPU; {advice}")
+    found, (first, end) = version("numba-cuda"), NUMBA_CUDA_VERSIONS
+    if not first <= tuple(map(int, re.findall(r"\d+", found))) < end:
+        raise SkatError(f"the engine does not work with numba-cuda {found}; {advice}")
 
 
 @contextmanager
@@ -126,7 +135,7 @@ def _run_on_both(kernel: Callable[..., None], arguments: Sequence[Any], device: 
         if id(each) in copies and each.cpu().numpy().tobytes() != copies[id(each)].numpy().tobytes():
             raise SkatError(
                 f"the kernel {kernel.__module__}.{kernel.__name__} gives other `{name}` on {device} "
-                "than on the CPU, so the engine cannot be trusted on this GPU"
+                "than on the CPU, so the engine cannot be trusted there; NUMBA_DISABLE_CUDA=1 keeps it off"
             )
 
 

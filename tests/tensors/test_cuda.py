@@ -20,7 +20,7 @@ from skat_env.encoding.encodings import INPUT_ENCODINGS
 from skat_env.engine.jit import each_row, kernel, write_row
 from skat_env.envs import tensor_batch
 from skat_env.game import Tables, find_ruleset
-from skat_env.tensors import as_tensor, checking_launches, encodings, has_cuda_engine, launch
+from skat_env.tensors import as_tensor, checking_launches, encodings, has_cuda_engine, launch, trials
 from skat_training.ppo import trainer
 
 if not has_cuda_engine():
@@ -222,6 +222,21 @@ def test_a_trainer_refuses_a_gpu_that_differs_and_else_is_unchanged_by_the_check
     monkeypatch.setattr(launching, "_run_on_cpu", run_and_flip_a_bit)
     with pytest.raises(SkatError, match="advance gives other `tables`"):
         trainer_for(tiny())
+
+
+def test_the_engines_trial_launches_kernels_and_names_what_goes_wrong(gpu, monkeypatch):
+    def cause():
+        return trials._cause_of_failure(trials._observe_tables, torch.device("cpu"))
+
+    def lack_nvvm(*arguments):
+        raise cuda.cuda.cudadrv.error.NvvmSupportError("libNVVM cannot be found.\nDo this and that.")
+
+    assert (cause(), len(gpu.driver.launches)) == ("", 3)
+    monkeypatch.setattr(launching, "_run_on_cpu", lambda kernel, arguments: None)
+    assert "write_mover_views gives other" in cause()
+    launching._gpu_launcher.cache_clear()
+    monkeypatch.setattr(cuda, "compile_kernel", lack_nvvm)
+    assert cause() == "NvvmSupportError: libNVVM cannot be found."
 
 
 def test_a_struct_is_copied_by_words(gpu):

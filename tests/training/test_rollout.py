@@ -15,8 +15,7 @@ from skat_env import Game
 from skat_env.engine.state import TABLE
 from skat_env.game.tables import declarer_points
 from skat_env.tensors import as_structs
-from skat_training.machine import device as devices
-from skat_training.machine.device import CPU, Device
+from skat_training.machine.device import CPU
 from skat_training.ppo import rollout as rollouts
 from skat_training.ppo import update
 
@@ -151,11 +150,3 @@ def test_an_update_waits_no_more_often_for_having_more_steps(monkeypatch):
             trainer.learner.update(rollout.choices, estimates, 0.0, trainer.team, torch.Generator(), True)
         waits.append(noting.waits.total())
     assert 0 < waits[0] == waits[1]
-
-
-@pytest.mark.parametrize("has_extra", [False, True])
-def test_the_tables_are_on_a_gpu_only_with_the_extra(monkeypatch, has_extra):
-    monkeypatch.setattr(devices, "has_cuda_engine", lambda: has_extra)
-    device = devices.with_engine(Device(torch.device("cuda", 1)))
-    assert (str(device.engine), device.runs_ahead) == (("cuda:1", True) if has_extra else ("cpu", False))
-    assert devices.with_engine(CPU) == CPU

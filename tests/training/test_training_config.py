@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from skat_env import SkatError
 from skat_training.config import Config, load_config, parse_changes, shipped_configs
-from skat_training.machine.device import pick_device
 
 
 @pytest.mark.parametrize("name", shipped_configs())
@@ -132,14 +131,3 @@ def test_any_change_is_refused_clearly_or_survives_a_round_trip(tmp_path_factory
     path = tmp_path_factory.getbasetemp() / "round-trip.toml"
     path.write_bytes(tomli_w.dumps(config.model_dump()).encode())
     assert load_config(path) == config
-
-
-def test_auto_takes_cuda_when_it_is_there(monkeypatch):
-    for gpus, expected in ((0, "cpu"), (2, "cuda:1")):
-        monkeypatch.setattr("torch.cuda.is_available", lambda gpus=gpus: gpus > 0)
-        monkeypatch.setattr("torch.cuda.device_count", lambda gpus=gpus: gpus)
-        assert str(pick_device("auto", local_rank=1)) == expected
-    with pytest.raises(SkatError, match="finds 2 GPUs"):
-        pick_device("cuda:2")
-    with pytest.raises(SkatError, match="unknown device"):
-        pick_device("gpu")

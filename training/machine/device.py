@@ -1,5 +1,7 @@
 """Where the networks run, and how arrays get there."""
 
+import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -9,12 +11,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from skat_env.errors import SkatError
-from skat_env.tensors import as_tensor, has_cuda_engine
+from skat_env.tensors import as_tensor
+from skat_env.tensors.trials import find_gpu, try_engine, try_torch
 from skat_training.config import Config
 
 _HOST = torch.device("cpu")
+_MOST_FUSED_ROWS = 65_535
+"""CUDA's fused attention fails on a larger batch."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +28,14 @@ class Device:
     target: torch.device
     mixed_precision: bool = False
     engine: torch.device = _HOST
-    """Where the tables are. Without the cuda extra, that is the CPU even if the networks are on a GPU."""
+    """Where the tables are. That may be the CPU even if the networks are on a GPU."""
     runs_ahead: bool = False
     """Whether the host queues work without waiting for results. It then has to fix all sizes in advance."""
 
     @property
     def rows_per_call(self) -> int:
         """Positions for one call of a network: enough to fill a GPU, or few enough for a CPU's cache."""
-        return 1024 if self.target.type == "cpu" else 2**16
+        return 1024 if self.target.type == "cpu" else _MOST_FUSED_ROWS - 1  # A rollout adds a spare row.
 
     def send(self, array: NDArray[Any] | Tensor) -> Tensor:
         """An array reaches a GPU as it is, through pinned memory, and nobody waits for the copy."""
@@ -42,7 +48,12 @@ class Device:
         self, network: nn.Module, *inputs: NDArray[Any] | Tensor, **named: NDArray[Any] | Tensor
     ) -> Tensor:
         tensors = {name: self.send(array) for name, array in named.items()}
-        with torch.autocast(self.target.type, torch.bfloat16, enabled=self.mixed_precision):
+        # A minibatch cannot be split, as its rows may share statistics. Plain attention takes any number.
+        is_large = any(len(each) > _MOST_FUSED_ROWS for each in (*inputs, *named.values()))
+        with (
+            torch.autocast(self.target.type, torch.bfloat16, enabled=self.mixed_precision),
+            sdpa_kernel(SDPBackend.MATH) if is_large and self.target.type == "cuda" else nullcontext(),
+        ):
             output: Tensor = network(*map(self.send, inputs), **tensors)
         return output
 
@@ -79,10 +90,15 @@ def device_for(target: torch.device, config: Config) -> Device:
 
 
 def with_engine(device: Device) -> Device:
-    """The tables join the networks on a GPU, if the cuda extra is installed."""
-    if device.target.type == "cuda" and has_cuda_engine():
-        return replace(device, engine=device.target, runs_ahead=True)
-    return device
+    """The tables join the networks on a GPU, if the engine passes its trial there."""
+    if device.target.type != "cuda":
+        return device
+    try:
+        try_engine(device.target)
+    except SkatError as error:
+        print(f"The games stay on the CPU: {error}", file=sys.stderr)
+        return device
+    return replace(device, engine=device.target, runs_ahead=True)
 
 
 def _has_bfloat16(target: torch.device) -> bool:
@@ -93,19 +109,22 @@ def _has_bfloat16(target: torch.device) -> bool:
 
 
 def pick_device(device: torch.device | str, local_rank: int = 0) -> torch.device:
-    """`auto` is CUDA where there is any. Each process of a machine takes the GPU of its own number."""
+    """`auto` is a GPU if it passes a trial. Each process of a machine takes the GPU of its own number."""
     name = str(device).strip().lower()
-    if name in ("cpu", "cpu:0") or (name == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
     kind, _, index = name.partition(":")
+    if name in ("cpu", "cpu:0"):
+        return _HOST
     if name != "auto" and (kind != "cuda" or not (index or "0").isdecimal()):
         raise SkatError(f"unknown device {name!r}; use auto, cpu, cuda or cuda:N")
-    number = int(index or 0) + local_rank
-    if number >= torch.cuda.device_count():
-        raise SkatError(
-            f"cuda:{number} is wanted, but torch finds {torch.cuda.device_count()} GPUs; use --device cpu"
-        )
-    return torch.device("cuda", number)
+    try:
+        try_torch(gpu := find_gpu(int(index or 0) + local_rank))
+    except SkatError as error:
+        if name != "auto":
+            raise SkatError(f"{error}; use --device cpu") from None
+        if torch.cuda.device_count() or shutil.which("nvidia-smi"):  # Otherwise nobody expects a GPU.
+            print(f"Using the CPU: {error}", file=sys.stderr)
+        return _HOST
+    return gpu
 
 
 @contextmanager
