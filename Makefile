@@ -1,13 +1,15 @@
 # Each target sets up all that it needs, in a local virtual environment.
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+# The tests install the cuda extra, which must not move the games of `make train` to a GPU. 0 lets them go there.
+NUMBA_DISABLE_CUDA ?= 1
 
 .PHONY: train test lint
 
 # For another run: make train ARGS="match --out runs/second"
 train: $(VENV)/.train
-	$(BIN)/skat train $(ARGS)
+	NUMBA_DISABLE_CUDA=$(NUMBA_DISABLE_CUDA) $(BIN)/skat train $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python tests/ensure_browser.py
@@ -18,15 +20,17 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
-$(BIN)/python:
+$(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.train: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train]"
+$(VENV)/.train: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "On Linux, torch comes with about 3 GB of CUDA libraries. The README has a line for a torch without them."
+	$(BIN)/python -m pip install -c constraints.txt -e ".[train]"
 	touch $@
 
-$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[train,web,examples,dev]"
+$(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install -c constraints.txt -e ".[train,web,examples,dev]"
 	touch $@ $(VENV)/.train
