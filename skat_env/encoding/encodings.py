@@ -219,6 +219,7 @@ def encode_histories(views: Structs | Iterable[SeatView]) -> Ints:
 def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[Any]]:
     """The named inputs of a policy."""
     kinds = {INPUT_ENCODINGS[name] for name in names}
+    inputs: dict[str, NDArray[Any]]
     inputs = encode_options(views)._asdict() if "options" in kinds else {"action_mask": action_masks(views)}
     if "order" in kinds:
         inputs |= encode_order(views)._asdict()
