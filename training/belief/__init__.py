@@ -1,0 +1,1 @@
+"""Learning a belief: where the cards lie that a seat cannot see."""
