@@ -190,6 +190,11 @@ def _trace(module: nn.Module, names: list[str], ruleset: Ruleset, by_name: bool 
     args, kwargs = ((), inputs) if by_name else (tuple(inputs.values()), {})
     with users_code("the network's forward failed"), torch.no_grad():
         output_names = [*_file_outputs(module.eval()(*args, **kwargs))]
+    if taken := module.state_dict().keys() & {*names, *output_names}:
+        raise SkatError(
+            f"the network cannot be exported, since its weight {min(taken)!r} has the name of an input or an "
+            "output; rename it"
+        )
     # A hook leaves the weights their names, which a wrapping module would change.
     with _tracing(), module.register_forward_hook(lambda *call: (*_file_outputs(call[-1]).values(),)):
         program = torch.onnx.export(
