@@ -141,7 +141,8 @@ def join_team(
             stack.enter_context(watchdog.watching())
         team = Team(rank, size, device, watchdog)
         yield team
-        team.total({"finished": 1})  # A rank that left before the leader has saved would look lost.
+        if watchdog and watchdog.peers:  # A rank that left before the leader has saved would look lost.
+            team.total({"finished": 1})
 
 
 @cache
@@ -163,7 +164,7 @@ def _connect(watchdog: Watchdog, device: torch.device, store_file: str | None) -
     """Processes of our own making meet through a file and talk over loopback, so no outside port opens."""
     if device.type == "cuda":
         torch.cuda.set_device(device)
-    with _losing_a_process(), exiting_on_signals():
+    with _losing_a_process("the training processes could not connect"), exiting_on_signals():
         store, address = (
             (dist.FileStore(store_file, watchdog.size), _LOOPBACK) if store_file else meet(watchdog)
         )
@@ -174,10 +175,20 @@ def _connect(watchdog: Watchdog, device: torch.device, store_file: str | None) -
         else:
             dist.Backend.register_backend(backend := _BOUND_GLOO, partial(_gloo_at, address), devices=["cpu"])
         with watchdog.awaiting("the other ranks", ARRIVAL_SECONDS if store_file else None):
+            _check_devices(store, watchdog.rank, watchdog.size, device)
             watchdog.count_waits_in(store)
             dist.init_process_group(
                 backend, store=store, rank=watchdog.rank, world_size=watchdog.size, timeout=_PATIENCE
             )
+
+
+def _check_devices(store: Store, rank: int, size: int, device: torch.device) -> None:
+    """Gloo and NCCL would wait for each other."""
+    store.set(f"device/{rank}", device.type)
+    kinds = [store.get(f"device/{each}").decode() for each in range(size)]
+    for other, kind in enumerate(kinds):
+        if kind != kinds[0]:
+            raise TrainingError(f"rank 0 trains on {kinds[0]} and rank {other} on {kind}; name one --device")
 
 
 def _gloo_at(address: str, store: Store, rank: int, size: int, timeout: timedelta) -> object:
@@ -222,9 +233,9 @@ def _import_path() -> str:
 
 
 @contextmanager
-def _losing_a_process() -> Iterator[None]:
+def _losing_a_process(words: str = "contact with another training process was lost") -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        cause = str(error).splitlines()[0].rpartition("] ")[2].partition(". ")[0]
-        raise TrainingError(f"contact with another training process was lost ({cause})") from error
+        cause = str(error).splitlines()[0].rpartition("] ")[2].partition(". This is typically")[0]
+        raise TrainingError(f"{words} ({cause})") from error
