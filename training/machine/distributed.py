@@ -17,7 +17,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch.distributed import Store
+from torch.distributed import FileStore, Store  # type: ignore[attr-defined]
 
 from skat_env.processes import signal_at_parents_end
 from skat_training.errors import TrainingError
@@ -129,6 +129,7 @@ def join_team(
     if size == 1:
         yield Team()
         return
+    watchdog: Watchdog | None
     with ExitStack() as stack:
         if launched_size() is None:
             watchdog = Watchdog(rank, size)
@@ -165,9 +166,7 @@ def _connect(watchdog: Watchdog, device: torch.device, store_file: str | None) -
     if device.type == "cuda":
         torch.cuda.set_device(device)
     with _losing_a_process("the training processes could not connect"), exiting_on_signals():
-        store, address = (
-            (dist.FileStore(store_file, watchdog.size), _LOOPBACK) if store_file else meet(watchdog)
-        )
+        store, address = (FileStore(store_file, watchdog.size), _LOOPBACK) if store_file else meet(watchdog)
         if device.type == "cuda":
             backend = "nccl"
         elif os.environ.get("GLOO_SOCKET_IFNAME") and not store_file:

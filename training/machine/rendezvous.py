@@ -9,8 +9,7 @@ import uuid
 from datetime import timedelta
 from itertools import count
 
-import torch.distributed as dist
-from torch.distributed import PrefixStore, Store
+from torch.distributed import PrefixStore, Store, rendezvous  # type: ignore[attr-defined]
 
 from skat_training.errors import TrainingError
 from skat_training.machine.watchdog import ARRIVAL_SECONDS, NOTICE_SECONDS, Peer, Watchdog, name_ranks
@@ -27,7 +26,7 @@ def meet(watchdog: Watchdog) -> tuple[Store, str]:
     with watchdog.awaiting(
         first_machine if rank or is_open else "the others", None if is_open else ARRIVAL_SECONDS
     ):
-        store, _, _ = next(dist.rendezvous("env://", timeout=timedelta(seconds=2 * ARRIVAL_SECONDS)))
+        store, _, _ = next(rendezvous("env://", timeout=timedelta(seconds=2 * ARRIVAL_SECONDS)))
 
     address = _address_towards(host)
     attempt = Attempt(PrefixStore("skat", store), rank, watchdog.size, address)

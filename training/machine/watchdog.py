@@ -15,7 +15,7 @@ from datetime import timedelta
 from functools import cache
 from typing import NamedTuple, NoReturn
 
-from torch.distributed import Store, TCPStore, Work
+from torch.distributed import Store, TCPStore, Work  # type: ignore[attr-defined]
 
 from skat_env.errors import printable
 

@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 from skat_env.bots import Bot, load_bot
-from skat_env.bots.loading import RUN_POLICY, Kind, import_factory, parse_spec, users_code
+from skat_env.bots.loading import Kind, parse_spec
+from skat_env.bots.sources import RUN_POLICY, import_factory, users_code
 from skat_env.errors import SkatError
 from skat_training.config.trust import code_in
 from skat_training.errors import TrainingError
