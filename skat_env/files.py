@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader, TextIOWrapper
@@ -14,6 +15,7 @@ _FORMATS = (
     "7z bz2 csv db eps gif gz h5 htm html jpeg jpg json jsonl lz4 lzma md npy npz ods onnx parquet pdf pkl "
     "png pt py rar sgf sqlite svg tar tbz2 tgz toml tsv txz webp xls xlsx xml xz yaml yml z zip zst zstd"
 )
+_RETRIES, _RETRY_SECONDS = 100, 0.1
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def atomic_writer(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(destination)
+        _replace(partial, destination)
     except OSError as error:
         if error.errno is not None and error.filename in (None, str(partial)):
             error.filename = str(path)
@@ -41,6 +43,16 @@ def atomic_writer(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _replace(partial: Path, destination: Path) -> None:
+    """Windows refuses while any program has one of the files open, as a reader or a virus scanner may."""
+    for _ in range(_RETRIES):
+        with suppress(PermissionError):
+            partial.replace(destination)
+            return
+        time.sleep(_RETRY_SECONDS)
+    partial.replace(destination)
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> None:

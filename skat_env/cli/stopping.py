@@ -28,10 +28,12 @@ def handling_signals(handler: Callable[[int, Any], None]) -> Iterator[None]:
 def graceful_shutdown() -> Iterator[list[int]]:
     """The first signal raises `KeyboardInterrupt`, so that the command can save. Yields the signals so far.
 
-    A hung bot may never get that error, or may swallow it. A second Ctrl-C then ends the process. The other
-    signals often arrive twice for one request, so after those a timer ends it.
+    A hung bot may never get that error, or may swallow it. A second Ctrl-C then ends the process: at once on
+    Linux, and elsewhere by a timer at the latest. The other signals often arrive twice for one request, so
+    after those the timer ends it.
     """
     received: list[int] = []
+    heard: list[int] = []  # By the timer's thread, since `stop` may never run.
     if threading.current_thread() is not threading.main_thread():
         yield received
         return
@@ -45,7 +47,8 @@ def graceful_shutdown() -> Iterator[list[int]]:
 
     def starts_the_timer(number: int) -> bool:
         """A command with a signal handler of its own may take as long as it needs."""
-        return number != signal.SIGINT and signal.getsignal(number) is stop
+        heard.append(number)
+        return (number != signal.SIGINT or heard.count(number) > 1) and signal.getsignal(number) is stop
 
     with handling_signals(stop), ending_if_stuck(starts_the_timer, GRACE_SECONDS):
         handle_only_once(signal.SIGINT)

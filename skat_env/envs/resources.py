@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable
@@ -28,14 +29,15 @@ _PIECES_PER_THREAD, _LEAST_PIECE = 4, 1024
 def memory_limit() -> float:
     """The bytes that the machine, the container and `ulimit -v` allow; infinite where none of them says."""
     limits = [math.inf]
-    with contextlib.suppress(ImportError, OSError, ValueError):  # Windows offers neither.
+    if sys.platform != "win32":  # Windows grants no memory that it lacks.
         import resource
 
-        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+            limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for path in CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
-            limits.append(int(path.read_text()))
+            limits.append(int(path.read_bytes()))
     return min(limit for limit in limits if limit > 0)
 
 

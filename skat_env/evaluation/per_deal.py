@@ -63,7 +63,7 @@ class PerDealFile:
 
     def begin(self, record: Path | None) -> None:
         """Create the file, so that a run can be resumed however early it ends."""
-        self.path.open("a").close()
+        self.path.open("ab").close()
         if record is not None and self.path.samefile(record):
             raise SkatError("per_deal and record name one file; give each its own")
 

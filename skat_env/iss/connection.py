@@ -19,6 +19,7 @@ _WELCOME = re.compile(r"Welcome \S+.*?\bversion (?P<major>\d+)\b")
 _MAX_SKIPPED_BYTES = 256 * MAX_LINE_BYTES
 _MAX_QUOTE_LENGTH = 300
 _CLOSING_SECONDS = 1
+_LONGEST_WAIT = 1.0  # Seconds. On Windows, Ctrl-C does not interrupt a wait on a socket.
 
 
 class ConnectionLostError(SkatError):
@@ -105,7 +106,8 @@ class Connection:
             if now >= self._pinged_at + KEEP_ALIVE_SECONDS:
                 self._pinged_at = now
                 self.send("time")
-            if (line := self._next_line(min(deadline, self._pinged_at + KEEP_ALIVE_SECONDS))) is not None:
+            until = min(deadline, self._pinged_at + KEEP_ALIVE_SECONDS, now + _LONGEST_WAIT)
+            if (line := self._next_line(until)) is not None:
                 self._heard_at = time.monotonic()
                 return line
             if time.monotonic() > self._heard_at + SILENCE_SECONDS:

@@ -1,8 +1,10 @@
 """Writing record files."""
 
 import os
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from io import FileIO
 from pathlib import Path
 from typing import Any, Self
@@ -72,7 +74,7 @@ class RecordWriter:
             raise SkatError(f"the writer of {self.path} is closed")
         content = "".join(f"{line}\n" for line in lines).encode()
         try:
-            with FileIO(self.path, "a+") as file:
+            with _turn_to_append(self.path), FileIO(self.path, "a+") as file:
                 _append(file, content if _ends_a_line(file) else b"\n" + content)
         except OSError as error:
             error.filename = error.filename or str(self.path)
@@ -86,6 +88,15 @@ class RecordWriter:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _turn_to_append(path: Path) -> AbstractContextManager[object]:
+    """Windows appends in two steps, so two processes could write at one place."""
+    if sys.platform != "win32":
+        return nullcontext()
+    from filelock import FileLock
+
+    return FileLock(path.with_name(f".{path.name}.lock"))
 
 
 def _ends_a_line(file: FileIO) -> bool:

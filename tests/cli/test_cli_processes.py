@@ -107,6 +107,22 @@ def test_sigterm_ends_a_bot_that_swallows_errors(start, tmp_path):
     assert process.wait(60) == 128 + signal.SIGTERM
 
 
+def test_a_second_ctrl_c_ends_a_hung_bot_without_linuxs_help_too(start, tmp_path):
+    script = (
+        "from skat_env.cli import main, stopping; stopping.GRACE_SECONDS = 0.1; "
+        "stopping.handle_only_once = lambda number: None; main()"
+    )
+    process = start("eval evaluation_bots:HangsWithoutTheLock random", python=("-c", script))
+    hung_bots(process, tmp_path, 1)
+    status = Path(f"/proc/{process.pid}/status")
+    while "sleeping" not in status.read_text():
+        time.sleep(0.02)
+    for _ in range(2):
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.3)
+    assert process.wait(60) == 128 + signal.SIGINT
+
+
 def test_json_is_one_object_whoever_prints_and_whenever(start):
     out, err = start("eval evaluation_bots:PrintsNatively random --deals 2 --json").communicate()
     assert json.loads(out)["deals"] == 2

@@ -117,8 +117,10 @@ class KillsOneWorker(InWorker):
 class HoldsTheLock(InWorker):
     """Hangs in native code, where no Python thread or signal handler can run."""
 
+    library_type = ctypes.PyDLL
+
     def in_worker(self):
-        library, mutex = ctypes.PyDLL(None), ctypes.create_string_buffer(64)
+        library, mutex = self.library_type(None), ctypes.create_string_buffer(64)
         library.pthread_mutex_lock(mutex)
         Path(f"{os.getpid()}.pid").touch()
         library.pthread_mutex_lock(mutex)
@@ -127,6 +129,10 @@ class HoldsTheLock(InWorker):
 class HangsAtOnce(HoldsTheLock):
     def act_batch(self, views):
         self.in_worker()
+
+
+class HangsWithoutTheLock(HangsAtOnce):
+    library_type = ctypes.CDLL
 
 
 class SwallowsErrors:

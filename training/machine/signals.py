@@ -68,8 +68,8 @@ def _polite_signals() -> list[int]:
     known = signal.Signals.__members__
     numbers = [known[name] for name in _WARNINGS if name in known]
     numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
-    if "SIGHUP" in known and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
-        numbers.append(signal.SIGHUP)
+    if "SIGHUP" in known and signal.getsignal(known["SIGHUP"]) != signal.SIG_IGN:  # As it is under nohup.
+        numbers.append(known["SIGHUP"])
     return [*_URGENT, *numbers]
 
 

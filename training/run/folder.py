@@ -105,10 +105,12 @@ class RunFolder:
 
     def refuse_inside(self, sources: Iterable[str]) -> None:
         """A new run must not depend on files that starting it would delete."""
-        doomed = {file.resolve() for file in self.own_files()}
+        doomed = self.own_files()
         for source in filter(None, sources):
-            path = user_path(source).resolve()
-            if doomed & {path, RunFolder(path).policy, RunFolder(path).checkpoint}:
+            path = user_path(source)
+            needed = filter(os.path.exists, (path, RunFolder(path).policy, RunFolder(path).checkpoint))
+            # Names would not tell, as macOS ignores their case.
+            if any(file.samefile(other) for file in needed for other in doomed):
                 raise SkatError(f"the new run needs {source}, which it would replace; use another --out")
 
     @contextmanager

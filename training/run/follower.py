@@ -11,8 +11,8 @@ from skat_training.errors import TrainingError
 from skat_training.run.loop import follow
 
 
-def _exit_with_leader() -> None:
-    while os.read(sys.stdin.fileno(), 1):
+def _exit_with_leader(pipe: int) -> None:
+    while os.read(pipe, 1):
         pass
     os._exit(0)
 
@@ -20,7 +20,9 @@ def _exit_with_leader() -> None:
 if __name__ == "__main__":
     if sys.platform == "linux":  # This ends even a bot that hangs in compiled code, and keeps the thread out.
         signal_at_parents_end(signal.SIGKILL)
-    threading.Thread(target=_exit_with_leader, daemon=True).start()
+    # On Windows, loading a library can block while a thread waits on the standard input itself.
+    threading.Thread(target=_exit_with_leader, args=[os.dup(sys.stdin.fileno())], daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     try:
         print("ready", flush=True)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nobody reads the pipe any more.
