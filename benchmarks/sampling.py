@@ -1,4 +1,4 @@
-"""What a sampled `Game` costs, its Python object included."""
+"""What a sampled `Game` costs, its Python object and a belief's network included."""
 
 import argparse
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from skat_env.game.rulesets import RULESETS, Ruleset
 
 GAMES_A_CALL = 64
 MOST_MICROSECONDS = 20
+MOST_MILLISECONDS_BY_BELIEF = 1
 
 
 def views_of_rounds(ruleset: Ruleset, rounds: int = 3) -> list[SeatView]:
@@ -23,16 +24,24 @@ def views_of_rounds(ruleset: Ruleset, rounds: int = 3) -> list[SeatView]:
     return views
 
 
-def sample_for_each(views: list[SeatView]) -> int:
-    return sum(len(view.sample_games(GAMES_A_CALL, seed)) for seed, view in enumerate(views))
+def sample_for_each(views: list[SeatView], belief: str | None = None) -> int:
+    return sum(len(view.sample_games(GAMES_A_CALL, seed, belief)) for seed, view in enumerate(views))
 
 
 def sampling(_: argparse.Namespace) -> Iterator[Row]:
     for ruleset in RULESETS:
-        (rate,) = race(partial(sample_for_each, views_of_rounds(ruleset)))
+        views = views_of_rounds(ruleset)
+        rate, by_belief = race(partial(sample_for_each, views), partial(sample_for_each, views, "default"))
         yield Row(
             f"`sample_games({GAMES_A_CALL})`, {ruleset.name}",
             f"{1e6 / rate:.1f} µs a game",
             target=f"≤ {MOST_MICROSECONDS} µs",
             is_met=1e6 / rate <= MOST_MICROSECONDS,
+        )
+        milliseconds = 1e3 * GAMES_A_CALL / by_belief
+        yield Row(
+            f'`sample_games({GAMES_A_CALL}, belief="default")`, {ruleset.name}',
+            f"{milliseconds:.2f} ms a call",
+            target=f"≤ {MOST_MILLISECONDS_BY_BELIEF} ms",
+            is_met=milliseconds <= MOST_MILLISECONDS_BY_BELIEF,
         )

@@ -6,7 +6,7 @@ from tournament_deals import game_with, mover_view, play_deals
 
 from skat_env import Game, SeatView, load_bot
 from skat_env.bots.searching import pimc
-from skat_env.bots.searching.beliefs import likely_worlds
+from skat_env.bots.searching.inference import likely_worlds
 from skat_env.engine.cards import GROUP_CARDS, HEARTS, JACKS, TRUMP_GROUP
 from skat_env.engine.state import PLAYING
 from skat_env.notation import TOURNAMENT_ACTION_NAMES as NAMES

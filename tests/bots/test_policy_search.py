@@ -9,19 +9,20 @@ import pytest
 from bots.test_search_bots import all_fitting_deals, hidden_cards
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from search.test_beliefs import constant_network, places_in, prefers_clubs
 from search.test_solver import after, random_game
 from tournament_deals import mover_view, play_deals
 from training_runs import tiny, trainer_for
 
-from skat_env import Game, Match, SkatError, load_bot
+from skat_env import Game, Match, SkatError, load_belief, load_bot
 from skat_env.analysis.hints import ask
+from skat_env.bots import beliefs
 from skat_env.bots.loading import parse_spec, shipped_policies, source_files
 from skat_env.bots.playout import distinct_views
-from skat_env.bots.searching import beliefs
+from skat_env.bots.searching import SearchBot
 from skat_env.bots.searching import policy_search as searching
 from skat_env.bots.searching.candidates import likeliest_openings
 from skat_env.bots.searching.values import PlayoutPolicy, are_decided, match_chances
-from skat_env.engine.state import NUM_PLAYS, VIEW
 from skat_env.evaluation.players import Player
 from skat_env.game.settings import MatchLength
 from skat_env.game.tables import Tables
@@ -94,7 +95,8 @@ def test_it_keeps_the_win_that_ppo_gives_up():
 
 def test_it_names_the_grand_that_ppo_misses():
     view = view_from_history(seat=0, hand="CJ SJ HJ DJ CA CT SA ST HA HT D7 D8", declarer=0)
-    assert [ask(bot, view).words for bot in (PPO, SEARCH, SEARCH_V2)] == ["diamonds", "grand", "grand"]
+    searches = [load_bot(f"{name}+search:256", seed=0) for name in ("ppo", "ppo-v2")]  # Diamonds seldom lose.
+    assert [ask(bot, view).words for bot in (PPO, *searches)] == ["diamonds", "grand", "grand"]
 
 
 @pytest.mark.parametrize("actions", range(3))
@@ -105,33 +107,33 @@ def test_the_openings_are_distinct_and_offer_every_contract(actions):
     assert len(set(map(frozenset, lines))) == len(lines)
 
 
-@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
-def test_the_belief_replays_the_views_that_the_others_had(ruleset):
-    match, bot, seen = Match(seed=3, ruleset=ruleset), load_bot("heuristic"), []
-    while match.view(0).round_index < 1 or len(match.view(0).plays) < 20:
-        view = match.view(match.to_move)
-        if view.round_index == 1 and view.phase == "play" and len(view.legal_actions()) > 1:
-            seen.append(view)
-        match.apply(bot.act(view))
-    views, rows, cards = np.zeros(NUM_PLAYS, VIEW), *np.zeros((2, NUM_PLAYS), np.int64)
-    found = beliefs._write_choices(match.game.struct, match.game.struct.copy(), views, rows, cards)
-    expected = [view for view in seen if view.seat != match.to_move]
-    assert views[:found].tolist().__repr__() == [view.struct[0].tolist() for view in expected].__repr__()
-    assert cards[:found].tolist() == [bot.act(view) for view in expected]
+def test_with_a_belief_that_knows_the_cards_its_prospects_come_true():
+    for seed in range(8):
+        game = played_by(PPO, Game.deal(seed), 3 + seed)
+        view, seat = mover_view(game), game.to_move
+        truth = places_in(game.hands, view)
+        own, *_ = SearchBot(PPO, 0, 4, lambda view: truth).prospects(view, [[PPO.act(view)]])  # noqa: B023
+        assert own.points == played_by(PPO, game, 30).outcome.gains[seat]
 
 
-def test_the_others_cards_tell_the_declarer_where_the_rest_lie(monkeypatch):
-    games = [played_by(PPO, Game.deal(seed), 15 + seed % 3) for seed in range(150)]
-    games = [game for game in games if game.to_move == game.declarer]
+def test_it_takes_the_policys_own_belief_or_else_the_default(tmp_path):
+    path = constant_network(tmp_path / "own.onnx", np.zeros((32, 3)), outputs=("logits", "hidden_cards"))
+    assert load_bot(f"{path}+search").belief.identity == load_belief(path).identity
+    assert SearchBot(load_bot(path), belief="default").belief.name == SEARCH.belief.name == "default"
+    with pytest.raises(SkatError, match="different rulesets"):
+        SearchBot(load_bot("ppo-tournament-v1"), belief=path)
 
-    def cards_placed():
-        for game in games:
-            worlds, weights = beliefs.policy_belief(PPO, mover_view(game), 0, 48)
-            yield weights @ np.bitwise_count(worlds["hands"] & game.struct["hands"]).sum(axis=1)
 
-    informed = np.mean([*cards_placed()])
-    monkeypatch.setattr(beliefs, "_TEMPERATURE", np.inf)
-    assert informed > np.mean([*cards_placed()]) + 0.3
+def test_bots_with_different_beliefs_are_told_apart(tmp_path, monkeypatch):
+    path = constant_network(tmp_path / "belief.onnx", np.zeros((32, 3)))
+    specs = ("default", "uniform", path, prefers_clubs, "search.test_beliefs:make_noise")
+    players, view = [Player(SearchBot(PPO, 0, 2, spec)) for spec in specs], mover_view(random_game(0, 9))
+    assert len({each.fingerprint() for each in players}) == len({each.likeness for each in players}) == 5
+    for player in players:
+        assert pickle.loads(pickle.dumps(player)).bot.prospects(view) == player.bot.prospects(view)
+    before = Player("ppo+search").identity()
+    monkeypatch.setattr(beliefs, "_shipped_belief", lambda ruleset: load_belief(path))
+    assert Player("ppo+search").identity() != before
 
 
 def test_rollouts_ask_the_policy_once_for_a_view_and_not_in_decided_rounds():
@@ -157,33 +159,32 @@ def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():
     assert SEARCH.act_batch(views[:0]).shape == (0,)
 
 
-def test_screening_spares_most_beliefs_and_keeps_most_of_the_gain(monkeypatch):
+def test_screening_spares_most_searches_and_keeps_most_of_the_gain(monkeypatch):
     views = [mover_view(played_by(PPO, Game.deal(seed), 12 + seed % 9)) for seed in range(200)]
-    believed = []
-    monkeypatch.setattr(
-        searching, "policy_belief", lambda *given: believed.append(1) or beliefs.policy_belief(*given)
-    )
+    search, searched, best_move = SearchBot(PPO, 0, 16, "uniform"), [], searching._best_move
+    monkeypatch.setattr(searching, "_best_move", lambda gains: searched.append(1) or best_move(gains))
 
     def gain(view, card):
         if card == (own := PPO.act(view)):
             return 0
-        searched, plain, *_ = SEARCH.prospects(view, [[card], [own]])
-        return searched.win_chance - plain.win_chance
+        chosen, plain, *_ = search.prospects(view, [[card], [own]])
+        return chosen.win_chance - plain.win_chance
 
-    def beliefs_and_gain():
-        believed.clear()
-        cards = SEARCH.act_batch(np.concatenate([view.struct for view in views])).tolist()
-        return len(believed), sum(map(gain, views, cards))
+    def searches_and_gain():
+        searched.clear()
+        cards = search.act_batch(np.concatenate([view.struct for view in views])).tolist()
+        return len(searched), sum(map(gain, views, cards))
 
-    few, kept = beliefs_and_gain()
+    few, kept = searches_and_gain()
     monkeypatch.setattr(searching, "_CLEAR_GAIN", -np.inf)
-    many, whole = beliefs_and_gain()
+    many, whole = searches_and_gain()
     assert few < many / 2
     assert kept > 0.6 * whole > 0
 
 
 def test_screening_keeps_cards_that_only_change_the_value_of_a_tournament_game(monkeypatch):
-    policy, search = load_bot("ppo-tournament-v1"), load_bot("ppo-tournament-v1+search:16", seed=0)
+    policy = load_bot("ppo-tournament-v1")
+    search = SearchBot(policy, 0, 16, "uniform")
     games = [Game.deal(seed, ruleset="tournament") for seed in range(150)]
     for seed, game in enumerate(games):
         while not game.is_over and len(game.plays) < 15 + seed % 9:
@@ -298,7 +299,7 @@ def test_specs_and_identities(tmp_path):
     assert load_bot(" PPO-v1+Search:128 ").worlds == 128
     assert (parse_spec(f"{path}+search:8").label, source_files(f"{path}+search")) == ("mine+search:8", [path])
     player = Player(f"{path}+search")
-    assert player.identity() == Player("ppo+search:48").identity()
+    assert player.identity() == Player(f"ppo+search:{searching.DEFAULT_WORLDS}").identity()
     shutil.copy(shipped_policies()["ppo-match"], path)
     others = (f"{path}+search", "ppo+search:47", "ppo")
     assert player.identity() not in [Player(spec).identity() for spec in others]

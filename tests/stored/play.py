@@ -1,6 +1,7 @@
 """Digests of the bots' play.
 
 A network's last bits differ between CPUs, which could turn a near tie. So the samples are small.
+`+search` is left out, as it improves from release to release.
 """
 
 from functools import partial
@@ -57,15 +58,6 @@ def probabilities(spec, ruleset="dealer-declares"):
     ]
 
 
-def prospects(spec, ruleset="dealer-declares"):
-    """A search seldom leaves its policy's move, so its numbers show a change that its play would hide."""
-    bot = skat_env.load_bot(spec, seed=3)
-    return [
-        [[[*map(int, move.actions)], move.win_chance, move.points] for move in bot.prospects(view)]
-        for view in positions(ruleset)
-    ]
-
-
 FIRST_PLAY = {
     "random": partial(play, "random", 20, 1),
     "heuristic": partial(play, "heuristic", 60, 1),
@@ -81,11 +73,6 @@ PLAY = {
     "ppo-match in matches": partial(play, "ppo-match", matches=4),
     "ppo-match-v2 in matches": partial(play, "ppo-match-v2", matches=4),
     "pimc in a match": partial(play, "pimc:2", matches=1),
-    "ppo-v2+search": partial(play, "ppo-v2+search:16", 8),
-    "ppo-v2+search, default worlds": partial(play, "ppo-v2+search", 2),
-    "ppo-v2+search in a match": partial(play, "ppo-v2+search:8", matches=1),
-    "ppo-v2+search, prospects": partial(prospects, "ppo-v2+search:8"),
-    "ppo-match-v2+search in a match": partial(play, "ppo-match-v2+search:8", matches=1),
     "tournament random": partial(tournament, "random", 20, 1),
     "tournament heuristic": partial(tournament, "heuristic", 150, 2),
     "tournament pimc": partial(tournament, "pimc:4", 6),
@@ -93,7 +80,4 @@ PLAY = {
     "tournament oracle": partial(tournament, "oracle", 1),
     "ppo-tournament-v1": partial(tournament, "ppo-tournament-v1", 20, 1),
     "ppo-tournament-v1, probabilities": partial(probabilities, "ppo-tournament-v1", "tournament"),
-    "ppo-tournament-v1+search": partial(tournament, "ppo-tournament-v1+search:8", 4),
-    "ppo-tournament-v1+search in a list": partial(tournament, "ppo-tournament-v1+search:4", matches=1),
-    "ppo-tournament-v1+search, prospects": partial(prospects, "ppo-tournament-v1+search:4", "tournament"),
 }

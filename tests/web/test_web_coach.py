@@ -8,6 +8,7 @@ from served import Seat, client_for, stuck_search, wait_for_worker
 from skat_env import Game, load_bot
 from skat_env.analysis import analyze
 from skat_env.bots.advice import default_bot, legal_move
+from skat_env.bots.searching import SearchBot
 from skat_env.game.rulesets import find_ruleset
 from skat_env.records import first_position
 from skat_env.search import makes
@@ -111,7 +112,7 @@ def test_the_turning_point_is_that_of_the_analysis_and_its_better_moves_win(rule
 
 
 def test_a_blunder_could_have_been_known_and_bad_luck_could_not():
-    judge = load_bot("ppo+search:256", seed=0)
+    judge = SearchBot(load_bot("ppo"), 0, 256, "uniform")
     blunder = review(played(Game.deal(10), at_random="contract"), 0, judge).foresight
     assert (blunder.could_have_known, len(blunder.better.actions)) == (True, 3)
     assert blunder.better.win_chance > blunder.chosen.win_chance + 0.1

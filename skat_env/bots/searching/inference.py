@@ -1,4 +1,4 @@
-"""What the other seats' calls, contract and discards say about the hidden cards.
+"""`pimc`'s worlds: what the other seats' calls, contract and discards say about the hidden cards.
 
 This is Bayes' rule by importance resampling: uniform worlds are weighted by the likelihood of those choices.
 The other seats are assumed to judge a hand roughly as `heuristic` does, but no world that fits is ruled out.
@@ -32,6 +32,10 @@ from skat_env.engine.state import (
 )
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
+from skat_env.game.seeds import Seed, derive_seed, random_streams
+from skat_env.game.view import SeatView
+from skat_env.search.sampling import sample_tables
+from skat_env.search.worlds import sample_worlds
 
 TEMPERATURE = 30
 """A declarer's choice is modelled as a softmax over the openings' evaluations, at this temperature."""
@@ -47,6 +51,17 @@ JUDGEMENT_NOISE = 12
 
 _PAIRS = np.array(list(combinations(range(HAND_SIZE + SKAT_SIZE), SKAT_SIZE)))
 _RESOLUTION = 1 << 30
+
+
+def likely_worlds(view: SeatView, seed: Seed, number: int, oversampling: int) -> Structs:
+    """Worlds for the seat to move, given the calls and the contract. The choice of cards is no evidence."""
+    stream, generator = random_streams(seed), np.random.default_rng(derive_seed(seed, "keep"))
+    if view.ruleset.has_auction:
+        uniform = sample_tables(view.struct, stream, oversampling * number)
+        return resample_by_auction(uniform, number, stream, generator)
+    if view.seat == view.declarer:  # The defenders have made no choice before the play.
+        return sample_worlds(view.struct, stream, number)
+    return resample_by_contract(sample_worlds(view.struct, stream, oversampling * number), number, generator)
 
 
 def systematic_resample(weights: NDArray[np.float64], number: int, generator: np.random.Generator) -> Ints:

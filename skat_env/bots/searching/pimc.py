@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_views, struct_of
 from skat_env.bots.heuristic.bot import HeuristicBot, choose_tournament_action
-from skat_env.bots.searching.beliefs import likely_worlds
 from skat_env.bots.searching.candidates import (
     heuristic_actions,
     heuristic_openings,
     heuristic_openings_at_bid,
 )
+from skat_env.bots.searching.inference import likely_worlds
 from skat_env.engine.cards import TOTAL_POINTS, card_set
 from skat_env.engine.game_value import tournament_points
 from skat_env.engine.jit import kernel

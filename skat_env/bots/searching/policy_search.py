@@ -1,6 +1,6 @@
 """`POLICY+search`: the policy's best few moves, played out in the worlds that it believes in."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, check_views
+from skat_env.bots.beliefs import BeliefSpec, belief_of, load_belief
 from skat_env.bots.playout import play_out
 from skat_env.bots.policy import PolicyBot
-from skat_env.bots.searching.beliefs import WeightedWorlds, policy_belief, quick_belief
 from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
 from skat_env.bots.searching.values import ROUND_EVALUATORS, PlayoutPolicy, are_decided, move_values
 from skat_env.engine.cards import card_set
@@ -24,6 +24,7 @@ from skat_env.game.seeds import Seed, derive_seed, random_streams
 from skat_env.game.view import SeatView
 from skat_env.search.endgames import EXACT_TRICKS, sure_wins
 from skat_env.search.openings import after_each
+from skat_env.search.sampling import sample_tables
 
 DEFAULT_WORLDS = 48
 MAX_WORLDS = 1024
@@ -50,24 +51,27 @@ class _Choice:
     """The remaining candidates. The policy's own is first."""
 
 
-class _Trial(NamedTuple):
-    choice: _Choice
-    gains: NDArray[np.float64]
-    """[worlds, moves], over the policy's own move."""
-    weights: NDArray[np.float64]
-
-
 class SearchBot(Bot):
-    """Leaves its policy's move only for one that does clearly better. A view and a seed fix its choice."""
+    """Leaves its policy's move only for one that does clearly better. A view and a seed fix its choice.
+
+    Without a `belief`, it takes the policy's own output `hidden_cards` if there is one, and else `default`.
+    """
 
     searches = True
     deals_per_batch = 8
 
-    def __init__(self, policy: Bot, seed: Seed = None, worlds: int = DEFAULT_WORLDS) -> None:
+    def __init__(
+        self, policy: Bot, seed: Seed = None, worlds: int = DEFAULT_WORLDS, belief: BeliefSpec | None = None
+    ) -> None:
         if not isinstance(policy, PolicyBot) or policy.sample:
             raise SkatError("search needs a policy that plays its best action, such as ppo, a file or a run")
         self.policy, self.rulesets = policy, policy.rulesets
         self.worlds = whole_number("the search's number of worlds", worlds, 1, MAX_WORLDS)
+        self.belief = belief_of(policy) if belief is None else load_belief(belief)
+        if self.belief.rulesets not in (None, self.rulesets):
+            raise SkatError(
+                f"the belief {self.belief.name} and the policy {policy.path.name} are for different rulesets"
+            )
         self.seed(seed)
 
     def seed(self, seed: Seed) -> None:
@@ -89,22 +93,22 @@ class SearchBot(Bot):
             for action in move:
                 trial.apply(action)  # The engine's kernels would not refuse an illegal one.
             moves.setdefault(frozenset(move), move)
-        worlds, weights = self._belief(view)
+        worlds = self._draw_worlds(view, self.worlds)
         starts = np.concatenate([after_each(worlds, np.array([move])) for move in moves.values()])
         ends = outcomes(play_out(starts, self.policy)).reshape(len(moves), -1)
         wins = (ends["declarer"] != NOBODY) & (ends["declarer_won"] == (ends["declarer"] == view.seat))
-        chances, points = wins @ weights, ends["gains"][..., view.seat] @ weights
+        chances, points = wins.mean(axis=1), ends["gains"][..., view.seat].mean(axis=1)
         return [*map(Prospect, map(tuple, moves.values()), chances.tolist(), points.tolist())]
 
     def _choose(self, views: Structs) -> Ints:
         check_ruleset(self, self.policy.path.name, ruleset_of(views))
         choices = [_Choice(view, self._candidates(view)) for view in map(SeatView, views.reshape(-1, 1))]
-        # Screening: at most turns no other card ever does better, and a few cheap worlds show that.
+        # Screening: at most turns no other card ever does better, and a few worlds show that.
         screened = [each for each in choices if each.view.phase == "play" and not each.view.in_match]
-        for choice, gains, _ in self._trials(screened, self._screening_belief):
+        for choice, gains in self._trials(screened, _SCREENING_WORLDS, "screening"):
             choice.moves = choice.moves[np.union1d(0, np.flatnonzero(gains.max(axis=0) > _CLEAR_GAIN))]
-        for choice, gains, weights in self._trials(choices, self._belief):
-            choice.moves = choice.moves[[_best_move(gains, weights)]]
+        for choice, gains in self._trials(choices, self.worlds):
+            choice.moves = choice.moves[[_best_move(gains)]]
         return np.array([choice.moves[0, 0] for choice in choices])
 
     def _candidates(self, view: SeatView) -> Ints:
@@ -118,30 +122,22 @@ class SearchBot(Bot):
         return likeliest_actions(self.policy, view, legal)
 
     def _trials(
-        self, choices: list[_Choice], belief_of: Callable[[SeatView], WeightedWorlds]
-    ) -> Iterator[_Trial]:
-        """Play out the moves of all choices that are still open, as one batch."""
+        self, choices: list[_Choice], worlds: int, *purpose: str
+    ) -> Iterator[tuple[_Choice, NDArray[np.float64]]]:
+        """Play out all open choices as one batch. The gains [worlds, moves] are over the policy's move."""
         if not (choices := [choice for choice in choices if len(choice.moves) > 1]):
             return
-        beliefs = [belief_of(choice.view) for choice in choices]
-        starts = [
-            after_each(each.worlds, choice.moves) for choice, each in zip(choices, beliefs, strict=True)
-        ]
+        starts = [after_each(self._draw_worlds(each.view, worlds, *purpose), each.moves) for each in choices]
         finished = play_out(np.concatenate(starts), PlayoutPolicy(self.policy))
         ends = np.split(finished, np.cumsum([*map(len, starts)])[:-1])
-        for choice, belief, start, end in zip(choices, beliefs, starts, ends, strict=True):
-            values = move_values(choice.view, *(each.reshape(-1, len(choice.moves)) for each in (start, end)))
-            yield _Trial(choice, values - values[:, :1], belief.weights)
+        for choice, start, end in zip(choices, starts, ends, strict=True):
+            values = move_values(choice.view, start.reshape(worlds, -1), end.reshape(worlds, -1))
+            yield choice, values - values[:, :1]
 
-    def _screening_belief(self, view: SeatView) -> WeightedWorlds:
-        return quick_belief(view, derive_seed(self._seed_for(view), "glance"), _SCREENING_WORLDS)
-
-    def _belief(self, view: SeatView) -> WeightedWorlds:
-        return policy_belief(self.policy, view, self._seed_for(view), self.worlds)
-
-    def _seed_for(self, view: SeatView) -> Seed:
-        # The discards count as held, so that all steps of an opening are judged in the same worlds.
-        return derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
+    def _draw_worlds(self, view: SeatView, number: int, *purpose: str) -> Structs:
+        # The discards count as held, so that all steps of an opening draw from the same stream.
+        seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays, *purpose)
+        return sample_tables(view.struct, random_streams(seed), number, self.belief)
 
 
 def _is_left_to_the_policy(view: SeatView) -> bool:
@@ -151,8 +147,6 @@ def _is_left_to_the_policy(view: SeatView) -> bool:
     return view.phase == "auction"
 
 
-def _best_move(gains: NDArray[np.float64], weights: NDArray[np.float64]) -> int:
+def _best_move(gains: NDArray[np.float64]) -> int:
     """The move whose mean gain, less one standard error, is greatest."""
-    means = weights @ gains
-    errors = np.sqrt(weights**2 @ (gains - means) ** 2)
-    return int(np.argmax(means - errors))
+    return int(np.argmax(gains.mean(axis=0) - gains.std(axis=0) / np.sqrt(len(gains))))
