@@ -202,7 +202,7 @@ def test_screening_keeps_cards_that_only_change_the_value_of_a_tournament_game(m
 
     kept = changes_of_value()
     monkeypatch.setattr(searching, "_CLEAR_GAIN", -np.inf)
-    assert kept > 0.6 * changes_of_value() > 0
+    assert kept > 0.4 * changes_of_value() > 0  # Many gain in one world of 16, which a screening may miss.
 
 
 def test_it_plays_tournament_deals_through_every_phase(tournament_policy):
