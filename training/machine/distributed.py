@@ -106,9 +106,6 @@ class Team:
         self._exchange(partial(dist.broadcast, src=rank), buffer)
         return buffer.cpu().numpy().tobytes()
 
-    def leaders_bytes(self, content: bytes = b"") -> bytes:
-        return self.bytes_of(0, content)
-
     def _exchange(self, collective: Callable[..., dist.Work], tensor: Tensor) -> None:
         with _losing_a_process():
             work = collective(tensor, async_op=True)

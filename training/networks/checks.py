@@ -13,7 +13,7 @@ from skat_env.envs.resources import memory_limit
 from skat_env.errors import SkatError
 from skat_training.config import Config
 from skat_training.machine.device import CPU
-from skat_training.machine.distributed import launched_size
+from skat_training.machine.launch import launched_size
 from skat_training.networks.factories import new_actor
 from skat_training.networks.outputs import Outputs, weights_behind
 from skat_training.networks.samples import perturbed, sample_outputs, sample_tables

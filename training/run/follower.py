@@ -30,5 +30,5 @@ if __name__ == "__main__":
     except (TrainingError, BrokenPipeError, KeyboardInterrupt):
         os._exit(1)  # The leader tells the user.
     except SkatError as error:
-        print(f"error in process {os.environ['RANK']}: {printable(str(error))}", file=sys.stderr, flush=True)
+        print(f"error: {printable(str(error))}", file=sys.stderr, flush=True)
         os._exit(1)

@@ -16,7 +16,8 @@ from skat_training.config.trust import code_in, runs_code
 from skat_training.errors import TrainingError, causes
 from skat_training.export import Exporter
 from skat_training.machine.device import pick_device, tuned
-from skat_training.machine.distributed import join_team, launched_rank, launched_size
+from skat_training.machine.distributed import join_team
+from skat_training.machine.launch import launched_rank, launched_size
 from skat_training.machine.signals import noting_signals
 from skat_training.ppo.auxiliary import ExtraLoss
 from skat_training.ppo.league import ActorBot
@@ -24,6 +25,7 @@ from skat_training.ppo.trainer import Trainer
 from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import RunFolder
 from skat_training.run.monitor import monitoring
+from skat_training.run.sharing import naming_the_rank, receive_start, send_start
 from skat_training.run.strength import Strength, closing_strength, periodic_strength
 
 STOP_NOTICE = "Stopping once the work in hand is saved. Another Ctrl-C does not wait for it."
@@ -47,10 +49,10 @@ class RunResult(NamedTuple):
 def follow(device: torch.device | str, extra_loss: ExtraLoss | None = None) -> RunResult:
     """Be a rank other than 0: take the settings and the state from the leader, and write nothing."""
     target = pick_device(device, launched_rank("LOCAL_RANK"))
-    with join_team(target) as team, noting_signals() as is_signalled:
-        start = Checkpoint.from_bytes(team.leaders_bytes(), "the leader's state")
+    with join_team(target) as team, noting_signals() as is_signalled, naming_the_rank(team):
+        start, bots = receive_start(team)
         with tuned(target, start.config.threads):
-            trainer = Trainer(start, target, team, extra_loss)
+            trainer = Trainer(start, target, team, extra_loss, bots)
             for _ in _iterations(trainer, is_signalled):
                 pass
     return RunResult(trainer.checkpoint(), trainer.is_finished)
@@ -106,10 +108,10 @@ class Leader:
         with (
             tuned(self._target, config.threads),
             self._saving_what_is_left(),
-            join_team(self._target, self._processes(config)) as team,
+            join_team(self._target, self._processes(config), self._what_is_kept) as team,
             noting_signals(STOP_NOTICE, may_hang=any(map(runs_code, config.bots))) as is_signalled,
         ):
-            team.leaders_bytes(start.to_bytes())
+            send_start(team, start)
             trainer = Trainer(start, self._target, team, self.extra_loss)
             place = printable(str(folder.path))
             print(

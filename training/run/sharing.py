@@ -2,6 +2,8 @@
 
 import socket
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from skat_env.bots import Bot, load_bot
@@ -37,12 +39,23 @@ def receive_start(team: Team) -> tuple[Checkpoint, list[Bot]]:
                 import_factory(factory)
         bots = [_load_bot(*each) for each in sent]
     except SkatError as error:
-        complaint = f"{name_rank(team)}: {error}. Every machine needs your modules and programs"
+        complaint = f"{_name_rank(team)}: {error}. Every machine needs your modules and programs"
     _raise_first_complaint(team, complaint)
     return start, bots
 
 
-def name_rank(team: Team) -> str:
+@contextmanager
+def naming_the_rank(team: Team) -> Iterator[None]:
+    """For errors of this rank alone. A `TrainingError` is the whole team's."""
+    try:
+        yield
+    except TrainingError:
+        raise
+    except SkatError as error:
+        raise SkatError(f"{_name_rank(team)}: {error}") from error
+
+
+def _name_rank(team: Team) -> str:
     return f"rank {team.rank} on {socket.gethostname()}"
 
 
