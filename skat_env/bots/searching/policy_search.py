@@ -15,7 +15,7 @@ from skat_env.bots.searching.candidates import likeliest_actions, likeliest_open
 from skat_env.bots.searching.values import ROUND_EVALUATORS, PlayoutPolicy, are_decided, move_values
 from skat_env.engine.cards import card_set
 from skat_env.engine.many import Ints
-from skat_env.engine.state import NOBODY
+from skat_env.engine.state import NOBODY, TABLE
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game.outcome import outcomes
@@ -49,6 +49,8 @@ class _Choice:
     view: SeatView
     moves: Ints
     """The remaining candidates. The policy's own is first."""
+    worlds: Structs
+    """The screening's come first. There are none if the move is settled."""
 
 
 class SearchBot(Bot):
@@ -102,14 +104,19 @@ class SearchBot(Bot):
 
     def _choose(self, views: Structs) -> Ints:
         check_ruleset(self, self.policy.path.name, ruleset_of(views))
-        choices = [_Choice(view, self._candidates(view)) for view in map(SeatView, views.reshape(-1, 1))]
+        choices = [self._choice(view) for view in map(SeatView, views.reshape(-1, 1))]
         # Screening: at most turns no other card ever does better, and a few worlds show that.
         screened = [each for each in choices if each.view.phase == "play" and not each.view.in_match]
-        for choice, gains in self._trials(screened, _SCREENING_WORLDS, "screening"):
+        for choice, gains in self._trials(screened, slice(_SCREENING_WORLDS)):
             choice.moves = choice.moves[np.union1d(0, np.flatnonzero(gains.max(axis=0) > _CLEAR_GAIN))]
-        for choice, gains in self._trials(choices, self.worlds):
+        for choice, gains in self._trials(choices, slice(_SCREENING_WORLDS, None)):
             choice.moves = choice.moves[[_best_move(gains)]]
         return np.array([choice.moves[0, 0] for choice in choices])
+
+    def _choice(self, view: SeatView) -> _Choice:
+        if len(moves := self._candidates(view)) == 1:
+            return _Choice(view, moves, np.zeros(0, TABLE))
+        return _Choice(view, moves, self._draw_worlds(view, _SCREENING_WORLDS + self.worlds))
 
     def _candidates(self, view: SeatView) -> Ints:
         legal = view.legal_actions()
@@ -121,22 +128,20 @@ class SearchBot(Bot):
             legal = sure_wins(view) or legal
         return likeliest_actions(self.policy, view, legal)
 
-    def _trials(
-        self, choices: list[_Choice], worlds: int, *purpose: str
-    ) -> Iterator[tuple[_Choice, NDArray[np.float64]]]:
+    def _trials(self, choices: list[_Choice], worlds: slice) -> Iterator[tuple[_Choice, NDArray[np.float64]]]:
         """Play out all open choices as one batch. The gains [worlds, moves] are over the policy's move."""
         if not (choices := [choice for choice in choices if len(choice.moves) > 1]):
             return
-        starts = [after_each(self._draw_worlds(each.view, worlds, *purpose), each.moves) for each in choices]
+        starts = [after_each(choice.worlds[worlds], choice.moves) for choice in choices]
         finished = play_out(np.concatenate(starts), PlayoutPolicy(self.policy))
         ends = np.split(finished, np.cumsum([*map(len, starts)])[:-1])
         for choice, start, end in zip(choices, starts, ends, strict=True):
-            values = move_values(choice.view, start.reshape(worlds, -1), end.reshape(worlds, -1))
+            values = move_values(choice.view, *(each.reshape(-1, len(choice.moves)) for each in (start, end)))
             yield choice, values - values[:, :1]
 
-    def _draw_worlds(self, view: SeatView, number: int, *purpose: str) -> Structs:
+    def _draw_worlds(self, view: SeatView, number: int) -> Structs:
         # The discards count as held, so that all steps of an opening draw from the same stream.
-        seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays, *purpose)
+        seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
         return sample_tables(view.struct, random_streams(seed), number, self.belief)
 
 
