@@ -58,25 +58,26 @@ class FeatureReader(nn.Module):
         declarer = _index(seen["declarer"])
         roles, groups = self._at("roles", declarer), self._at("groups", contract)
         in_suit, is_trump = self._at("suit_members", contract), groups[:, TRUMP_GROUP, ::NUM_RANKS]
-        played = seen["played"].unflatten(1, (NUM_SEATS, NUM_CARDS))
+        played = seen["played"].view(-1, NUM_SEATS, NUM_CARDS)
         known = [seen[name] for name in ("hand", "discards", "open_hand") if name in seen]
         hidden = (1 - sum(known, played.sum(1))).relu()
-        voids = seen["voids"].unflatten(1, (2, NUM_GROUPS))
+        voids = seen["voids"].view(-1, 2, NUM_GROUPS)
         possible = torch.cat([(1 - voids @ groups) * hidden[:, None], hidden[:, None]], 1)
         voids = voids.mT @ roles[:, 1:]
 
         found = self._plays(history, (seen["num_plays"] * NUM_PLAYS).round().long(), contract, declarer)
-        flags = torch.cat([*known, seen["skat"], hidden], 1).unflatten(1, (-1, NUM_CARDS))
+        flags = torch.unflatten(torch.cat([*known, seen["skat"], hidden], 1), 1, (-1, NUM_CARDS))
         plays, cards = found[:, 0], torch.cat([flags, found[:, 1:]], 1)
-        by_suit = (cards * in_suit[:, None]).unflatten(2, (NUM_SUITS, NUM_RANKS)).transpose(1, 2)
-        suit_plays = self._at("plays", (plays * in_suit).long().unflatten(1, (NUM_SUITS, NUM_RANKS)))
-        suits = [by_suit, suit_plays, is_trump[:, :, None], voids[:, :NUM_SUITS]]
+        suit_plays = self._at("plays", (plays * in_suit).long().view(-1, NUM_SUITS, NUM_RANKS))
+        suits = [_by_suit(cards * in_suit[:, None]), suit_plays, is_trump[:, :, None], voids[:, :NUM_SUITS]]
+
         seats = [seen[name][:, :, None] for name in ("first_leader", "leader")]
         if "levels" in seen:
             levels = (seen["levels"] * TOP_LEVEL).round().long()
             passes = (seen["passed_at"] * (TOP_LEVEL + 1)).round().long()
             seats += [self._at("steps", levels), self._at("steps", passes)]
-            suits += [(roles.mT @ self._at("bids", levels)).unflatten(2, (NUM_SUITS, -1)).transpose(1, 2)]
+            suits += [_by_suit(roles.mT @ self._at("bids", levels))]
+
         deal = [cards[:, :, JACK::NUM_RANKS], self._at("plays", plays[:, JACK::NUM_RANKS].long())]
         deal += [roles.mT @ torch.cat(seats, 2), voids[:, TRUMP_GROUP], seen["contract"][:, GRAND:]]
         deal += [seen[name] for name in ("num_plays", *_DEAL_FIELDS) if name in seen]
@@ -93,29 +94,42 @@ class FeatureReader(nn.Module):
     def _plays(self, history: Tensor, num_plays: Tensor, contract: Tensor, declarer: Tensor) -> Tensor:
         """[N, F, 32]: each card's row in the table of plays, then numbers about its trick. 0 if unplayed."""
         seats, actions = history[:, :, 0], history[:, :, 1]
+        # The plays are the last actions of a history.
         steps = (seats != PADDING).sum(1, keepdim=True) - num_plays + torch.arange(NUM_PLAYS)
         # [N, tricks, 3]. Cards count from 1 here, and 0 is none.
         cards = (actions.gather(1, steps) - PADDING).view(-1, NUM_TRICKS, NUM_SEATS)
         pairs = (contract[:, None, None] * (NUM_CARDS + 1) + cards[:, :, :1]) * (NUM_CARDS + 1) + cards
-        strengths, follows = self._at("strengths", pairs), self._at("follows", pairs)
-        best, winner = strengths.max(2)
-        leader, best_of_two = seats.gather(1, steps[:, ::NUM_SEATS]), strengths[:, :, :2].max(2).indices
-        row = declarer[:, None]
-        digits = leader, follows[:, :, 1].long(), follows[:, :, 2].long(), best_of_two, winner
-        for size, digit in zip(_PLAY_AXES[1:], digits, strict=False):
-            row = row * size + digit
-        points = self._at("points", cards).sum(2)
-        tricks = torch.stack([row.float() * NUM_SEATS, points / 20, best / 10], 1)
-        plays = nn.functional.pad(tricks, (0, 0, 0, 2)) @ self.get_buffer("spread") + self.get_buffer(
-            "timing"
+        strengths, follows = self._at("strengths", pairs), self._at("follows", pairs).long()
+        best, winner = strengths.max(2, keepdim=True)
+        best_of_two = strengths[:, :, :2].max(2, keepdim=True).indices
+        leader = seats.gather(1, steps[:, ::NUM_SEATS])[:, :, None]
+        arguments = (
+            leader,
+            follows[:, :, 1:2],
+            follows[:, :, 2:],
+            best_of_two,
+            winner,
+            torch.arange(NUM_SEATS),
         )
+        row = declarer[:, None, None]
+        for size, argument in zip(_PLAY_AXES[1:], arguments, strict=True):
+            row = row * size + argument
+        points = self._at("points", cards).sum(2, keepdim=True)
+        numbers = row.float() + 1, points / 20, best / 10, *map(self.get_buffer, ("lateness", "earliness"))
+        plays = torch.stack([each.expand_as(cards) for each in numbers], 1).flatten(2)
         blank = plays.new_zeros(*plays.shape[:2], NUM_CARDS + 1)
         return blank.scatter(2, cards.view(-1, 1, NUM_PLAYS).expand_as(plays), plays)[:, :, 1:]
 
     def _at(self, table: str, index: Tensor) -> Tensor:
+        """`table[index]`, which would export as six operations in place of one."""
         rows = self.get_buffer(table)
         found = nn.functional.embedding(index, rows.view(len(rows), -1))
         return found if rows.ndim == 2 else found.view(*index.shape, *rows.shape[1:])
+
+
+def _by_suit(rows: Tensor) -> Tensor:
+    """From [N, rows, suits * F] to [N, suits, rows, F]."""
+    return torch.unflatten(rows, 2, (NUM_SUITS, -1)).transpose(1, 2)
 
 
 def _index(flags: Tensor, first: int = 0) -> Tensor:
@@ -158,18 +172,18 @@ def _tables() -> dict[str, NDArray[Any]]:
     strengths = higher_cards.max(1, keepdims=True) + 1 - higher_cards
     bids, values = BIDS[:, None], np.array(BASE_VALUES[:NUM_SUITS])
     for_suit = [bids % values == 0, np.roll(bids, -1) % values == 0, bids > 2 * values, bids > 3 * values]
-    tricks, places = np.divmod(range(NUM_PLAYS), NUM_SEATS)
-    with_no_card = ((0, 0), (1, 0), (1, 0))
+    tricks, with_no_card = np.arange(NUM_TRICKS)[:, None], ((0, 0), (1, 0), (1, 0))
     return {
         "roles": _ROLES,
-        "spread": np.eye(NUM_TRICKS).repeat(NUM_SEATS, 1),
-        "timing": np.array([1 + places, 0 * tricks, 0 * tricks, (tricks + 1) / NUM_TRICKS, 0.5**tricks]),
+        "lateness": (tricks + 1) / NUM_TRICKS,
+        "earliness": 0.5**tricks,
         "groups": group[:, None] == np.arange(NUM_GROUPS)[:, None],
         "suit_members": ~is_trump | (np.arange(NUM_CARDS) % NUM_RANKS != JACK),
         # These two are [contract, led card, card], flattened.
         "follows": np.pad(follows, with_no_card, constant_values=True).ravel(),
         "strengths": np.pad(strengths[:, None] * (follows | is_trump[:, None]), with_no_card).ravel(),
         "points": np.pad(deck.CARD_POINTS, (1, 0)),
+        # Row 0 is for a card that is not played.
         "plays": np.pad([_play(*each) for each in product(*map(range, _PLAY_AXES))], ((1, 0), (0, 0))),
         "steps": np.arange(TOP_LEVEL + 2)[:, None] >= np.array(_LEVEL_STEPS),
         # For each level and suit: whether that suit's value may be why a seat bid so far, and no further.

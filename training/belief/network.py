@@ -40,7 +40,7 @@ class BeliefNetwork(nn.Module):
         of_suits = self.suits_out(suits).view(-1, NUM_SUITS, NUM_RANKS, _PLACES)
         of_jacks = self.jacks_out(deal).view(-1, NUM_SUITS, 1, _PLACES)
         by_role = (in_suit * of_suits + (1 - in_suit) * of_jacks).view(-1, NUM_CARDS, _PLACES).mT
-        # Only the viewer has the first role, so that row is free for the skat.
+        # The viewer's role needs no output, so it stands for the skat, which comes after the two seats.
         logits = torch.cat([seen.roles[:, 1:], seen.roles[:, :1]], 1) @ by_role
         return {"hidden_cards": _fitted(logits, seen.possible, seen.sizes).mT}
 
