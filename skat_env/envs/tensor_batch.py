@@ -205,7 +205,7 @@ def _find_device(name: str | torch.device) -> torch.device:
         raise SkatError(f"unknown device {name!r}; use cpu, cuda or cuda:N")
     if kind == "cpu":
         return torch.device("cpu")
-    current = torch.cuda.current_device() if torch.cuda.is_initialized() else 0
+    current = torch.cuda.current_device() if torch.cuda.is_initialized() else 0  # type: ignore[no-untyped-call]
     gpu = find_gpu(int(index or current))
     try_engine(gpu)
     try_torch(gpu)
