@@ -12,6 +12,7 @@ import pytest
 import torch
 from training_runs import same_weights, set_flags, start_skat, tiny, wait_for
 
+from skat_training.errors import TrainingError
 from skat_training.run import resume, train
 from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import read_checkpoint
@@ -44,12 +45,11 @@ train("smoke", "run", resume=True, changes={"eval_every": 0}, callback=lambda tr
 assert train("smoke", "run", resume=True, changes={"eval_every": 0}).is_finished
 """
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they have been run only on Linux")
 
 
 @pytest.fixture
 def torchrun(monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     monkeypatch.setenv("PYTHONPATH", str(SUPPORT), prepend=os.pathsep)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -109,16 +109,29 @@ def test_local_processes_end_with_their_leader_and_resume_exactly(tmp_path, monk
     assert same_weights(resumed, train(tiny(**settings), tmp_path / "whole", device="cpu").checkpoint)
 
 
-def test_a_lost_local_process_stops_the_run_with_a_clear_message(tmp_path):
+def test_local_processes_keep_to_loopback_and_a_lost_one_stops_the_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "loopback_0")  # They need no interface's name, and heed none.
     leader = start_skat(
         "train", "smoke", "--out", tmp_path, "--device", "cpu", *set_flags(processes=2, iterations=10**6)
     )
     try:
         wait_for(tmp_path / "checkpoint.pt", leader)
-        psutil.Process(leader.pid).children()[0].kill()
+        (follower,) = psutil.Process(leader.pid).children()
+        connections = follower.net_connections() + follower.parent().net_connections()
+        assert {each.laddr.ip for each in connections} == {"127.0.0.1"}
+        follower.kill()
         _, errors = leader.communicate(timeout=300)
     finally:
         leader.kill()
     assert leader.returncode == 2
     assert "contact with another training process was lost" in errors
     assert f"iteration {read_checkpoint(tmp_path).iteration} is intact" in errors
+
+
+def test_the_leader_names_the_rank_that_lacks_a_module(tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("from user_networks import StateCritic as Critic")
+    with monkeypatch.context() as leaders_path:
+        leaders_path.syspath_prepend(tmp_path)
+        import only_here  # noqa: F401
+    with pytest.raises(TrainingError, match=r"rank 1 on .*: cannot import only_here:Critic: ModuleNotFound"):
+        train(tiny(processes=2, critic="only_here:Critic"), tmp_path / "run", device="cpu")
