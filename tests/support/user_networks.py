@@ -105,7 +105,7 @@ class GlobalTrunk(SharedActor):
 
 
 class Heads(nn.Module):
-    """One trunk over the history and the observation. `change` names what it does to its outputs, if anything."""
+    """One trunk over the history and the observation. `change` names what it does to its outputs."""
 
     def __init__(self, observation_size, num_actions, change=None):
         super().__init__()

@@ -95,6 +95,21 @@ def test_an_actors_values_learn_the_returns_counted_from_the_mover(critic):
     assert (loss, len(calls)) == (pytest.approx(np.square(values - payoffs).mean(), rel=1e-4), 1)
 
 
+def test_a_seats_return_bootstraps_only_from_its_own_view():
+    trainer = trainer_for(tiny(**SHARED, gae_lambda=0.0))
+    rollout = played_by(trainer)
+    choices, returns = rollout.choices, estimates_of(trainer, rollout).returns
+    tables = as_structs(choices.tables, TABLE)
+    values = actor_outputs(trainer.actor, mover_views(tables))["values"].detach()
+    movers = tables["public"]["to_move"].tolist()
+    ahead = {}  # For each episode and seat, its value at its next choice and the rewards until then.
+    for row in reversed(range(len(movers))):
+        later = ahead.setdefault(int(choices.rows[row]), torch.zeros(3))
+        later += choices.rewards[row]
+        torch.testing.assert_close(returns[row], later.roll(-movers[row]))
+        later[movers[row]] = values[row, 0]
+
+
 @pytest.mark.parametrize(
     ("networks", "learned"),
     [

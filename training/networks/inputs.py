@@ -108,6 +108,11 @@ def critic_values(
     return position_values(critic, structs, features, ruleset_of(tables), device)
 
 
+def sees_all_cards(critic: nn.Module) -> bool:
+    """Otherwise a critic reads only the mover's view."""
+    return not INPUT_ENCODINGS.keys() >= set(input_names(critic, "critic"))
+
+
 def valued_seats(critic: nn.Module, tables: Tensor) -> Tensor:
     """[tables, 3]: whose values a critic gives. It counts the seats as its inputs do."""
     names = input_names(critic, "critic")

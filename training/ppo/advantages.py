@@ -17,7 +17,7 @@ from skat_env.tensors.encodings import encode_positions
 from skat_env.tensors.launch import field
 from skat_training.config import Config
 from skat_training.machine.device import Device
-from skat_training.networks.inputs import position_values, valued_seats
+from skat_training.networks.inputs import position_values, sees_all_cards, valued_seats
 from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, OVER, Floats, advance
 from skat_training.ppo.rollout import Choices, Rollout
 
@@ -61,9 +61,9 @@ def estimate_advantages(
     own_regrets = regrets.gather(1, mover)
     gains.addcmul_(choices.probabilities, own_regrets, value=-1)
 
-    # The λ-return corrects the value of the action taken. The trace does not decay at an opponent's choice.
-    expected, turns = taken_values + regrets, field(choices.episodes, EPISODE, "turn")
-    returns, decays = expected.clone(), torch.where(turns == LEARNERS_TURN, config.gae_lambda, 1.0)
+    # The λ-return corrects the value of the action taken.
+    expected = taken_values + regrets
+    returns, decays = expected.clone(), _decays(choices, mover, critic, config.gae_lambda)
     launch(_add_traces, choices.rows, values, decays, returns)
     residuals = (returns - (expected if config.action_values else values)).gather(1, mover)
 
@@ -123,6 +123,17 @@ def _alternatives(choices: Choices, generator: torch.Generator) -> tuple[Tensor,
     return rows, actions, probabilities[rows, actions].clamp(min=_ALWAYS_VALUED)
 
 
+def _decays(choices: Choices, mover: Tensor, critic: nn.Module, gae_lambda: float) -> Tensor:
+    """[choices, 3]: λ where a seat's return may bootstrap from a choice's value, and else 1.
+
+    It may not at an opponent's choice. Nor may it from another seat's view: there, a move that only looks
+    strong would seem as good as one that is.
+    """
+    is_own = field(choices.episodes, EPISODE, "turn") == LEARNERS_TURN
+    is_informed = (mover == torch.arange(NUM_SEATS, device=mover.device)) | sees_all_cards(critic)
+    return torch.where(is_own[:, None] & is_informed, gae_lambda, 1.0)
+
+
 @kernel
 def _add_traces(episodes: Ints, values: Floats, decays: Floats, returns: Floats) -> None:
     """Turn one-step returns into λ-returns, undiscounted. Every seat's runs through all choices."""
@@ -132,7 +143,8 @@ def _add_traces(episodes: Ints, values: Floats, decays: Floats, returns: Floats)
         later = last
         while later > 0 and episodes[later - 1] == episodes[last]:
             for seat in range(NUM_SEATS):
-                returns[later - 1, seat] += decays[later] * (returns[later, seat] - values[later, seat])
+                error = returns[later, seat] - values[later, seat]
+                returns[later - 1, seat] += decays[later, seat] * error
             later -= 1
 
 
