@@ -233,6 +233,8 @@ def _tracing() -> Iterator[None]:
     except torch.onnx.OnnxExporterError as error:
         first = causes(error)[-1]
         reason = str(first).strip().partition("\n")[0][:300]
+        if "inferred a static shape" in str(first):
+            reason = "an operation fixes the batch size, as len(x) or take_along_dim can; use x.shape[0]"
         raise SkatError(
             f"the network cannot be exported to ONNX: {type(first).__name__}: {reason}"
         ) from error

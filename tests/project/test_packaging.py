@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from training_runs import same_weights, wait_for
 
+from skat_env import load_bot
 from skat_training.run.folder import read_checkpoint
 
 ROOT = Path(__file__).parents[2]
@@ -20,35 +21,17 @@ PACKAGES = {
     "configs": "skat_training/configs",
     "checkpoints": "skat_checkpoints",
 }
-NETWORK = """\
-from torch import nn
-
-class Net(nn.Module):
-    def __init__(self, observation_size, num_actions, width):
-        super().__init__()
-        hidden = nn.Linear(observation_size, width), nn.LayerNorm(width), nn.ReLU(), nn.Dropout(0.1)
-        self.layers = nn.Sequential(*hidden, nn.Linear(width, num_actions))
-
-    def forward(self, observation):
-        return self.layers(observation)
-"""
-CONFIG = """\
-base = "smoke"
-actor = "my_nets:Net"
-actor_args = { width = 64 }
-iterations = 30
-tables = 256
-minibatches = 4
-checkpoint_every = 5
-eval_every = 0
-final_eval_deals = 0
-"""
+EXAMPLE = "sequence_model.py --out cut --iterations 20 --tables 64 --deals 2"
 # One process for several commands, since each would import torch and trace the network again.
 COMMANDS = """
-import shlex, sys, skat_env.cli, skat_training.configs
+import runpy, shlex, sys, skat_env.cli, skat_training.configs
 assert skat_env.__file__.startswith(sys.argv[1]) and skat_training.configs.__file__.startswith(sys.argv[1])
 for command in sys.argv[2:]:
-    assert not skat_env.cli.app(shlex.split(command), standalone_mode=False)
+    sys.argv = shlex.split(command)
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__") if ".py" in sys.argv[0] else skat_env.cli.main()
+    except SystemExit as ending:
+        assert not ending.code
 """
 
 
@@ -75,8 +58,8 @@ def test_the_wheel_holds_every_file_of_the_packages(installed):
     assert not (installed / "training").exists()
 
 
-def test_a_users_network_trains_resumes_and_plays_without_its_source(installed, tmp_path):
-    def skat(*commands):
+def test_the_sequence_example_trains_resumes_and_searches_without_its_source(installed, tmp_path):
+    def start(*commands):
         arguments = [sys.executable, "-P", "-B", "-c", COMMANDS, str(installed), *commands]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
@@ -88,17 +71,17 @@ def test_a_users_network_trains_resumes_and_plays_without_its_source(installed, 
         assert process.returncode == 0, errors
         return output
 
-    (tmp_path / "my_nets.py").write_text(NETWORK)
-    (tmp_path / "mine.toml").write_text(CONFIG)
-    train = "train mine.toml --device cpu --resume --out"
-    with skat(f"{train} cut") as killed:
+    source = Path(shutil.copy(ROOT / "examples/sequence_model.py", tmp_path))
+    assert len(source.read_text().splitlines()) < 100
+    with start(EXAMPLE) as killed:
         wait_for(tmp_path / "cut/checkpoint.pt", killed)
         killed.kill()
-    assert read_checkpoint(tmp_path / "cut").iteration < 30
-    output_of(skat(f"{train} cut", f"{train} whole", "export cut --out mine.onnx --trust-code"))
+    assert read_checkpoint(tmp_path / "cut").iteration < 20
+    commands = "skat train cut/config.toml --out whole", "skat export cut --out mine.onnx --trust-code"
+    assert "With search: " in output_of(start(EXAMPLE, *commands))
     assert same_weights(read_checkpoint(tmp_path / "cut"), read_checkpoint(tmp_path / "whole"))
 
-    (tmp_path / "my_nets.py").unlink()
-    assert (
-        json.loads(output_of(skat("eval mine.onnx random --deals 1000 --workers 1 --json")))["edge_low"] > 10
-    )
+    source.unlink()
+    assert load_bot(tmp_path / "mine.onnx").output_names == ("logits", "values", "hidden_cards")
+    result = json.loads(output_of(start("skat eval mine.onnx random --deals 1000 --workers 1 --json")))
+    assert result["edge_low"] > 10

@@ -83,4 +83,5 @@ def wait_for(path, process):
 
 def same_weights(first, second):
     pairs = [(first.actor, second.actor), (first.critic, second.critic)]
+    pairs = pairs[:1] if first.config.shares_trunk else pairs
     return all(a and a.keys() == b.keys() and all(torch.equal(a[key], b[key]) for key in a) for a, b in pairs)

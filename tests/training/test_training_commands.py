@@ -130,12 +130,3 @@ def test_exploit_takes_the_ruleset_from_the_bot_and_trains_for_its_points(skat):
     assert skat("exploit", "ppo-tournament-v1", *flags).status == 0
     config = read_checkpoint(Path("run")).config
     assert (config.ruleset, config.reward_weights) == ("tournament", (0, 1, 0))
-
-
-def test_the_transformer_example_trains_and_plays(skat):
-    for file in (Path(__file__).parents[2] / "examples").glob("card_transformer.*"):
-        shutil.copy(file, ".")
-    flags = set_flags(iterations=2, tables=16, processes=1, final_eval_deals=20)
-    trained = skat("train", "card_transformer.toml", *flags)
-    assert trained.status == 0, trained.errors
-    assert load_bot("runs/card_transformer").metadata["training"]["deals"] == 32
