@@ -126,9 +126,13 @@ def test_a_warm_up_leaves_the_play_of_a_shared_trunk_alone(networks, learned):
     assert changed_weights(before, trainer.actor.state_dict()) & {"view", "trunk"}
 
 
-@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
-def test_the_history_trains_in_bfloat16_and_on_the_path_of_a_gpu(ruleset):
-    trainer = trainer_for(tiny(**SHARED, ruleset=ruleset, mixed_precision=True, action_values=True))
+@pytest.mark.parametrize(
+    ("ruleset", "critic"), [("dealer-declares", HEADS["actor"]), ("tournament", "actor")]
+)
+def test_the_history_trains_in_bfloat16_and_on_the_path_of_a_gpu(ruleset, critic):
+    trainer = trainer_for(
+        tiny(**HEADS, critic=critic, ruleset=ruleset, mixed_precision=True, action_values=True)
+    )
     trainer.device = replace(trainer.device, runs_ahead=True)
     metrics = trainer.iterate()
     phases = {name.removeprefix("entropy/") for name in metrics if name.startswith("entropy/")}
@@ -186,6 +190,7 @@ def faulty(change, **changes):
         (faulty("batch"), "depends on the rest of the batch"),
         (faulty("detached"), "its hidden_cards depend on no parameter"),
         (faulty("fused", critic_warmup=1), "critic_warmup would have no effect"),
+        ({"actor": "user_networks:Linear", "hidden_cards_weight": 2.0}, "returns no hidden_cards"),
         ({"extra_loss": "user_networks:missing"}, "cannot load the extra_loss .*no attribute 'missing'"),
         ({"extra_loss": "user_networks:CHANGES"}, "no function"),
     ],

@@ -138,11 +138,12 @@ def test_no_step_of_play_waits_for_the_device(monkeypatch, game):
     assert waits
 
 
-def test_an_update_waits_no_more_often_for_having_more_steps(monkeypatch):
+@pytest.mark.parametrize("networks", [{}, {"actor": "user_networks:Heads", "critic": "actor"}])
+def test_an_update_waits_no_more_often_for_having_more_steps(monkeypatch, networks):
     monkeypatch.setattr(update.Optimizer, "step", lambda *_: None)  # Its counters stay on the host.
     noting, waits = NotingWaits(monkeypatch), []
     for minibatches in (2, 6):
-        trainer = trainer_for(tiny(minibatches=minibatches, **SAVINGS))
+        trainer = trainer_for(tiny(minibatches=minibatches, **SAVINGS, **networks))
         rollout = played_by(trainer)
         noting.waits.clear()
         with noting:

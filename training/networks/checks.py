@@ -39,7 +39,7 @@ def check_network(network: nn.Module, kind: str, config: Config) -> None:
         )
     _check_learning(network, kind, outputs)
     if kind == "actor":
-        _check_shared_trunk(outputs, config)
+        _check_settings(outputs, config)
         _check_state(network, tables, config)
     weights = sum(parameter.nbytes for parameter in network.parameters())
     _check_memory(kind, weights, sum(activations.values()) / len(tables), config)
@@ -90,7 +90,10 @@ def _check_learning(network: nn.Module, kind: str, outputs: Outputs) -> None:
         )
 
 
-def _check_shared_trunk(outputs: Outputs, config: Config) -> None:
+def _check_settings(outputs: Outputs, config: Config) -> None:
+    """Those that need an output of the actor."""
+    if "hidden_cards" not in outputs and config.hidden_cards_weight not in (0, Config().hidden_cards_weight):
+        raise SkatError("hidden_cards_weight would have no effect: the actor returns no hidden_cards")
     if not config.shares_trunk:
         return
     if "values" not in outputs:

@@ -89,7 +89,7 @@ class Learner:
                     terms["extra_loss"] = self._extra_term(choices, estimates, step, outputs, progress)
                 values = self._value_terms(choices, estimates, step, outputs)
                 belief, ratios = self.auxiliary.belief_term(outputs, step.tables, weights)
-                loss = sum(values.values(), belief)
+                loss = torch.stack([*values.values()]).sum() + belief
                 if train_actor:
                     bonus = entropy_bonus * terms["entropy"] + balance_bonus * terms["contract_balance"]
                     loss = loss + terms["policy_loss"] - bonus + DRIFT_PENALTY * terms["logit_drift"]
