@@ -54,7 +54,6 @@ def main(out: Path = Path("runs/sequence"), iterations: int = 500, tables: int =
     settings = {
         "actor": "sequence_model:SequenceModel",  # By its module, so that the second process finds it.
         "critic": "actor",
-        "action_values": False,  # Each would cost a pass through the whole trunk.
         "update_share": 0.5,  # As much as the critic's share, so that one pass serves both.
         "iterations": iterations,
         "tables": tables,

@@ -13,6 +13,7 @@ settings.load_profile("seeded")
 
 OUTSIDE = Path(__file__).parents[2] / "shared"
 NO_DATA = "the outside data is not at"
+NO_NAMESPACES = "network namespaces cannot be made"  # That is up to the kernel, and no install can change it.
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +28,8 @@ def _failed_if_skipped(report):
     """CI installs every library and a browser, so there a skip means that something has gone untested."""
     if report.skipped and os.environ.get("SKAT_NO_SKIPS") and not hasattr(report, "wasxfail"):
         reason = report.longrepr[2]
-        if NO_DATA not in reason or OUTSIDE.exists():
+        is_excused = NO_NAMESPACES in reason or (NO_DATA in reason and not OUTSIDE.exists())
+        if not is_excused:
             report.outcome, report.longrepr = "failed", f"SKAT_NO_SKIPS is set. {reason}"
     return report
 

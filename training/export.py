@@ -21,8 +21,8 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from skat_env import __version__
-from skat_env.bots.loading import users_code
 from skat_env.bots.network_file import METADATA_KEY, NetworkFile, describe_policy
+from skat_env.bots.sources import users_code
 from skat_env.encoding.encodings import INPUT_ENCODINGS, encode_inputs
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.types import Structs

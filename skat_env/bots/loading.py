@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from skat_env.bots.external.endpoint import Endpoint
     from skat_env.bots.external.program import Program
 
-__all__ = ["RUN_POLICY", "import_factory", "shipped_policies", "shipped_policy", "users_code"]
-
 BotSpec: TypeAlias = str | os.PathLike[str] | Bot
 
 DEFAULT_MOVE_TIMEOUT, _MAX_MOVE_TIMEOUT = 30.0, 86_400

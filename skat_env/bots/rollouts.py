@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skat_env.bots.base import check_ruleset
-from skat_env.bots.loading import BotSpec, load_bot, spec_name, users_code
+from skat_env.bots.loading import BotSpec, load_bot, spec_name
 from skat_env.bots.playout import play_out, round_rewards
+from skat_env.bots.sources import users_code
 from skat_env.engine.state import TABLE
 from skat_env.errors import SkatError, list_of
 from skat_env.game import Game

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skat_env.bots import BotSpec
-from skat_env.bots.loading import RUN_POLICY, spec_name
+from skat_env.bots.loading import spec_name
+from skat_env.bots.sources import RUN_POLICY
 from skat_env.errors import SkatError, one_of, whole_number
 from skat_env.evaluation import runs
 from skat_env.evaluation.deals import Deals, File

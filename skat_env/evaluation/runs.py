@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skat_env.bots import BotSpec
-from skat_env.bots.loading import RUN_POLICY, Kind, parse_spec
+from skat_env.bots.loading import Kind, parse_spec
 from skat_env.bots.policy import PolicyBot
+from skat_env.bots.sources import RUN_POLICY
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.evaluation.players import Player
 

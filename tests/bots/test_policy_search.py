@@ -17,12 +17,13 @@ from training_runs import tiny, trainer_for
 from skat_env import Game, Match, SkatError, load_belief, load_bot
 from skat_env.analysis.hints import ask
 from skat_env.bots import beliefs
-from skat_env.bots.loading import parse_spec, shipped_policies, source_files
+from skat_env.bots.loading import parse_spec, source_files
 from skat_env.bots.playout import distinct_views
 from skat_env.bots.searching import SearchBot
 from skat_env.bots.searching import policy_search as searching
 from skat_env.bots.searching.candidates import likeliest_openings
 from skat_env.bots.searching.values import PlayoutPolicy, are_decided, match_chances
+from skat_env.bots.sources import shipped_policies
 from skat_env.evaluation.players import Player
 from skat_env.game.settings import MatchLength
 from skat_env.game.tables import Tables

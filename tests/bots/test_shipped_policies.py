@@ -1,7 +1,7 @@
 import pytest
 
 from skat_env import SkatError, load_bot
-from skat_env.bots.loading import shipped_policies
+from skat_env.bots.sources import shipped_policies
 from skat_env.evaluation import evaluate_deals, evaluate_matches, evaluate_partnership
 from skat_training.config import Config, load_config
 from skat_training.run import train

@@ -69,6 +69,12 @@ def test_no_default_makes_an_annealed_value_rise():
     assert (Config(entropy=0).final_entropy, Config(entropy=0, final_entropy=0.1).final_entropy) == (0, 0.1)
 
 
+def test_a_shared_trunk_values_only_the_action_taken_unless_told_otherwise():
+    shared = {"actor": "mine:Net", "critic": "actor"}
+    assert not Config().changed(shared).action_values
+    assert Config(**shared, action_values=True).action_values
+
+
 def test_a_config_takes_pythons_own_objects():
     config = Config(
         init_from=Path("run"), ruleset=find_ruleset("tournament"), seed=np.int64(3), frame_layers=(8,)

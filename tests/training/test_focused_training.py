@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from training_runs import QUIET, played_by, same_weights, set_flags, tiny
 
 from skat_env import SkatError, load_bot
-from skat_env.bots.loading import shipped_policies
+from skat_env.bots.sources import shipped_policies
 from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.engine.state import PLAYING, TABLE
 from skat_env.evaluation import evaluate_deals

@@ -10,7 +10,7 @@ import pytest
 from machines import ADDRESSES, two_machines
 from training_runs import PLAIN_PPO, QUIET, same_weights, set_flags
 
-from skat_env.bots.loading import shipped_policy
+from skat_env.bots.sources import shipped_policy
 from skat_training.run import train
 from skat_training.run.folder import read_checkpoint
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skat_env.errors import SkatError
+from skat_training.config.fields import SHARED_TRUNK
 
 CONFIG_VERSION = 2
 UNLIMITED_ITERATIONS = 1_000_000
@@ -91,6 +92,9 @@ def on_defaults(defaults: Mapping[str, Any], values: Mapping[str, Any]) -> dict[
     """Minutes alone are the run's length, and no default makes an annealed value rise."""
     is_timed = values.get("max_minutes") and not values.keys() & {"iterations", "schedule"}
     settings = overridden(defaults, {"schedule": "minutes", **values} if is_timed else values)
+    if str(values.get("critic")).strip().lower() == SHARED_TRUNK:
+        # A critic that sees only the next player's view compares moves poorly.
+        settings["action_values"] = values.get("action_values", False)
     for key in ("learning_rate", "entropy", "exploring_starts"):
         if f"final_{key}" not in values and isinstance(settings[key], int | float):
             settings[f"final_{key}"] = min(settings[f"final_{key}"], max(0, settings[key]))

@@ -94,8 +94,8 @@ def imitate(
     paths = [*map(user_path, [files] if isinstance(files, str | os.PathLike) else files)]
     _check_arguments(paths, epochs, held_out)
     folder, target, given = as_run_folder(out), pick_device(device), read_given(config)
+    _refuse_ppo_settings(changes or {})
     changes = with_inputs_game(given, changes or {})
-    _refuse_ppo_settings(changes)
     settings = given.config(changes)
     if (recorded := first_ruleset(paths, settings.rules)) is not settings.rules:
         if given.named_ruleset(changes):
@@ -104,7 +104,7 @@ def imitate(
     folder.check_free(overwrite, [*paths, *inputs_of(given, settings)])
     start = fresh_start(settings, given.chosen(settings.ruleset, changes))
     settings = start.config
-    exporter = checked_exporter(start, ("actor",))
+    exporter = checked_exporter(start, target, ("actor",))
     corpus = Corpus(paths, settings.rules, players, min_rating, held_out)
     epochs = epochs or min(_MOST_EPOCHS, 1 + _ENOUGH_DECISIONS // corpus.decisions)
 

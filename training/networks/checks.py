@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from skat_env.bots.loading import users_code
+from skat_env.bots.sources import users_code
 from skat_env.engine.state import NUM_PLAYS
 from skat_env.engine.types import Structs
 from skat_env.envs.resources import memory_limit
@@ -26,7 +26,7 @@ _FEWEST_DECISIONS = NUM_PLAYS // 2  # Of a round, on average: some cards are for
 _COPIES_OF_A_WEIGHT = 4  # Itself, its gradient, and the optimiser's two moments.
 
 
-def check_network(network: nn.Module, kind: str, config: Config) -> None:
+def check_network(network: nn.Module, kind: str, config: Config, target: torch.device) -> None:
     """Refuse an actor or a critic that cannot be trained. The network is spent afterwards."""
     tables = sample_tables(config)
     with CPU.own_randomness(config.seed):
@@ -42,7 +42,8 @@ def check_network(network: nn.Module, kind: str, config: Config) -> None:
         _check_settings(outputs, config)
         _check_state(network, tables, config)
     weights = sum(parameter.nbytes for parameter in network.parameters())
-    _check_memory(kind, weights, sum(activations.values()) / len(tables), config)
+    if target.type == "cpu":
+        _check_memory(kind, weights, sum(activations.values()) / len(tables), config)
 
 
 @torch.no_grad()
@@ -144,7 +145,7 @@ def _check_memory(kind: str, weights: int, bytes_per_decision: float, config: Co
     needed = _COPIES_OF_A_WEIGHT * weights + bytes_per_decision * decisions / (
         launched_size() or config.processes
     )
-    if needed > memory_limit() and not torch.cuda.is_available():
+    if needed > memory_limit():
         raise SkatError(
             f"training this {kind} needs more than {needed / 1e9:,.1f} GB of memory, but there are only "
             f"{memory_limit() / 1e9:,.1f} GB; use fewer tables, more minibatches or a smaller network"

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from skat_env.bots.loading import import_factory, users_code
+from skat_env.bots.sources import import_factory, users_code
 from skat_env.encoding.encodings import observation_layout, state_layout
 from skat_env.errors import SkatError
 from skat_training.config import Config

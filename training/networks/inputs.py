@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from skat_env.bots.loading import users_code
+from skat_env.bots.sources import users_code
 from skat_env.encoding.encodings import INPUT_ENCODINGS
 from skat_env.engine.state import NOBODY, NUM_SEATS, TABLE, VIEW
 from skat_env.engine.types import Structs

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import torch
 from torch import Tensor, nn
 
-from skat_env.bots.loading import import_factory, users_code
+from skat_env.bots.sources import import_factory, users_code
 from skat_env.engine.state import TABLE, VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from skat_env.bots import Bot, choose_actions
-from skat_env.bots.loading import users_code
+from skat_env.bots.sources import users_code
 from skat_env.engine.state import NOBODY, NUM_SEATS, OUVERT, ROUND_OVER, TABLE
 from skat_env.game import Ruleset, Tables, outcomes
 from skat_env.tensors import as_structs, as_tensor, launch

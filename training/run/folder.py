@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,7 +12,7 @@ import filelock
 import tomli_w
 
 from skat_env import __version__
-from skat_env.bots.loading import RUN_POLICY
+from skat_env.bots.sources import RUN_POLICY
 from skat_env.errors import SkatError
 from skat_env.files import user_path, write_atomically
 from skat_training.config import Config, load_config
@@ -148,7 +149,7 @@ class RunFolder:
     def note_changes(self, start: Checkpoint) -> None:
         """Store the settings that a resume has changed, so that they hold even if it is cut off at once."""
         if self.checkpoint.exists() and Checkpoint.read(self.checkpoint).config != start.config:
-            write_atomically(self.checkpoint, start.to_bytes())
+            write_atomically(self.checkpoint, replace(start, starts=None).to_bytes())
         if _is_stored_config(self.config) or not self.config.exists():
             self._write_config(start.config)
 

@@ -69,7 +69,7 @@ class Leader:
         extra_loss: ExtraLoss | None,
     ) -> None:
         self.folder, self.extra_loss = folder, extra_loss
-        self._target, self._callback = pick_device(device, launched_rank("LOCAL_RANK")), callback
+        self.target, self._callback = pick_device(device, launched_rank("LOCAL_RANK")), callback
         self._trainer: Trainer[Checkpoint] | None = None
         """Once the folder is its own."""
         self._strength: Strength | None = None
@@ -106,17 +106,15 @@ class Leader:
         if begin and not self._keeps_earlier_run:
             begin()
         with (
-            tuned(self._target, config.threads),
+            tuned(self.target, config.threads),
             self._saving_what_is_left(),
-            join_team(self._target, self._processes(config), self._what_is_kept) as team,
+            join_team(self.target, self._processes(config), self._what_is_kept) as team,
             noting_signals(STOP_NOTICE, may_hang=any(map(runs_code, config.bots))) as is_signalled,
         ):
             send_start(team, start)
-            trainer = Trainer(start, self._target, team, self.extra_loss)
+            trainer = Trainer(start, self.target, team, self.extra_loss)
             place = printable(str(folder.path))
-            print(
-                f"Training in {place} on {self._target.type} with {team.size} process(es).", file=sys.stderr
-            )
+            print(f"Training in {place} on {self.target.type} with {team.size} process(es).", file=sys.stderr)
             iterations = _iterations(trainer, is_signalled)
             if begin and self._keeps_earlier_run:
                 iterations = chain([*islice(iterations, 1)], iterations)
@@ -132,7 +130,7 @@ class Leader:
 
     def _processes(self, config: Config) -> int:
         """Processes of our own making suit CPU cores. On GPUs, torchrun says how many there are."""
-        return config.processes if self._target.type == "cpu" else 1
+        return config.processes if self.target.type == "cpu" else 1
 
     def _log_and_save(
         self,

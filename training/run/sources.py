@@ -8,8 +8,9 @@ from typing import Any
 from torch import nn
 
 from skat_env.bots import BotSpec, load_bot
-from skat_env.bots.loading import shipped_policy, spec_name
+from skat_env.bots.loading import spec_name
 from skat_env.bots.policy import PolicyBot
+from skat_env.bots.sources import shipped_policy
 from skat_env.errors import SkatError, error_context
 from skat_env.files import user_path
 from skat_training.config import Config, parse_config

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import nn
 
 from skat_env.bots import load_bot
 from skat_env.bots.base import check_ruleset
-from skat_env.bots.loading import shipped_policies
+from skat_env.bots.sources import shipped_policies
 from skat_env.errors import SkatError, error_context, suggestion
 from skat_env.files import user_path
 from skat_env.game.rulesets import DEFAULT_RULESET
@@ -75,13 +76,15 @@ def inputs_of(given: Given, config: Config) -> list[str | Path]:
     return [*given.files, config.init_from, config.starts, *config.bots]
 
 
-def checked_exporter(start: Checkpoint, kinds: tuple[str, ...] = ("actor", "critic")) -> Exporter:
+def checked_exporter(
+    start: Checkpoint, target: torch.device, kinds: tuple[str, ...] = ("actor", "critic")
+) -> Exporter:
     """Try the networks, the loss's name and the export, and return the exporter that has passed."""
     named_extra_loss(start.config)
     kinds = kinds[:1] if start.config.shares_trunk else kinds
     for kind, network in zip(kinds, new_networks(start.config), strict=False):
         load_weights(network, getattr(start, kind), f"the {kind} {getattr(start.config, kind)}")
-        check_network(network, kind, start.config)
+        check_network(network, kind, start.config, target)
     exporter = Exporter(start.config)
     exporter.check()
     return exporter

@@ -60,7 +60,7 @@ def train(
     settings = leader.with_team(settings, chosen, changes)
     folder.check_free(overwrite, inputs_of(given, settings))
     start = fresh_start(settings, chosen)
-    exporter = checked_exporter(start)
+    exporter = checked_exporter(start, leader.target)
     with folder.locked():
         folder.check_free(overwrite)  # Another process may have been here meanwhile.
         begin = partial(folder.begin, start.config, given.values(settings.ruleset, {}))
@@ -138,7 +138,7 @@ def _go_on(
         start.config = leader.with_team(start.config, changes, changes)
         if start.has_extra_loss and leader.extra_loss is None:
             raise SkatError("this run learns with an extra_loss; resume it from Python, and pass that again")
-        exporter = checked_exporter(start)
+        exporter = checked_exporter(start, leader.target)
         folder.note_changes(start)
         if edits:
             folder.note_given(said)
