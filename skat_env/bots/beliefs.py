@@ -21,13 +21,12 @@ from skat_env.errors import SkatError, error_context, suggestion
 from skat_env.files import user_path
 from skat_env.game.rulesets import RULESETS, ruleset_of
 from skat_env.game.view import SeatView
-from skat_env.search.belief import Belief
+from skat_env.search.belief import Belief, exponentiate
 from skat_env.search.dealing import NUM_PLACES, Floats
 
 BeliefSpec: TypeAlias = str | os.PathLike[str] | Belief | Bot | Callable[[SeatView], Any]
 
 OUTPUT = "hidden_cards"
-_LOWEST_LOGIT = -1e30
 
 
 class NetworkBelief(Belief):
@@ -43,11 +42,10 @@ class NetworkBelief(Belief):
         return hashlib.sha256(self.network.content).hexdigest()
 
     def _estimates(self, views: Structs) -> Floats:
-        logits = self.network.outputs(views, [OUTPUT])[OUTPUT].astype(np.float64)
-        if not (logits < np.inf).all():
+        estimates = self.network.outputs(views, [OUTPUT])[OUTPUT].astype(np.float64)
+        if not exponentiate(estimates):
             raise SkatError(f"the belief {self.name} gives {OUTPUT} logits that are NaN or infinite")
-        logits = np.maximum(logits, _LOWEST_LOGIT)  # A network may mask all places of a card that it sees.
-        return np.asarray(np.exp(logits - logits.max(axis=2, keepdims=True)))
+        return estimates
 
 
 class DefaultBelief(Belief):
@@ -109,10 +107,10 @@ def load_belief(spec: BeliefSpec = "default") -> Belief:
     """
     if not isinstance(spec, str | os.PathLike):
         return _as_belief(spec)
+    if isinstance(spec, str) and (named := _NAMED.get(spec.strip().lower())):
+        return named()
     text, path = os.fspath(spec), user_path(spec)
     if isinstance(spec, str):
-        if named := _NAMED.get(spec.strip().lower()):
-            return named()
         path = shipped_policy(spec) or path
     if text.strip() and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for an overlong name.
         return NetworkBelief(NetworkFile(policy_file(path), "belief"))

@@ -64,6 +64,7 @@ class NetworkFile:
                 raise SkatError(f"a {kind} is a file of at most {MAX_POLICY_BYTES >> 20} MB")
             self.content = self.path.read_bytes()
             self._open()
+            self._check_input_dtypes()
             for count in (1, 3):  # A graph may need one batch size without declaring it.
                 self.outputs(self._examples(count), [self._needed_output()])
         except (SkatError, OSError, UnicodeError, RecursionError) as error:
@@ -79,6 +80,8 @@ class NetworkFile:
         views, names = self._prepared(views), [*(self.output_names if names is None else names)]
         if not len(views):
             return _without_rows(self._run(self._examples(1), names))
+        if len(views) <= self._rows_per_run:
+            return self._run(views, names)
         starts = range(0, len(views), self._rows_per_run)
         runs = [self._run(views[start : start + self._rows_per_run], names) for start in starts]
         return {name: np.concatenate([run[name] for run in runs]) for name in names}
@@ -114,16 +117,13 @@ class NetworkFile:
         return {name: array[:count] for name, array in zip(names, arrays, strict=True)}
 
     def _check_output(self, name: str, array: NDArray[Any], count: int) -> None:
-        if name == self.logits_name:
-            shape, wanted = (
-                [count, self.ruleset.num_actions],
-                f"{self.ruleset.num_actions} logits for each view",
+        is_logits = name == self.logits_name
+        row = (self.ruleset.num_actions,) if is_logits else _FURTHER_OUTPUTS.get(name, array.shape[1:])
+        if array.shape != (count, *row):
+            wanted = f"{row[0]} logits" if is_logits else f"{[count, *row]}, which is a row"
+            raise SkatError(
+                f"the {self._kind}'s output {name} has shape {[*array.shape]}, not {wanted} for each view"
             )
-        else:
-            shape = [count, *_FURTHER_OUTPUTS.get(name, array.shape[1:])]
-            wanted = f"{shape}, which is a row for each view"
-        if [*array.shape] != shape:
-            raise SkatError(f"the {self._kind}'s output {name} has shape {[*array.shape]}, not {wanted}")
         if array.dtype.kind not in "fiub":
             raise SkatError(f"the {self._kind}'s output {name} holds {array.dtype} values, not numbers")
 
@@ -134,14 +134,14 @@ class NetworkFile:
             inputs["observation"] = encode_observations(views, np.uint8)
         else:
             inputs = encode_inputs(views, dtypes)
-        for name, array in inputs.items():
-            if array.dtype.kind == "f" and not dtypes[name].startswith("float"):
-                raise SkatError(
-                    f"its input {name} is {dtypes[name]}, which cannot hold fractions; use float32"
-                )
-            if name == "history" and dtypes[name].startswith(("uint", "bool")):
-                raise SkatError(f"its input history is {dtypes[name]}, which cannot hold -1; use int64")
         return {name: array.astype(dtypes[name], copy=False) for name, array in inputs.items()}
+
+    def _check_input_dtypes(self) -> None:
+        for name, dtype in self._input_dtypes.items():
+            if name == "observation" and not dtype.startswith(("float", "uint8")):
+                raise SkatError(f"its input observation is {dtype}, which cannot hold fractions; use float32")
+            if name == "history" and dtype.startswith(("uint", "bool")):
+                raise SkatError(f"its input history is {dtype}, which cannot hold -1; use int64")
 
     def _open(self) -> None:
         import onnxruntime  # Only now, so that other bots do not wait for it.
@@ -274,8 +274,10 @@ def as_in_training(views: Structs, length: MatchLength | None) -> Structs:
 
     A network plays badly on inputs that it never met in training.
     """
+    if length is None:
+        return views
     is_unfamiliar = (views["public"]["target"] == NO_TARGET) != (length == SINGLE_ROUND)
-    if length is None or not is_unfamiliar.any():
+    if not is_unfamiliar.any():
         return views
     views, public = views.copy(), views["public"][is_unfamiliar]
     # Only without an auction do the tricks of this round count towards the scores at once.

@@ -1,17 +1,20 @@
 """`Belief`: where the cards that a seat cannot see are likely to lie, and worlds that follow from it."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
-from skat_env.engine.state import DISCARDING, HAND_SIZE, NUM_SEATS, SKAT_SIZE
+from skat_env.engine.jit import kernel
+from skat_env.engine.state import DISCARDING, HAND_SIZE, SKAT_SIZE
+from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game.tables import view_structs
 from skat_env.game.view import SeatView
-from skat_env.search.dealing import SKAT, Floats, deal_worlds, fit_weights
+from skat_env.search.dealing import NEXT_HAND, NUM_PLACES, OTHER_HAND, SKAT, Floats, deal_worlds, fit_weights
 
 _TWELVE = HAND_SIZE + SKAT_SIZE
 
@@ -68,9 +71,27 @@ class Belief:
         return f"<Belief {self.name}>"
 
 
+@kernel
+def exponentiate(logits: Floats) -> bool:
+    """Turn logits [views, 32, 3] into weights, in place. Return whether all were below infinity."""
+    for row in range(len(logits)):
+        for card in logits[row]:
+            most = max(card[NEXT_HAND], card[OTHER_HAND], card[SKAT])
+            for place in range(NUM_PLACES):
+                if not card[place] < math.inf:
+                    return False
+                # A network may mask all places of a card that it sees, which leaves no difference to take.
+                card[place] = math.exp(card[place] - most) if most > -math.inf else 0.0
+    return True
+
+
+@kernel
 def _share_twelve_cards(views: Structs, chances: Floats, skat_share: float) -> None:
     """While the declarer discards, a defender's belief is only about which twelve cards the declarer has."""
-    declarers = (views["public"]["declarer"] - views["seat"]) % NUM_SEATS
-    for row in np.flatnonzero((views["public"]["phase"] == DISCARDING) & (declarers > 0)):
-        places = [declarers[row] - 1, SKAT]
-        chances[row][:, places] = np.outer(chances[row][:, places].sum(axis=1), [1 - skat_share, skat_share])
+    for row in range(len(views)):
+        seat, public = views[row].seat, views[row].public
+        if public.phase == DISCARDING and seat != public.declarer:
+            hand = NEXT_HAND if public.declarer == seat_after(seat, 1) else OTHER_HAND
+            for card in chances[row]:
+                among_twelve = card[hand] + card[SKAT]
+                card[hand], card[SKAT] = among_twelve * (1 - skat_share), among_twelve * skat_share
