@@ -67,9 +67,8 @@ def score_belief(
 
     with prints_to_stderr():
         belief = load_belief(spec)
-        score = belief_scores.score_belief(
-            belief, chosen_records(file, None, ruleset, *belief.rulesets or ())
-        )
+        iss_ruleset = belief.rulesets[0] if belief.rulesets else "tournament"
+        score = belief_scores.score_belief(belief, chosen_records(file, None, ruleset, iss_ruleset))
     typer.echo(json.dumps(score.to_dict()) if as_json else str(score))
 
 

@@ -195,6 +195,27 @@ def test_a_file_a_run_a_policy_and_a_factory_are_beliefs(tmp_path):
     assert load_belief(" Uniform ").identity == UNIFORM.identity != load_belief(file).identity
 
 
+@pytest.mark.parametrize(
+    ("ruleset", "name"), [("dealer-declares", "ppo-v2"), ("tournament", "ppo-tournament-v1")]
+)
+def test_a_policy_that_reads_options_has_a_belief_for_a_seat_without_any(tmp_path, ruleset, name):
+    model, helper = onnx.load_from_string(load_bot(name).content), onnx.helper
+    weight = np.random.default_rng(0).normal(size=(find_ruleset(ruleset).num_actions, 96)).astype("f")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weight, "head"))
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.int64([-1, 32, 3]), "places"))
+    model.graph.node.append(helper.make_node("Tanh", ["logits"], ["bounded"]))
+    model.graph.node.append(helper.make_node("MatMul", ["bounded", "head"], ["flat"]))
+    model.graph.node.append(helper.make_node("Reshape", ["flat", "places"], ["hidden_cards"]))
+    model.graph.output.append(helper.make_tensor_value_info("hidden_cards", onnx.TensorProto.FLOAT, None))
+    onnx.save(model, tmp_path / "policy.onnx")
+    belief = load_belief(tmp_path)
+    views = [real.view(seat) for real in each_kind_of_position(ruleset) for seat in range(3)]
+    together = belief.batch(views)
+    assert together == pytest.approx(np.array([belief(view) for view in views]), abs=1e-4)
+    assert together.sum(axis=1) == pytest.approx(UNIFORM.batch(views).sum(axis=1))
+    assert belief.batch([]).shape == (0, 32, 3)
+
+
 def test_a_files_fault_is_named(tmp_path):
     path, logits = tmp_path / "belief.onnx", np.zeros((32, 3))
     with pytest.raises(SkatError, match="for the ruleset tournament, not dealer-declares"):
