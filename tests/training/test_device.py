@@ -55,12 +55,15 @@ def test_auto_takes_the_ranks_gpu_once_it_works(causes, capsys):
     assert (pick_device("auto", local_rank=1), capsys.readouterr().err) == (GPU, "")
 
 
-@pytest.mark.parametrize("driver", [None, "/usr/bin/nvidia-smi"])
-def test_a_gpu_that_torch_cannot_see_is_mentioned(monkeypatch, capsys, driver):
+@pytest.mark.parametrize(
+    ("driver", "is_available"), [(None, False), ("/bin/nvidia-smi", False), (None, True)]
+)
+def test_a_gpu_that_torch_cannot_see_is_mentioned(monkeypatch, capsys, driver, is_available):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: is_available)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     monkeypatch.setattr("shutil.which", lambda name: driver)
     assert pick_device("auto") == HOST
-    assert ("finds 0 GPUs" in capsys.readouterr().err) == bool(driver)
+    assert ("finds 0 GPUs" in capsys.readouterr().err) == bool(driver or is_available)
 
 
 @pytest.mark.parametrize(("name", "message"), [("cuda:2", "finds 2 GPUs"), ("gpu", "unknown device")])

@@ -1,6 +1,8 @@
 """Meeting and watching, with all ranks in this process."""
 
 import queue
+import threading
+import weakref
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +12,7 @@ from torch.distributed import HashStore
 from skat_training.errors import TrainingError
 from skat_training.machine import distributed, rendezvous, watchdog
 from skat_training.machine.rendezvous import Attempt
-from skat_training.machine.watchdog import Watchdog
+from skat_training.machine.watchdog import Peer, Watchdog
 
 UNFINISHED = SimpleNamespace(is_completed=lambda: False)
 
@@ -31,7 +33,7 @@ def torchruns_store(monkeypatch):
     place = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": host.start_answering("127.0.0.1").port}
     for name, value in (place | {"RANK": 0, "WORLD_SIZE": 1, "TORCHELASTIC_USE_AGENT_STORE": True}).items():
         monkeypatch.setenv(name, str(value))
-    yield
+    yield host
     host.stop_answering()
 
 
@@ -70,8 +72,10 @@ def test_ranks_on_different_kinds_of_device_are_refused():
         distributed._check_devices(store, 1, 2, torch.device("cpu"))
 
 
-def test_a_rank_gives_up_when_all_wait_for_data_that_never_comes(exits, capsys):
+@pytest.mark.parametrize("is_launched", [True, False])
+def test_only_a_launched_rank_gives_up_when_all_wait_for_data_that_never_comes(exits, capsys, is_launched):
     store, ranks = HashStore(), [Watchdog(rank, 2) for rank in range(2)]
+    ranks[0].peers = [Peer(1, "127.0.0.1", 0)] * is_launched
     for each in ranks:
         each.count_waits_in(store)
     first, second = (each._waits() for each in ranks)
@@ -84,15 +88,51 @@ def test_a_rank_gives_up_when_all_wait_for_data_that_never_comes(exits, capsys):
     ranks[1].collective = UNFINISHED
     for _ in range(3):
         next(first), next(second)
-    assert exits.get_nowait() == 2
-    assert "rank 0 and all others have waited" in capsys.readouterr().err
+    assert set(exits.queue) == ({2} if is_launched else set())
+    assert ("rank 0 and all others have waited" in capsys.readouterr().err) == is_launched
 
 
 def test_a_rank_gives_up_on_one_that_has_ended_though_no_collective_raises(exits, capsys):
     first, second = Watchdog(0, 2), Watchdog(1, 2)
-    first.peers, first.what_is_kept = [second.start_answering("127.0.0.1")], lambda: "All is saved."
-    watchdog._client(first.peers[0])
+    first.peers = [second.start_answering("127.0.0.1")]
+    watchdog.store_of(first.peers[0])
     second.stop_answering()
-    with first.watching():
+    with first.watching(lambda: "All is saved."):
         assert exits.get(timeout=60) == 2
     assert "training stopped: rank 0 has lost rank 1 at 127.0.0.1. All is saved." in capsys.readouterr().err
+
+
+def test_a_local_run_outlives_its_stores_file(exits):
+    def add(*_):
+        raise RuntimeError("No such file or directory")
+
+    local = Watchdog(0, 2)
+    local._store, local.collective = SimpleNamespace(add=add), UNFINISHED
+    with local.watching(), pytest.raises(queue.Empty):
+        exits.get(timeout=4)
+
+
+def test_the_ranks_outlive_torchruns_store(torchruns_store):
+    rendezvous.meet(rank := Watchdog(0, 1))
+    torchruns_store.stop_answering()
+    assert rank._store.add("waits/0", 1) == 1
+
+
+def test_a_question_that_is_open_when_the_run_ends_ends_nothing(exits):
+    with Watchdog(0, 2).awaiting("rank 1", is_moot=lambda: True), pytest.raises(queue.Empty):
+        exits.get(timeout=2)
+
+
+def test_nothing_of_a_run_is_held_after_it():
+    local, collective = Watchdog(0, 2), threading.Event()
+    with local.watching(collective.is_set):
+        local.collective, collective = collective, weakref.ref(collective)
+    assert collective() is None
+
+
+def test_a_large_message_goes_in_pieces(monkeypatch):
+    sizes, content = [], bytes(range(10))
+    monkeypatch.setattr(distributed, "_PIECE_BYTES", 4)
+    monkeypatch.setattr(distributed.Team, "_exchange", lambda team, _, tensor: sizes.append(len(tensor)))
+    assert distributed.Team(0, 2).bytes_of(0, content) == content
+    assert sizes == [1, 4, 4, 2]

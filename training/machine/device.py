@@ -121,7 +121,8 @@ def pick_device(device: torch.device | str, local_rank: int = 0) -> torch.device
     except SkatError as error:
         if name != "auto":
             raise SkatError(f"{error}; use --device cpu") from None
-        if torch.cuda.device_count() or shutil.which("nvidia-smi"):  # Otherwise nobody expects a GPU.
+        is_expected = torch.cuda.device_count() or torch.cuda.is_available() or shutil.which("nvidia-smi")
+        if is_expected:
             print(f"Using the CPU: {error}", file=sys.stderr)
         return _HOST
     return gpu

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, partial
@@ -24,9 +24,10 @@ from skat_training.errors import TrainingError
 from skat_training.machine.launch import launched_rank, launched_size
 from skat_training.machine.rendezvous import meet
 from skat_training.machine.signals import exiting_on_signals
-from skat_training.machine.watchdog import ARRIVAL_SECONDS, Watchdog
+from skat_training.machine.watchdog import Watchdog
 
 _PATIENCE = timedelta(days=1)  # For a rank that is busy. The watchdog finds a lost one.
+_PIECE_BYTES = 2**22  # So that on a slow link, the watchdog sees a large message move.
 _LOOPBACK = "127.0.0.1"
 _BOUND_GLOO = "bound_gloo"
 _STORE_VARIABLE = "SKAT_TEAM_STORE"
@@ -103,7 +104,8 @@ class Team:
             return b""
         buffer = torch.frombuffer(bytearray(content if self.rank == rank else size), dtype=torch.uint8)
         buffer = buffer.to(self.device)
-        self._exchange(partial(dist.broadcast, src=rank), buffer)
+        for piece in buffer.split(_PIECE_BYTES):
+            self._exchange(partial(dist.broadcast, src=rank), piece)
         return buffer.cpu().numpy().tobytes()
 
     def _exchange(self, collective: Callable[..., dist.Work], tensor: Tensor) -> None:
@@ -120,7 +122,7 @@ def join_team(
 ) -> Iterator[Team]:
     """Join the team that this process was started into. If there is none, start `processes - 1` followers.
 
-    If a rank is lost, the process may end without an exception. Its message then ends with `what_is_kept()`.
+    If a launcher's rank is lost, the process may end without an exception, and then says `what_is_kept()`.
     """
     rank, size = launched_rank(), launched_size() or processes
     if size == 1:
@@ -135,8 +137,7 @@ def join_team(
         else:
             watchdog = _launched_team(device)
         if watchdog:
-            watchdog.what_is_kept = what_is_kept
-            stack.enter_context(watchdog.watching())
+            stack.enter_context(watchdog.watching(what_is_kept))
         team = Team(rank, size, device, watchdog)
         yield team
         if watchdog and watchdog.peers:  # A rank that left before the leader has saved would look lost.
@@ -163,16 +164,20 @@ def _connect(watchdog: Watchdog, device: torch.device, store_file: str | None) -
     if device.type == "cuda":
         torch.cuda.set_device(device)
     with _losing_a_process("the training processes could not connect"), exiting_on_signals():
-        store, address = (FileStore(store_file, watchdog.size), _LOOPBACK) if store_file else meet(watchdog)
+        store: Store
+        if store_file:
+            store, address = FileStore(store_file, watchdog.size), _LOOPBACK
+            watchdog.count_waits_in(store)
+        else:
+            store, address = meet(watchdog)
         if device.type == "cuda":
             backend = "nccl"
         elif os.environ.get("GLOO_SOCKET_IFNAME") and not store_file:
             backend = "gloo"
         else:
             dist.Backend.register_backend(backend := _BOUND_GLOO, partial(_gloo_at, address), devices=["cpu"])
-        with watchdog.awaiting("the other ranks", ARRIVAL_SECONDS if store_file else None):
+        with watchdog.awaiting("the other ranks") if watchdog.peers else nullcontext():
             _check_devices(store, watchdog.rank, watchdog.size, device)
-            watchdog.count_waits_in(store)
             dist.init_process_group(
                 backend, store=store, rank=watchdog.rank, world_size=watchdog.size, timeout=_PATIENCE
             )

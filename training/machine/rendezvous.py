@@ -12,7 +12,14 @@ from itertools import count
 from torch.distributed import PrefixStore, Store, rendezvous  # type: ignore[attr-defined]
 
 from skat_training.errors import TrainingError
-from skat_training.machine.watchdog import ARRIVAL_SECONDS, NOTICE_SECONDS, Peer, Watchdog, name_ranks
+from skat_training.machine.watchdog import (
+    ARRIVAL_SECONDS,
+    NOTICE_SECONDS,
+    Peer,
+    Watchdog,
+    name_ranks,
+    store_of,
+)
 
 _POLLS_PER_SECOND = 20
 
@@ -50,6 +57,8 @@ def meet(watchdog: Watchdog) -> tuple[Store, str]:
     with watchdog.awaiting("the other ranks"):
         attempt.store.set(keys[rank], json.dumps(watchdog.start_answering(address)))
         peers = [Peer(*json.loads(each)) for each in attempt.store.multi_get(keys)]
+    with watchdog.awaiting(f"rank 0 at {peers[0].address}"):
+        watchdog.count_waits_in(store_of(peers[0]))  # Ctrl-Z stops torchrun's store, but not the ranks.
     # One rank of each other machine shows whether the link to it works.
     firsts = {peer.address: peer for peer in reversed(peers)}.values()
     watchdog.peers = [

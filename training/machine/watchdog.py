@@ -35,15 +35,17 @@ class Peer(NamedTuple):
 
 
 class Watchdog:
-    """Says whom this rank waits for, and ends the process if one is lost.
+    """Says whom this rank waits for, and ends the process if one of its peers is lost.
+
+    Processes of our own making have no peers, so a user's script or notebook is never ended. Over loopback,
+    gloo itself notices a lost one.
 
     It counts seconds by its own naps, so a pause of the whole job loses nobody.
     """
 
     def __init__(self, rank: int, size: int, is_quiet: bool = False) -> None:
         self.rank, self.size, self._is_quiet = rank, size, is_quiet
-        self.what_is_kept: Callable[[], str] = str
-        """The end of its last message."""
+        self._what_is_kept: Callable[[], str] = str
         self.collective: Work | None = None
         """The last one that this rank has begun."""
         self.peers: Sequence[Peer] = ()
@@ -72,29 +74,33 @@ class Watchdog:
         store.add(f"waits/{self.rank}", 0)
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
-        has_left = threading.Event()
-        thread = threading.Thread(target=self._watch, args=(has_left,), daemon=True)
+    def watching(self, what_is_kept: Callable[[], str] = str) -> Iterator[None]:
+        """If it ends the process, its message ends with `what_is_kept()`."""
+        has_left, self._what_is_kept = threading.Event(), what_is_kept
+        watch = self._watch_peers if self.peers else self._watch_waits
+        thread = threading.Thread(target=watch, args=(has_left,), daemon=True)
         thread.start()
         try:
             yield
         finally:
             has_left.set()
             thread.join(NOTICE_SECONDS)
+            self.collective, self._what_is_kept = None, str  # They hold the run's sockets and memory.
 
     @contextmanager
-    def awaiting(self, whom: str, seconds: int | None = None) -> Iterator[None]:
+    def awaiting(
+        self, whom: str, seconds: int | None = None, is_moot: Callable[[], bool] = bool
+    ) -> Iterator[None]:
         """End the process if the block takes too long. Over a dead link, no call of torch's returns."""
         has_left, limit = threading.Event(), seconds or SILENCE_SECONDS
 
         def count() -> None:
-            for waited in range(1, limit):
-                if has_left.wait(1):
+            for waited in range(1, limit + 1):
+                if has_left.wait(1) or is_moot():
                     return
                 if waited == NOTICE_SECONDS:
                     self.say(f"is waiting for an answer from {whom}")
-            if not has_left.wait(1):
-                self._give_up(f"has had no answer from {whom} for {limit} s")
+            self._give_up(f"has had no answer from {whom} for {limit} s")
 
         threading.Thread(target=count, daemon=True).start()
         try:
@@ -106,14 +112,22 @@ class Watchdog:
         if not self._is_quiet:
             _write(f"Rank {self.rank} {words}.")
 
-    def _watch(self, has_left: threading.Event) -> None:
+    def _watch_waits(self, has_left: threading.Event) -> None:
+        with suppress(RuntimeError):  # The run can do without the store's file, which a cleaner may remove.
+            for _ in self._waits():
+                if has_left.wait(1):
+                    return
+
+    def _watch_peers(self, has_left: threading.Event) -> None:
         waits = self._waits()
         while not has_left.wait(1):
             try:
                 for peer in self.peers:
-                    with self.awaiting(whom := f"rank {peer.rank} at {peer.address}"):
-                        _client(peer).check(["anything"])
-                with self.awaiting(whom := "the first machine"):
+                    with self.awaiting(
+                        whom := f"rank {peer.rank} at {peer.address}", is_moot=has_left.is_set
+                    ):
+                        store_of(peer).check(["anything"])
+                with self.awaiting(whom := "rank 0", is_moot=has_left.is_set):
                     next(waits)
             except RuntimeError:
                 # Its process has ended. Gloo raises in the next collective, but NCCL may only hang.
@@ -135,7 +149,7 @@ class Watchdog:
                     before, counts = counts, self._store.multi_get(keys)
                     busy = [rank for rank, count in enumerate(before) if count == counts[rank]]
                     stuck = stuck + NOTICE_SECONDS if before and not busy else 0
-                    if stuck >= SILENCE_SECONDS:  # The data may have a network of its own.
+                    if stuck >= SILENCE_SECONDS and self.peers:  # The data may have a network of its own.
                         self._give_up(f"and all others have waited {stuck} s for each other's data")
                     if busy and (waited // NOTICE_SECONDS).bit_count() == 1:  # Ever more rarely.
                         self.say(f"has been waiting for {name_ranks(busy)} for {waited} s")
@@ -144,7 +158,7 @@ class Watchdog:
 
     def _give_up(self, words: str) -> NoReturn:
         """The main thread is out of reach. Files are replaced atomically, so it may end at any point."""
-        _write(f"error: training stopped: rank {self.rank} {words}. {self.what_is_kept()}".strip())
+        _write(f"error: training stopped: rank {self.rank} {words}. {self._what_is_kept()}".strip())
         os._exit(_FAILED)
 
 
@@ -153,7 +167,7 @@ def name_ranks(ranks: Sequence[int]) -> str:
 
 
 @cache
-def _client(peer: Peer) -> TCPStore:
+def store_of(peer: Peer) -> TCPStore:
     return TCPStore(peer.address, peer.port, timeout=timedelta(seconds=ARRIVAL_SECONDS), use_libuv=_HAS_LIBUV)
 
 
