@@ -12,13 +12,14 @@ from packaging.version import Version
 ROOT = Path(__file__).parents[1]
 LINUX, OTHER_SYSTEMS = "x86_64-manylinux_2_28", ("x86_64-pc-windows-msvc", "aarch64-apple-darwin")
 README_INSTALL = ("--extra=train", "--extra=web", "--constraints=constraints.txt")
+PATIENCE = {"UV_HTTP_TIMEOUT": "180", "UV_HTTP_RETRIES": "8"}  # One of many small requests may be slow.
 
 
 def resolve(python, system, *options):
     command = [sys.executable, "-m", "uv", "pip", "compile", "pyproject.toml", *options]
     command += [f"--python-version={python}", f"--python-platform={system}", "--only-binary=:all:"]
     command += ["--python", sys.executable, "--quiet", "--no-header", "--no-annotate"]
-    environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"}
+    environment = PATIENCE | os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"}
     lines = subprocess.check_output(command, cwd=ROOT, env=environment, text=True).split()
     return {name: Version(version) for name, version in (line.split("==") for line in lines)}
 

@@ -92,7 +92,8 @@ def test_only_a_launched_rank_gives_up_when_all_wait_for_data_that_never_comes(e
     assert ("rank 0 and all others have waited" in capsys.readouterr().err) == is_launched
 
 
-def test_a_rank_gives_up_on_one_that_has_ended_though_no_collective_raises(exits, capsys):
+def test_a_rank_gives_up_on_one_that_has_ended_though_no_collective_raises(exits, capsys, monkeypatch):
+    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 4)  # On a busy machine, the question takes its time.
     first, second = Watchdog(0, 2), Watchdog(1, 2)
     first.peers = [second.start_answering("127.0.0.1")]
     watchdog.store_of(first.peers[0])

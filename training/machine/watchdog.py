@@ -91,7 +91,7 @@ class Watchdog:
     def awaiting(
         self, whom: str, seconds: int | None = None, is_moot: Callable[[], bool] = bool
     ) -> Iterator[None]:
-        """End the process if the block takes too long. Over a dead link, no call of torch's returns."""
+        """End the process if the block takes too long and still matters. Over a dead link, torch hangs."""
         has_left, limit = threading.Event(), seconds or SILENCE_SECONDS
 
         def count() -> None:
