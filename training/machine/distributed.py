@@ -104,7 +104,7 @@ class Team:
             return b""
         buffer = torch.frombuffer(bytearray(content if self.rank == rank else size), dtype=torch.uint8)
         buffer = buffer.to(self.device)
-        for piece in buffer.split(_PIECE_BYTES):
+        for piece in torch.split(buffer, _PIECE_BYTES):
             self._exchange(partial(dist.broadcast, src=rank), piece)
         return buffer.cpu().numpy().tobytes()
 
