@@ -21,7 +21,13 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from skat_env import __version__
-from skat_env.bots.network_file import METADATA_KEY, NetworkFile, describe_policy
+from skat_env.bots.network_file import (
+    METADATA_KEY,
+    NetworkFile,
+    as_in_training,
+    describe_policy,
+    trained_length,
+)
 from skat_env.bots.sources import users_code
 from skat_env.encoding.encodings import INPUT_ENCODINGS, encode_inputs
 from skat_env.engine.cards import NUM_CARDS
@@ -82,6 +88,10 @@ def export_module(
         module = copy.deepcopy(module).cpu().eval()
     with users_code("the keywords cannot be stored as JSON"):
         training = json.loads(json.dumps(training, default=lambda value: value.tolist()))
+    if episodes := getattr(
+        module, "trained_on", None
+    ):  # From `load_actor`: it decides what the file is shown.
+        training = {"config": episodes, **training}
     names = [*inspect.signature(module.forward).parameters]
     by_name = INPUT_ENCODINGS.keys() >= set(names)
     names = names if by_name else ["observation", "action_mask"]
@@ -98,7 +108,8 @@ def export_module(
 
     rules = _fitting_ruleset(outputs_of, ruleset)
     policy = _with_metadata(_trace(module, names, rules, by_name), training, rules)
-    views = mover_views(sample_tables(Config(ruleset=rules.name)))
+    length = trained_length({"ruleset": rules.name, "training": training})
+    views = as_in_training(mover_views(sample_tables(Config(ruleset=rules.name))), length)
     _check_file(policy, views, outputs_of(views), _ONLY_TORCH)
     user_path(path).parent.mkdir(parents=True, exist_ok=True)
     write_atomically(user_path(path), policy)
@@ -145,11 +156,9 @@ class Exporter:
         totals = {name: getattr(state, name) for name in ("iteration", "deals", "seconds", "cpu_seconds")}
         training = {"trainer": f"skat-env {__version__}", **totals, "config": state.config.model_dump()}
         training["has_extra_loss"] = state.has_extra_loss
-        # An output that nothing has trained is noise, and a search would use such a belief unasked.
-        is_trained = {"logits": True, "values": state.iteration > 0, "hidden_cards": state.has_learned_belief}
         model = _with_weights(self._graph, actor.state_dict())
-        for output in [each for each in model.graph.output if not is_trained[each.name]]:
-            model.graph.output.remove(output)
+        for output in [each for each in model.graph.output if each.name not in state.trained_outputs]:
+            model.graph.output.remove(output)  # A search would use an untrained belief unasked.
         policy = _with_metadata(model, training | notes, config.rules)
         _check_actor(policy, actor, config, HIDDEN_STATE)
         return policy

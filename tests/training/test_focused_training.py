@@ -16,7 +16,7 @@ from skat_env.engine.state import PLAYING, TABLE
 from skat_env.evaluation import evaluate_deals
 from skat_env.starts import read_starts
 from skat_env.tensors import as_structs
-from skat_training import Config, Trainer, load_actor, load_config, resume, train
+from skat_training import Config, Trainer, export_module, load_actor, load_config, resume, train
 from skat_training.export import policy_bytes
 from skat_training.machine.distributed import Team
 from skat_training.networks import actor_logits, new_actor
@@ -217,3 +217,32 @@ def test_evaluations_meet_the_chosen_opponents_where_the_run_starts(tmp_path):
         "edge/heuristic",
     }
     assert later.edges == {"heuristic": pytest.approx(curves.Scalars("edge/heuristic")[-1].value)}
+
+
+def test_a_match_policy_is_measured_and_exported_again_as_its_file_plays(tmp_path):
+    changes = SHORT | {"init_from": "ppo-match-v2", "eval_against": ["ppo-match-v2"], "eval_every": 2}
+    result = train("finetune", tmp_path, changes=changes | {"critic_warmup": 2, "eval_deals": 50})
+    assert result.edges == {"ppo-match-v2": 0}
+    export_module(load_actor("ppo-match-v2"), tmp_path / "again.onnx")
+    assert evaluate_deals(tmp_path / "again.onnx", "ppo-match-v2", 50).edge == 0
+    with pytest.raises(SkatError, match="its frozen copy needs them too"):
+        fresh_start(load_config("default", {"init_from": "ppo-match-v2", "train_phases": ["defender"]}), {})
+
+
+def test_the_warm_up_stays_for_another_game_and_fits_a_short_run(beginner):
+    changes = {"init_from": str(beginner), "ruleset": "tournament", "mode": "match", "iterations": 10}
+    config = fresh_start(load_config("finetune", changes), changes).config
+    assert (config.critic_warmup, config.tables) == (5, 128)
+
+
+def test_a_shared_trunk_keeps_its_critic_and_a_frozen_copy_adds_no_untrained_belief(tmp_path):
+    shared = {"actor": "user_networks:Heads", "critic": "actor", "seed": 1}
+    train(tiny(**shared, hidden_cards_weight=0, iterations=1), tmp_path / "first")
+    with pytest.raises(SkatError, match="keeps its settings"):
+        resume(tmp_path / "first", {"critic": "user_networks:StateCritic"}, trust_code=True)
+    changes = SHORT | {"init_from": tmp_path / "first/policy.onnx", "train_phases": ["declaration"]}
+    config = train(
+        "finetune", tmp_path / "second", changes=changes | {"actor": shared["actor"]}
+    ).checkpoint.config
+    assert (config.critic, config.critic_warmup) == ("actor", 0)
+    assert list(load_bot(tmp_path / "second").output_names) == ["logits", "values"]

@@ -1,15 +1,18 @@
 """A received run is data: nothing that it names is imported unless the user names it too, or trusts it."""
 
+import json
 import shutil
 import sys
 from pathlib import Path
 
+import onnx
 import pytest
 import tomli_w
 import torch
 from training_runs import set_flags, tiny
 
-from skat_training import train
+from skat_env import SkatError
+from skat_training import load_actor, train
 from skat_training.config.trust import runs_code
 from skat_training.run.folder import read_checkpoint
 
@@ -102,3 +105,17 @@ def test_a_run_keeps_no_password(skat):
     refused = skat("exploit", "http://me:SECRET@127.0.0.1/act")
     assert (refused.status, "${NAME}" in refused.errors, "SECRET" in refused.errors) == (2, True, False)
     assert list(Path().iterdir()) == []
+
+
+def test_a_policy_file_cannot_choose_the_code_that_starts_from_it(run, skat, receive):
+    receive({})
+    model = onnx.load("run/policy.onnx")
+    metadata = json.loads(model.metadata_props[0].value)
+    metadata["training"]["config"] |= NAMED[0] | {"train_phases": ["defender"], "init_from": "theirs"}
+    model.metadata_props[0].value = json.dumps(metadata)
+    onnx.save(model, "theirs.onnx")
+    for own in ({}, {"actor": "user_networks:Heads"}):
+        assert skat("train", "finetune", *set_flags(init_from="theirs.onnx", **own)).status == 2
+    with pytest.raises(SkatError, match="trust_code"):
+        load_actor("theirs.onnx")
+    assert not Path("imported").exists()

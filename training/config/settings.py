@@ -248,8 +248,9 @@ class Config(BaseModel):
     @property
     def played_phases(self) -> list[str]:
         """Those in which the run's rounds have decisions."""
-        first = {"deal": 0 if self.rules.has_auction else 1, "declaration": 1, "play": 2}[self.start_at]
-        return [*get_args(Phase)[first:]]
+        skipped = {"auction"} if self.start_at != "deal" or not self.rules.has_auction else set()
+        skipped |= {"declaration"} if self.start_at == "play" else set()
+        return [phase for phase in get_args(Phase) if phase not in skipped]
 
     def is_built_in(self, network: str) -> bool:
         return bool(getattr(self, network) == BUILT_IN[network])
@@ -275,6 +276,11 @@ class Config(BaseModel):
                 self.train_phases == ["auction"],
                 "only the auction is trained",
                 "exploring_starts final_exploring_starts",
+            ),
+            (
+                {"auction", "declaration"}.isdisjoint(self.train_phases or self.played_phases),
+                "only card play is trained",
+                "contract_balance",
             ),
             (self.shares_trunk, "the critic is the actor", "critic_args critic_layers critic_rate_factor"),
             (self.is_built_in("actor"), "the built-in actor has no such output", "hidden_cards_weight"),

@@ -12,11 +12,13 @@ from torch import nn
 
 from skat_env.bots import Bot, load_bot
 from skat_env.bots.loading import reseeded
+from skat_env.bots.network_file import as_in_training
 from skat_env.encoding.critic import BOT, LEARNER, SNAPSHOT
 from skat_env.encoding.phase import PHASES
 from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.types import Structs
+from skat_env.game.settings import MatchLength
 from skat_training.config import Config
 from skat_training.machine.device import Device
 from skat_training.networks import actor_logits, new_actor
@@ -32,14 +34,18 @@ _OPPONENT_SEATS = {
 
 
 class ActorBot(Bot):
-    """An actor in torch as a player of its best action."""
+    """An actor in torch as a player of its best action.
 
-    def __init__(self, actor: nn.Module, device: Device) -> None:
-        self.actor, self._device = actor, device
+    Given the `length` of its training episodes, it is shown other episodes as its policy file would be.
+    """
+
+    def __init__(self, actor: nn.Module, device: Device, length: MatchLength | None = None) -> None:
+        self.actor, self._device, self._length = actor, device, length
 
     @torch.no_grad()
     def act_batch(self, views: Structs) -> Ints:
-        return actor_logits(self.actor, views, self._device).argmax(dim=1).cpu().numpy()
+        logits = actor_logits(self.actor, as_in_training(views, self._length), self._device)
+        return logits.argmax(dim=1).cpu().numpy()
 
 
 class Lineup(NamedTuple):

@@ -33,10 +33,18 @@ class TrainerState:
     """Whether a loss has trained the actor's `hidden_cards`. Only then does the policy file keep them."""
     frozen: Weights = field(default_factory=dict)
     """With `train_phases`, the weights of the actor that plays the other phases."""
+    frozen_lacks: list[str] = field(default_factory=list)
+    """The outputs that the frozen actor has never learned."""
     starts: Tensor | None = None
     """The tables of `config.starts`. They go to the other ranks, but not into the run's checkpoints."""
     starts_digest: str = ""
     """By this, a resume knows that the file still holds the same deals."""
+
+    @property
+    def trained_outputs(self) -> set[str]:
+        """Any other output of the actor is noise."""
+        is_trained = {"logits": True, "values": self.iteration > 0, "hidden_cards": self.has_learned_belief}
+        return {name for name, flag in is_trained.items() if flag and name not in self.frozen_lacks}
 
     @property
     def totals(self) -> str:

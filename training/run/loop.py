@@ -143,7 +143,8 @@ class Leader:
             for metrics in iterations:
                 is_due = config.eval_every and trainer.iteration % config.eval_every == 0
                 if is_due and not trainer.is_stopping and not is_signalled():
-                    self._strength = periodic_strength(ActorBot(trainer.policy, trainer.device), config)
+                    bot = ActorBot(trainer.policy, trainer.device, config.episode_length)
+                    self._strength = periodic_strength(bot, config)
                     metrics |= self._strength.metrics
                 if self._callback:
                     self._callback(trainer, metrics)

@@ -11,6 +11,7 @@ from skat_env.bots.loading import parse_spec
 from skat_env.errors import SkatError
 from skat_training.config import RESUMABLE_KEYS, Config, parse_config
 from skat_training.config.defaults import overridden
+from skat_training.config.fields import SHARED_TRUNK
 from skat_training.config.reading import read_given, read_toml
 from skat_training.config.settings import BUILT_IN, with_changes, with_defaults
 from skat_training.config.trust import code_in, refuse_code, runs_code
@@ -85,14 +86,14 @@ def _has_moved(old: str | list[str], new: str | list[str]) -> bool:
     """Whether `old` is a file that is gone, the same policy as `new`, or a factory of the same name."""
     if isinstance(old, list) or isinstance(new, list):
         return len(old) == len(new) and all(a == b or _has_moved(a, b) for a, b in zip(old, new, strict=True))
-    if old in BUILT_IN.values() or new in BUILT_IN.values():
+    if {old, new} & {*BUILT_IN.values(), SHARED_TRUNK, ""}:
         return False
     if runs_code(old):  # Importing it to see whether it is gone would run it.
         return old.partition(":")[2] == new.partition(":")[2]
     try:
         path = parse_spec(old).path
     except SkatError:
-        return bool(old and new)
+        return True
     with suppress(SkatError):
         return bool(
             path and getattr(load_bot(old), "content", None) == getattr(load_bot(new), "content", None)

@@ -1,7 +1,7 @@
 """A trained network as a source of weights and settings: a run, a checkpoint or a policy file."""
 
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,14 @@ from torch import nn
 
 from skat_env.bots import BotSpec, load_bot
 from skat_env.bots.loading import spec_name
+from skat_env.bots.network_file import trained_length
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.sources import shipped_policy
 from skat_env.errors import SkatError, error_context
 from skat_env.files import user_path
 from skat_training.config import Config, parse_config
-from skat_training.config.settings import LAYER_KEYS, REWARD_KEYS
+from skat_training.config.fields import Phase
+from skat_training.config.settings import LAYER_KEYS, REWARD_KEYS, typed_keys
 from skat_training.config.trust import code_in, refuse_code
 from skat_training.export import weights_in_policy
 from skat_training.networks import new_actor
@@ -25,8 +27,7 @@ from skat_training.run.checkpoint import Checkpoint
 from skat_training.run.folder import read_checkpoint
 
 _FEWEST_TABLES = 128
-_GAME_KEYS = ("mode", "target", "max_rounds", "defender_leads", *REWARD_KEYS)
-_ACTOR_KEYS = ("actor", "actor_args", "order_features", "train_phases", *LAYER_KEYS["actor"])
+_GAME_KEYS = {"mode", "target", "max_rounds", "defender_leads", *REWARD_KEYS}
 
 
 def source_path(spec: str) -> Path:
@@ -34,18 +35,25 @@ def source_path(spec: str) -> Path:
 
 
 def read_source(path: Path) -> Checkpoint:
-    """A policy file gives only its settings here. Reading its weights takes an actor: `policys_weights`."""
-    return (
-        Checkpoint(_policys_config(PolicyBot(path)))
-        if path.suffix.lower() == ".onnx"
-        else read_checkpoint(path)
-    )
+    """A policy file gives no weights here, since reading them takes an actor: see `policys_weights`."""
+    if path.suffix.lower() != ".onnx":
+        return read_checkpoint(path)
+    policy = PolicyBot(path)
+    # A file keeps only the outputs that were trained.
+    has_values, has_belief = (name in policy.output_names for name in ("values", "hidden_cards"))
+    return Checkpoint(_policys_config(policy), iteration=int(has_values), has_learned_belief=has_belief)
 
 
-def policys_weights(path: Path, config: Config, actor: nn.Module) -> tuple[Weights, Weights]:
-    """Those of a policy file's actor and of its frozen one, if any, under the names that `actor` has."""
-    weights = weights_in_policy(path, playing_actor(config, actor), config.rules)
-    if not config.train_phases:
+def policys_weights(
+    path: Path, phases: list[Phase], config: Config, actor: nn.Module
+) -> tuple[Weights, Weights]:
+    """Those of a policy file's actor and, if it learned only some `phases`, of its frozen one.
+
+    `config` and `actor` are the new run's, so no factory that the file names is called.
+    """
+    whole = playing_actor(config.model_copy(update={"train_phases": phases}), actor)
+    weights = weights_in_policy(path, whole, config.rules)
+    if not phases:
         return weights, {}
     learner, frozen = (
         {name.removeprefix(part): each for name, each in weights.items() if name.startswith(part)}
@@ -68,19 +76,27 @@ def load_actor(bot: BotSpec, *, trust_code: bool = False) -> nn.Module:
             refuse_code(code_in(config) & {config.actor})
         actor = playing_actor(config, new_actor(config))
         load_weights(actor, weights_in_policy(policy.path, actor, config.rules), "its actor", strict=False)
+    if trained_length(policy.metadata):
+        vars(actor)["trained_on"] = config.model_dump(include={"mode", "target", "max_rounds"})
     return actor
 
 
-def taken_over(config: Config, source: Checkpoint, chosen: Collection[str]) -> Config:
+def taken_over(config: Config, source: Checkpoint, chosen: Mapping[str, Any]) -> Config:
     """The config with the source's values for some keys that are not `chosen`.
 
     With `inherit` these are many. Otherwise they are only layers that could not hold the source's weights.
     """
-    taken = source.config.model_dump(include=set(misfit_layers(config, source)))
-    if config.inherit:
-        taken |= _inherited(config, source.config, bool(source.critic), chosen)
-    changes = {key: value for key, value in taken.items() if key not in chosen}
-    return parse_config(config.model_dump(exclude_unset=True) | changes, "with its settings", typed=())
+
+    def changed(config: Config, values: Mapping[str, Any]) -> Config:
+        changes = {key: value for key, value in values.items() if key not in chosen}
+        typed = typed_keys(chosen) if config.inherit else ()
+        return parse_config(config.model_dump(exclude_unset=True) | changes, "with its settings", typed)
+
+    config = changed(config, source.config.model_dump(include=set(misfit_layers(config, source))))
+    if not config.inherit:
+        return config
+    config = changed(config, source.config.model_dump(include=_inherited_keys(config, source, chosen)))
+    return changed(config, _gentle_start(config, source, chosen))
 
 
 def misfit_layers(config: Config, source: Checkpoint) -> list[str]:
@@ -94,41 +110,33 @@ def misfit_layers(config: Config, source: Checkpoint) -> list[str]:
 
 
 def _policys_config(policy: PolicyBot) -> Config:
-    """As much of a policy's settings as another run can take over."""
     training = policy.metadata["training"]
     stored = training.get("config") if isinstance(training, dict) else None
     if not isinstance(stored, dict) or not stored.keys() >= set(LAYER_KEYS["actor"]):
         raise SkatError("it was not made by this trainer")
-    keys = (
-        *_GAME_KEYS,
-        *_ACTOR_KEYS,
-        "critic",
-        "init_from",
-        "tables",
-        "minibatches",
-        "processes",
-        "final_entropy",
-    )
-    settings = {key: stored[key] for key in keys if key in stored} | {"ruleset": policy.metadata["ruleset"]}
-    return parse_config(settings, "its settings", typed=())
+    known = {key: value for key, value in stored.items() if key in Config.model_fields}
+    return parse_config(known | {"ruleset": policy.metadata["ruleset"]}, "its settings", typed=())
 
 
-def _inherited(config: Config, source: Config, has_critic: bool, chosen: Collection[str]) -> dict[str, Any]:
-    """Factories are never inherited, since a received file must not choose the code that runs."""
-    keys = {*LAYER_KEYS["actor"], "train_phases"}
-    if config.mode == source.mode or "mode" not in chosen:
-        keys |= set(_GAME_KEYS)
-    if config.actor == source.actor:
-        keys |= {"actor_args", "critic"} if source.shares_trunk else {"actor_args"}
-    if has_critic and config.critic == source.critic:
+def _inherited_keys(config: Config, source: Checkpoint, chosen: Collection[str]) -> set[str]:
+    """Factories are never among them, since a received file must not choose the code that runs."""
+    keys, earlier = {*LAYER_KEYS["actor"], "train_phases"}, source.config
+    if config.mode == earlier.mode or "mode" not in chosen:
+        keys |= _GAME_KEYS
+    if config.actor == earlier.actor:
+        keys |= {"actor_args", "critic"} if earlier.shares_trunk else {"actor_args"}
+    if source.critic and config.critic == earlier.critic:
         keys |= {"critic_args", *LAYER_KEYS["critic"]}
-    values = source.model_dump(include=keys)
+    return keys
+
+
+def _gentle_start(config: Config, source: Checkpoint, chosen: Collection[str]) -> dict[str, Any]:
+    earlier = source.config
     # The policy is at rest under the bonus that its training ended with.
-    values["entropy"] = values["final_entropy"] = source.final_entropy
-    if "entropy" in chosen:
-        values["final_entropy"] = min(config.entropy, source.final_entropy)
-    if values.get("mode") == "match":  # So a warm-up takes about as long as with single rounds.
-        values["tables"] = max(_FEWEST_TABLES, 2 * config.tables // source.rounds_per_episode)
-    if "critic" in keys or "critic_args" in keys:
-        values["critic_warmup"] = 0
-    return values
+    entropy = config.entropy if "entropy" in chosen else earlier.final_entropy
+    values: dict[str, Any] = {"entropy": entropy, "final_entropy": min(entropy, earlier.final_entropy)}
+    if config.mode == "match":  # So a warm-up takes about as long as with single rounds.
+        values["tables"] = max(_FEWEST_TABLES, 2 * config.tables // config.rounds_per_episode)
+    brings_critic = source.iteration > 0 and bool(source.critic or earlier.shares_trunk)
+    is_warm = brings_critic and (config.critic, config.mode) == (earlier.critic, earlier.mode)
+    return values | {"critic_warmup": 0 if is_warm else min(config.critic_warmup, config.iterations // 2)}

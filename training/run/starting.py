@@ -25,6 +25,7 @@ from skat_training.export import Exporter
 from skat_training.networks import new_actor, new_networks, widened
 from skat_training.networks.checks import check_network
 from skat_training.networks.factories import load_weights
+from skat_training.networks.outputs import OUTPUTS
 from skat_training.ppo.auxiliary import named_extra_loss
 from skat_training.ppo.state import Weights
 from skat_training.run.checkpoint import Checkpoint
@@ -145,11 +146,12 @@ def _from_source(config: Config, chosen: Mapping[str, Any] | None) -> Checkpoint
         config = _continuing(config, source, chosen)
         actor, critic = new_networks(config)
         if is_policy := not source.actor:
-            source.actor, source.frozen = policys_weights(path, source.config, actor)
+            source.actor, source.frozen = policys_weights(path, source.config.train_phases, config, actor)
         start = Checkpoint(config, actor=_fitted(actor, "actor", config, source, is_whole=not is_policy))
         if config.train_phases:
             frozen = replace(source, actor=source.frozen or source.actor)
             start.frozen = _fitted(new_actor(config), "actor", config, frozen, is_whole=not is_policy)
+            start.frozen_lacks = sorted(OUTPUTS.keys() - source.trained_outputs)
         if source.critic and source.config.critic == config.critic:
             start.critic = _fitted(critic, "critic", config, source)
     return start
@@ -168,10 +170,12 @@ def _continuing(config: Config, source: Checkpoint, chosen: Mapping[str, Any] | 
         config = config.changed({"order_features": True})
     if chosen is not None:
         config = taken_over(config, source, chosen)
-    for key in misfit_layers(config, source):
+    if key := next(iter(misfit_layers(config, source)), None):
         raise SkatError(
             f"it has {key} = {getattr(earlier, key)}; set the same, or as many layers that are wider"
         )
+    if config.train_phases and (earlier.mode, config.mode) == ("match", "round"):
+        raise SkatError('it has learned from matches, and its frozen copy needs them too; set mode = "match"')
     if earlier.train_phases and set(earlier.train_phases) != set(config.train_phases):
         raise SkatError(
             f"it has learned only {earlier.train_phases}, and a second network plays its other phases; set "
