@@ -32,9 +32,8 @@ def learn_belief(
     if out.exists():
         raise SkatError(f"{out} exists; remove it, or choose another name")
     out.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(
-        dir=out.parent
-    ).close()  # A folder that cannot be written fails now, not at the end.
+    # A folder that cannot be written fails now, not at the end.
+    tempfile.TemporaryFile(dir=out.parent).close()
     from skat_training.belief import learning
 
     def report(deals: int, loss: float) -> None:

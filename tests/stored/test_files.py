@@ -7,6 +7,7 @@ import pytest
 from stored import evaluations, pickles, sessions
 from stored.releases import FIRST, RULESETS, SECOND, differences, read_json, read_lines
 
+from skat_env import Game, load_belief
 from skat_env.evaluation import evaluate_deals
 from skat_env.records import read_records
 
@@ -61,3 +62,9 @@ def test_a_clients_requests_get_the_same_answers(ruleset):
         for old in read_lines(SECOND / f"{ruleset}-http.jsonl"):
             answer = send(*old["request"])
             assert differences(answer, [old["status"], old["answer"]]) == [], old["request"]
+
+
+def test_a_belief_file_gives_the_same_chances():
+    belief = load_belief(FIRST.parent / "belief-v1.onnx")
+    chances = belief(Game.deal(seed=7).view(1))[:2].ravel()
+    assert chances == pytest.approx([0.4912, 0.4679, 0.0409, 0.2487, 0.7305, 0.0207], abs=1e-3)

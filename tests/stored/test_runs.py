@@ -10,6 +10,7 @@ from stored.releases import FIRST, SECOND, differences, read_named
 import skat_env
 from skat_training import load_config, resume, train
 
+FIXTURES = FIRST.parent
 FOLDERS = [FIRST / "run", SECOND / "seeds" / "seed-1", *(SECOND / name for name in runs.RUNS)]
 each_run = pytest.mark.parametrize("stored", FOLDERS, ids=lambda folder: folder.name)
 
@@ -45,3 +46,12 @@ def test_a_run_resumes_under_the_name_of_its_config(tmp_path):
     config = train("default", folder, resume=True, changes={"iterations": 3}, device="cpu").checkpoint.config
     expected = settings(SECOND / "default-run") | {"iterations": 3}
     assert differences(config.model_dump(mode="json"), expected) == []
+
+
+def test_a_run_of_one_phase_on_given_deals_resumes_with_its_frozen_actor(tmp_path):
+    folder = shutil.copytree(FIXTURES / "run-phased-v1", tmp_path / "run")
+    view = skat_env.Game.deal(seed=7).view(skat_env.Game.deal(seed=7).to_move)
+    before = skat_env.load_bot(folder).probabilities(view)
+    changes = {"iterations": 3, "starts": FIXTURES / "records-v1.jsonl"}
+    assert resume(folder, changes, device="cpu").checkpoint.iteration == 3
+    assert skat_env.load_bot(folder).probabilities(view) == pytest.approx(before, abs=1e-6)

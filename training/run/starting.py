@@ -13,6 +13,7 @@ from torch import nn
 from skat_env.bots import load_bot
 from skat_env.bots.base import check_ruleset
 from skat_env.bots.sources import shipped_policies
+from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, error_context, suggestion
 from skat_env.files import user_path
 from skat_env.game.rulesets import DEFAULT_RULESET
@@ -66,7 +67,7 @@ def with_starts(start: Checkpoint) -> Checkpoint:
         raise SkatError(f"starts: there is no record file {config.starts!r}{moved}")
     with error_context("starts"):
         tables = read_starts(config.starts, config.start_at, ruleset=config.ruleset).tables
-    digest = hashlib.sha256(tables.tobytes()).hexdigest()
+    digest = _digest(tables)
     if start.starts_digest not in ("", digest):
         raise SkatError(f"starts: {config.starts} holds other deals than those that the run began with")
     return replace(start, starts=as_tensor(tables), starts_digest=digest)
@@ -100,6 +101,15 @@ def check_bots(config: Config, has_begun: bool = False) -> None:
                 moved = f"; if it has moved, name its new place with --set {key}=..."
                 raise SkatError(f"{key}: {error}{moved if has_begun else _how_to_make(spec)}") from error
             check_ruleset(bot, spec, config.rules)
+
+
+def _digest(tables: Structs) -> str:
+    """Checkpoints store it, so it must not depend on how a release lays out a table."""
+    public, digest = tables["public"], hashlib.sha256()
+    facts = ("declarer", "first_leader", "contract", "is_hand", "announcement", "levels")
+    for column in (tables["hands"], tables["discards"], *(public[name] for name in facts)):
+        digest.update(column.astype("<i8").tobytes())
+    return digest.hexdigest()
 
 
 def _implied_ruleset(chosen: Mapping[str, Any]) -> dict[str, str]:
