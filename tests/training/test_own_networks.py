@@ -202,9 +202,7 @@ def test_a_modules_sizes_tell_its_ruleset(tmp_path):
     module, path = user_networks.Linear(458, 48), tmp_path / "policy.onnx"
     with pytest.raises(SkatError, match="is for the ruleset tournament, not dealer-declares"):
         export_module(module, path, ruleset="dealer-declares")
-    with pytest.raises(
-        SkatError, match=r"dealer-declares, it returns shape \[2, 5\], not \[2, 37\]"
-    ):
+    with pytest.raises(SkatError, match=r"dealer-declares, it returns shape \[2, 5\], not \[2, 37\]"):
         export_module(user_networks.Linear(339, 5), path)
     with pytest.raises(SkatError, match="plays other moves"):
         export_module(user_networks.Linear(339, 37, fault="batch"), path)

@@ -53,7 +53,9 @@ def test_each_decision_is_credited_with_its_own_seats_result(mode):
 
 def test_the_actor_learns_from_all_its_own_choices_and_from_no_others():
     trainer, learned = trainer_for(tiny(**LEAGUE)), []
-    trainer.learner.auxiliary.extra_loss = lambda batch: learned.extend(batch.tables.copy()) or torch.zeros(())
+    trainer.learner.auxiliary.extra_loss = lambda batch: (
+        learned.extend(batch.tables.copy()) or torch.zeros(())
+    )
     rollout = played_by(trainer)
     trainer.learner.update(
         rollout.choices, estimates_of(trainer, rollout), 0, Team(), torch.Generator(), True
