@@ -47,6 +47,8 @@ IMPLIED_SETTINGS: dict[str, Any] = {
     "critic_rate_factor": 1.0,
     "hidden_cards_weight": 0.5,
     "extra_loss": "",
+    "inherit": False,
+    "eval_against": ["random", "heuristic"],
 }
 """What a policy's stored config means by a key that its release did not have yet."""
 

@@ -18,7 +18,6 @@ from skat_training.config import shipped_configs
 from skat_training.ppo import trainer as trainers
 
 RELEASED = json.loads((Path(__file__).parents[1] / "fixtures" / "configs-v1.json").read_text())
-NEWER = IMPLIED_SETTINGS | {"eval_against": ["random", "heuristic"], "inherit": False}
 RECIPES = [name for name in shipped_configs() if name.startswith("ppo")]
 
 
@@ -32,7 +31,9 @@ def loaded(tmp_path):
 
 
 def as_released(name=None, **changes):
-    return NEWER | RELEASED["defaults"] | RELEASED["shipped"].get(name, {}) | {"version": 2} | changes
+    return (
+        IMPLIED_SETTINGS | RELEASED["defaults"] | RELEASED["shipped"].get(name, {}) | {"version": 2} | changes
+    )
 
 
 def test_every_way_to_a_ruleset_gives_its_tuned_defaults(loaded):

@@ -65,6 +65,18 @@ def test_the_users_interface_wins(torchruns_store, monkeypatch):
         distributed._connect(Watchdog(0, 1), torch.device("cpu"), None)
 
 
+def test_after_a_failed_connection_the_next_uses_the_keys_of_a_new_process(
+    torchruns_store, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no_such0")
+    with pytest.raises(TrainingError):
+        distributed._connect(Watchdog(0, 1), torch.device("cpu"), None)
+    distributed._connect(Watchdog(0, 1), torch.device("cpu"), str(tmp_path / "store"))
+    name = torch.distributed.group.WORLD.group_name
+    torch.distributed.destroy_process_group()
+    assert name == "0"
+
+
 def test_ranks_on_different_kinds_of_device_are_refused():
     store = HashStore()
     store.set("device/0", "cuda")

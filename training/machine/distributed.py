@@ -178,6 +178,8 @@ def _connect(watchdog: Watchdog, device: torch.device, store_file: str | None) -
             dist.Backend.register_backend(backend := _BOUND_GLOO, partial(_gloo_at, address), devices=["cpu"])
         with watchdog.awaiting("the other ranks") if watchdog.peers else nullcontext():
             _check_devices(store, watchdog.rank, watchdog.size, device)
+            # This count names the group's keys. After a failed attempt it would differ from the other ranks'.
+            dist.distributed_c10d._world.group_count = 0
             dist.init_process_group(
                 backend, store=store, rank=watchdog.rank, world_size=watchdog.size, timeout=_PATIENCE
             )
