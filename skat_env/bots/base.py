@@ -130,7 +130,7 @@ def check_views(views: Any) -> Structs:
         raise SkatError(
             f"act_batch takes a list or an array of views, such as batch.views(), not {type(views).__name__}"
         )
-    if (views["seat"] != views["public"]["to_move"]).any():
+    if views["seat"].tobytes() != views["public"]["to_move"].tobytes():  # Quicker than `any`.
         raise SkatError("a bot can act only on the view of the seat to move")
     return np.ascontiguousarray(views)
 

@@ -276,9 +276,10 @@ def as_in_training(views: Structs, length: MatchLength | None) -> Structs:
     """
     if length is None:
         return views
-    is_unfamiliar = (views["public"]["target"] == NO_TARGET) != (length == SINGLE_ROUND)
-    if not is_unfamiliar.any():
+    targets = views["public"]["target"]
+    if np.count_nonzero(targets) == (0 if length == SINGLE_ROUND else len(views)):  # `NO_TARGET` is 0.
         return views
+    is_unfamiliar = (targets == NO_TARGET) != (length == SINGLE_ROUND)
     views, public = views.copy(), views["public"][is_unfamiliar]
     # Only without an auction do the tricks of this round count towards the scores at once.
     scores = 0 * public["scores"] if ruleset_of(views).has_auction else public["trick_points"]

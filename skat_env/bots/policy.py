@@ -1,5 +1,6 @@
 """`PolicyBot`: plays by the logits of a policy file."""
 
+import math
 import os
 from typing import Any
 
@@ -15,6 +16,8 @@ from skat_env.game.rulesets import ruleset_of
 from skat_env.game.seeds import Seed, derive_seed
 from skat_env.game.tables import Tables, action_masks
 from skat_env.game.view import SeatView
+
+_NOT_FINITE = "the policy's logits are not finite"
 
 
 class PolicyBot(Bot):
@@ -40,6 +43,8 @@ class PolicyBot(Bot):
 
     def act_batch(self, views: Structs) -> Ints:
         views = check_views(views)
+        if len(views) == 1 and not self.sample:
+            return np.array([self._best_action(views)])
         masks = action_masks(views)
         actions: Ints = masks.argmax(axis=1)
         choices = np.flatnonzero(masks.sum(axis=1) > 1)
@@ -67,11 +72,25 @@ class PolicyBot(Bot):
         """Each of the file's outputs, with a row for each view. The logits are not masked."""
         return self.file.outputs(views)
 
+    def _best_action(self, view: Structs) -> int:
+        """`act_batch` for one view, in lists: NumPy's calls would cost as much as the network."""
+        legal: list[int] = action_masks(view)[0].nonzero()[0].tolist()
+        if len(legal) == 1:
+            return legal[0]
+        (row,) = self._unmasked_logits(view).tolist()
+        logits = [row[action] for action in legal]
+        if math.isinf(best := max(logits)) or any(map(math.isnan, logits)):
+            raise SkatError(_NOT_FINITE)
+        return legal[logits.index(best)]
+
     def _logits(self, views: Structs) -> NDArray[np.floating[Any]]:
         """[views, actions], with minus infinity for illegal actions."""
+        logits = np.where(action_masks(views), self._unmasked_logits(views), -np.inf)
+        if not np.isfinite(logits.max(axis=1)).all():
+            raise SkatError(_NOT_FINITE)
+        return logits
+
+    def _unmasked_logits(self, views: Structs) -> NDArray[Any]:
         check_ruleset(self, self.path.name, ruleset_of(views))
         (logits,) = self.file.outputs(views, [str(self.file.logits_name)]).values()
-        logits = np.where(action_masks(views), logits, -np.inf)
-        if not np.isfinite(logits.max(axis=1)).all():
-            raise SkatError("the policy's logits are not finite")
         return logits

@@ -22,11 +22,14 @@ from skat_env.engine.many import Ints
 from skat_env.engine.state import VIEW
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
+from skat_env.game.round import copied
 from skat_env.game.rulesets import DEALER_DECLARES, TOURNAMENT, Ruleset, ruleset_of
 from skat_env.game.tables import action_masks, view_structs
 from skat_env.game.view import SeatView
 
 Kernel: TypeAlias = Callable[..., None]
+_Counts: TypeAlias = tuple[Ints, int, int]
+"""The running totals [2, views] of some views' frames and options, and then the two totals."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,29 +185,12 @@ def encode_states(tables: Structs) -> NDArray[np.float32]:
 
 def encode_options(views: Structs) -> Options:
     """The frames and options of views of seats to move."""
-    ruleset = ruleset_of(views)
-    encodings = encodings_of(ruleset)
-    views = _copy(views) if encodings.needs_copies else views
-    ends, num_frames, num_options = _count_options(views, encodings)
-    encoded = Options(
-        _zero_rows(num_frames, encodings.frame),
-        _zero_rows(num_options, encodings.option),
-        np.empty(num_options, np.int64),
-        np.empty(num_options, np.int64),
-        np.empty((len(views), ruleset.num_actions), np.int8),
-    )
-    frames = encoded.frames.ravel().view(encodings.frame)
-    options = encoded.options.ravel().view(encodings.option)
-    encodings.write_options(views, ends, frames, options, *encoded[2:])
-    return encoded
+    return _encode_options(views, _count_options(views))
 
 
 def encode_order(views: Structs) -> Order:
     """What the order of play tells, for views of seats to move."""
-    ends, num_frames, num_options = _count_options(views, encodings_of(ruleset_of(views)))
-    frames, options = _zero_rows(num_frames, FRAME_ORDER), _zero_rows(num_options, OPTION_ORDER)
-    write_order(views, ends, frames.ravel().view(FRAME_ORDER), options.ravel().view(OPTION_ORDER))
-    return Order(frames, options)
+    return _encode_order(views, _count_options(views))
 
 
 def encode_histories(views: Structs | Iterable[SeatView]) -> Ints:
@@ -219,10 +205,14 @@ def encode_histories(views: Structs | Iterable[SeatView]) -> Ints:
 def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[Any]]:
     """The named inputs of a policy."""
     kinds = {INPUT_ENCODINGS[name] for name in names}
-    inputs: dict[str, NDArray[Any]]
-    inputs = encode_options(views)._asdict() if "options" in kinds else {"action_mask": action_masks(views)}
-    if "order" in kinds:
-        inputs |= encode_order(views)._asdict()
+    inputs: dict[str, NDArray[Any]] = {}
+    if "options" in kinds or "order" in kinds:
+        counts = _count_options(views)
+        inputs |= _encode_options(views, counts)._asdict()
+        if "order" in kinds:
+            inputs |= _encode_order(views, counts)._asdict()
+    else:
+        inputs["action_mask"] = action_masks(views)
     if "observation" in names:
         inputs["observation"] = encode_observations(views)
     if "history" in names:
@@ -235,25 +225,40 @@ def encode_inputs(views: Structs, names: Collection[str]) -> dict[str, NDArray[A
 def encode_positions(tables: Structs, players: NDArray[np.int8]) -> NDArray[np.uint8]:
     """What the built-in critic sees. `players` [tables, 3] holds `LEARNER`, `SNAPSHOT` or `BOT`."""
     encodings = encodings_of(ruleset_of(tables))
-    tables = _copy(tables) if encodings.needs_copies else tables
-    positions = _zero_rows(len(tables), encodings.position)
-    encodings.write_positions(tables, players, positions.ravel().view(encodings.position))
+    tables = copied(tables) if encodings.needs_copies else tables
+    positions, structs = _zero_rows(len(tables), encodings.position)
+    encodings.write_positions(tables, players, structs)
     return positions
 
 
-def _count_options(views: Structs, encodings: Encodings) -> tuple[Ints, int, int]:
-    """The running totals [2, views] of the views' frames and options, and then the two totals."""
+def _count_options(views: Structs) -> _Counts:
     counts = np.empty((2, len(views)), np.int64)
-    encodings.count_options(views, counts)
-    ends = counts.cumsum(axis=1)
-    num_frames, num_options = ends[:, -1] if len(views) else (0, 0)
-    return ends, num_frames, num_options
+    encodings_of(ruleset_of(views)).count_options(views, counts)
+    ends = counts.cumsum(axis=1) if len(views) > 1 else counts
+    return (ends, ends.item(0, -1), ends.item(1, -1)) if len(views) else (ends, 0, 0)
 
 
-def _copy(structs: Structs) -> Structs:
-    """Quicker than `structs.copy()`, which goes field by field."""
-    return structs.take(np.arange(len(structs)))
+def _encode_options(views: Structs, counts: _Counts) -> Options:
+    ruleset, (ends, num_frames, num_options) = ruleset_of(views), counts
+    encodings = encodings_of(ruleset)
+    views = copied(views) if encodings.needs_copies else views
+    frames, frame_structs = _zero_rows(num_frames, encodings.frame)
+    options, option_structs = _zero_rows(num_options, encodings.option)
+    option_frames, option_actions = np.empty(num_options, np.int64), np.empty(num_options, np.int64)
+    masks = np.empty((len(views), ruleset.num_actions), np.int8)
+    encodings.write_options(views, ends, frame_structs, option_structs, option_frames, option_actions, masks)
+    return Options(frames, options, option_frames, option_actions, masks)
 
 
-def _zero_rows(count: int, struct: np.dtype[np.void]) -> NDArray[np.uint8]:
-    return np.zeros((count, struct.itemsize), np.uint8)
+def _encode_order(views: Structs, counts: _Counts) -> Order:
+    ends, num_frames, num_options = counts
+    frames, frame_structs = _zero_rows(num_frames, FRAME_ORDER)
+    options, option_structs = _zero_rows(num_options, OPTION_ORDER)
+    write_order(views, ends, frame_structs, option_structs)
+    return Order(frames, options)
+
+
+def _zero_rows(count: int, struct: np.dtype[np.void]) -> tuple[NDArray[np.uint8], Structs]:
+    """Rows of bytes for a network, and the same memory as structs for a kernel."""
+    rows = np.zeros((count, struct.itemsize), np.uint8)
+    return rows, np.frombuffer(rows, struct)

@@ -15,6 +15,7 @@ from skat_env.engine.state import (
     HAND,
     NO_CONTRACT,
     NOBODY,
+    NUM_SEATS,
     PICKUP,
     TABLE,
     VIEW,
@@ -30,6 +31,7 @@ from skat_env.game.view import PublicFacts, SeatView
 from skat_env.notation import Cards
 
 _ONLY_ROW = np.zeros(1, np.int64)
+_ONLY_SEAT = {None: np.array([NOBODY])} | {seat: np.array([seat]) for seat in range(NUM_SEATS)}
 
 
 class Game(PublicFacts):
@@ -82,14 +84,13 @@ class Game(PublicFacts):
         if not isinstance(record, np.ndarray | np.void) or record.size != 1 or record.dtype != TABLE:
             raise SkatError("from_struct takes one of the engine's tables, such as tables.structs[row]")
         game = cls.__new__(cls)
-        game.struct = np.zeros(1, TABLE)  # Not `empty`: the padding would carry stray memory into views.
+        game.struct = zeroed(1, TABLE)  # Not `empty`: the padding would carry stray memory into views.
         game.struct[:] = record
         return game
 
     def copy(self) -> Self:
         game = type(self).__new__(type(self))
-        # NumPy copies a struct field by field, which is several times slower.
-        game.struct = np.frombuffer(bytearray(self.struct.tobytes()), TABLE)
+        game.struct = copied(self.struct)
         return game
 
     __copy__ = copy
@@ -114,7 +115,7 @@ class Game(PublicFacts):
 
     def view(self, seat: int) -> SeatView:
         """All that this seat may know, and nothing else."""
-        view = np.zeros(1, VIEW)
+        view = zeroed(1, VIEW)
         single.write_seat_view(self.struct, check_seat("seat", seat), view)
         return SeatView(view)
 
@@ -177,14 +178,24 @@ def deal_table(
     first = first_seat(ruleset, declarer, leader)
     leader = None if leader is None else check_seat("leader", leader)
     table = blank_tables(1, ruleset)
-    many.deal_matches(table, stream, _ONLY_ROW, np.array([NOBODY if first is None else first]), *length)
+    many.deal_matches(table, stream, _ONLY_ROW, _ONLY_SEAT[first], *length)
     if leader is not None:
         table["public"]["first_leader"] = table["public"]["leader"] = leader
     return table
 
 
+def zeroed(count: int, struct: np.dtype[np.void]) -> Structs:
+    """As `np.zeros`, which spends four times as long on a few structs, since it visits each field."""
+    return np.frombuffer(np.zeros(count * struct.itemsize, np.uint8), struct)
+
+
+def copied(structs: Structs) -> Structs:
+    """As `structs.copy()`, which is slow for the same reason."""
+    return np.frombuffer(bytearray(structs.tobytes()), structs.dtype)
+
+
 def blank_tables(count: int, ruleset: Ruleset) -> Structs:
-    tables = np.zeros(count, TABLE)
+    tables = zeroed(count, TABLE)
     if ruleset.code:  # Writing a field is slow, and 0 is there already.
         tables["public"]["ruleset"] = ruleset.code
     return tables

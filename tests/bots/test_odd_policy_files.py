@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from skat_env import BatchEnv, SkatError, load_bot, observe
+from skat_env import BatchEnv, Game, SkatError, load_bot, observe
 from skat_env.encoding.observation import OBSERVATION
 
 WEIGHTS = np.random.default_rng(0).normal(size=(OBSERVATION.size, 37)).astype(np.float32)
@@ -49,6 +49,23 @@ def test_a_policy_gets_the_form_and_the_rows_that_it_asks_for(tmp_path, takes, r
 def test_an_odd_policy_is_refused_when_it_is_loaded(tmp_path, oddity, cause):
     with pytest.raises(SkatError, match=cause):
         load_bot(write_linear(tmp_path / "a.onnx", **oddity))
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_one_view_and_many_agree_on_ties_and_on_logits_that_are_not_finite(tmp_path, monkeypatch, count):
+    bot, view = load_bot(write_linear(tmp_path / "a.onnx")), Game.deal(0, declarer=0).view(0)
+    legal = view.legal_actions()
+
+    def act(*last, others=0.0):
+        logits = np.full((count, 37), np.nan, np.float32)  # Those of illegal actions do not count.
+        logits[:, legal] = [others] * (len(legal) - len(last)) + [*last]
+        monkeypatch.setattr(bot.file, "outputs", lambda views, names: {"logits": logits})
+        return bot.act_batch([view] * count).tolist()
+
+    assert act(1, 1, -np.inf) == [legal[-3]] * count
+    for last, others in ((np.nan, 0), (np.inf, 0), (-np.inf, -np.inf)):
+        with pytest.raises(SkatError, match="not finite"):
+            act(last, others=others)
 
 
 def test_weights_in_a_second_file_are_never_taken_from_the_working_folder(tmp_path, monkeypatch):
