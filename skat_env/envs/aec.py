@@ -1,11 +1,15 @@
 """The PettingZoo environments: three seats that take turns."""
 
+import math
 import os
+import sys
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
+from numpy import empty
 from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import turn_based_aec_to_parallel_wrapper
@@ -16,7 +20,7 @@ from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
 from skat_env.engine.jit import without_dispatch
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
-from skat_env.envs.episodes import RESET_FIRST, ForfeitRule, SetByReset, start_episode
+from skat_env.envs.episodes import RESET_FIRST, ForfeitRule, set_by_reset, start_episode
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame, seat_to_render
 from skat_env.errors import IllegalActionError, MalformedActionError, SkatError, one_of
 from skat_env.game import Match
@@ -34,6 +38,9 @@ ByAgent: TypeAlias = dict[str, Any]
 AGENTS = SEAT_NAMES
 SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 _DEFAULT_ID = PETTINGZOO_IDS[DEFAULT_RULESET.name]
+_NO_REWARDS, _NOBODY_IS_DONE = dict.fromkeys(AGENTS, 0.0), dict.fromkeys(AGENTS, False)
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_NOT_PICKLED = ("_step", "_observe", "_scratch_view", "_observation_size", "_mask_size", "_table", "_scores")
 
 
 class SkatEnv(AECEnv):  # type: ignore[misc]
@@ -48,8 +55,10 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
 
     metadata: dict[str, Any] = RENDER_METADATA | {"name": _DEFAULT_ID, "is_parallelizable": False}
 
-    agents, agent_selection, infos = SetByReset(), SetByReset(), SetByReset()
-    rewards, terminations, truncations = SetByReset(), SetByReset(), SetByReset()
+    __slots__ = _NOT_PICKLED  # This keeps `__dict__` under 30 names, past which each lookup is slower.
+
+    agents, agent_selection, infos = map(set_by_reset, ("agents", "agent_selection", "infos"))
+    rewards, terminations, truncations = map(set_by_reset, ("rewards", "terminations", "truncations"))
 
     def __init__(
         self,
@@ -95,10 +104,11 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._prepare_kernels()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_step": None, "_observe": None}
+        return self.__dict__.copy()  # Without the slots, which `__setstate__` fills afresh.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        for name, value in state.items():
+            setattr(self, name, value)
         self._prepare_kernels()
         if self._match is not None:
             self._follow_round()
@@ -126,13 +136,11 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         self._stream = stream
         self._follow_round()
         self._is_over = self._has_rewards = self._awaits_step = False
-        self.agents = list(AGENTS)
-        self.agent_selection = AGENTS[self._match.to_move or 0]
+        self._agents = list(AGENTS)
+        self._agent_selection = AGENTS[self._match.to_move or 0]
         self._skip_agent_selection = None
-        self.rewards = dict.fromkeys(AGENTS, 0.0)
-        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
-        self.terminations = dict.fromkeys(AGENTS, False)
-        self.truncations = dict.fromkeys(AGENTS, False)
+        self._rewards, self._cumulative_rewards = _NO_REWARDS.copy(), _NO_REWARDS.copy()
+        self._terminations, self._truncations = _NOBODY_IS_DONE.copy(), _NOBODY_IS_DONE.copy()
         self._write_infos()
         if self._is_flat:
             self._add_masks_to_infos()
@@ -142,9 +150,13 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> Any:
         if self._match is None:
             self._refuse_without_agents()
-        observation, mask = self._blank_observation.copy(), self._blank_mask.copy()
-        seat = SEATS[agent] if agent in SEATS else _seat_of(agent)  # The test spares a call.
-        self._observe(self._table, seat, self._scratch_view, observation, mask)
+        observation, mask = empty(self._observation_size, _FLOAT32), empty(self._mask_size, _INT8)
+        try:
+            seat = SEATS[agent]
+        except KeyError:
+            seat = _seat_of(agent)
+        observe_seat = self._observe  # Python would first look for a method of that name.
+        observe_seat(self._table, seat, self._scratch_view, observation, mask)
         if self._is_over:
             mask.fill(0)
         return observation if self._is_flat else {"observation": observation, "action_mask": mask}
@@ -153,14 +165,16 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         """As PettingZoo's, but a generator, which costs a quarter as much."""
         if self._match is None:
             self._refuse_without_agents()
-        return self._turns(max_iter)
+        return self._turns(math.ceil(min(max_iter, sys.maxsize)))
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self._match is None or not self.agents:
+        try:
+            agent = self._agent_selection
+            reward = self._cumulative_rewards[agent]
+        except (AttributeError, KeyError):
             self._refuse_without_agents()
-        agent = self.agent_selection
-        observation, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
-        return observation, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
+        observation = self.observe(agent) if observe else None
+        return observation, reward, self._terminations[agent], self._truncations[agent], self._infos[agent]
 
     def view(self, agent: str) -> SeatView:
         """An agent's view, as `Bot.act` takes it."""
@@ -171,15 +185,18 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         return state
 
     def step(self, action: Any) -> None:
-        if self._match is None or not self.agents:
+        try:
+            agent, self._awaits_step = self._agent_selection, False
+            is_done = self._terminations[agent] or self._truncations[agent]  # A wrapper may have set either.
+        except (AttributeError, KeyError):
             self._refuse_without_agents()
-        agent, self._awaits_step = self.agent_selection, False
-        if self.terminations[agent] or self.truncations[agent]:  # A wrapper may have set either.
+        if is_done:
             self._leave(action)
             return
         if type(action) is not int or not 0 <= action < NUM_CARDS:  # A card needs no further check.
             action = self.ruleset.action_id(action)
-        report = self._step(self._table, action)
+        step = self._step  # As in `observe`.
+        report = step(self._table, action)
         if report == single.REFUSED:
             self._forfeit(action)
             return
@@ -188,9 +205,9 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if self._has_rewards:
             self._pay([0.0] * NUM_SEATS)
         if report < single.TRICK_ENDED:
-            self.agent_selection = AGENTS[report]
+            self._agent_selection = AGENTS[report]
         elif report < single.ROUND_ENDED:
-            self.agent_selection = AGENTS[report - single.TRICK_ENDED]
+            self._agent_selection = AGENTS[report - single.TRICK_ENDED]
             self._after_trick(round_is_over=False)
         else:
             self._after_trick(round_is_over=True)
@@ -208,10 +225,8 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
     def _prepare_kernels(self) -> None:
         encodings = encodings_of(self.ruleset)
         self._scratch_view = np.zeros(1, VIEW)
-        # Copying these is quicker than `np.empty`.
-        self._blank_observation = np.zeros(encodings.observation.size, np.float32)
-        self._blank_mask = np.zeros(self.ruleset.num_actions, np.int8)
-        table, blanks = np.zeros(1, TABLE), (self._blank_observation, self._blank_mask)
+        self._observation_size, self._mask_size = encodings.observation.size, self.ruleset.num_actions
+        table, blanks = np.zeros(1, TABLE), (empty(0, _FLOAT32), empty(0, _INT8))
         self._observe = without_dispatch(encodings.observe_seat, table, 0, self._scratch_view, *blanks)
         self._step = without_dispatch(single.step, table, 0)
 
@@ -222,11 +237,13 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
 
     def _turns(self, count: int) -> Iterator[str]:
         self._awaits_step = False
-        while self.agents and count > 0:
+        for _ in repeat(None, count):
+            if not self._agents:
+                return
             if self._awaits_step:
                 raise SkatError("call step() or reset() in each turn of a loop over agent_iter()")
-            self._awaits_step, count = True, count - 1
-            yield self.agent_selection
+            self._awaits_step = True
+            yield self._agent_selection
 
     def _leave(self, action: Any) -> None:
         """Remove an agent that is done. Skat cannot go on without a seat, so the others are done too."""
@@ -234,10 +251,17 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             raise IllegalActionError("the episode is over: step each agent with None, or call reset()")
         if not self._is_over:
             self._is_over = True
-            self.truncations = {
-                each: self.truncations[each] or not self.terminations[each] for each in self.agents
+            self._truncations = {
+                each: self._truncations[each] or not self._terminations[each] for each in self._agents
             }
-        self._was_dead_step(action)
+        # As PettingZoo's `_was_dead_step`, less its search for the agents that are done.
+        agent, agents = self._agent_selection, self._agents
+        agents.remove(agent)
+        del self._terminations[agent], self._truncations[agent], self._infos[agent]
+        del self._cumulative_rewards[agent]
+        self._rewards = dict.fromkeys(agents, 0.0)
+        if agents:
+            self._agent_selection = agents[0]
 
     def _after_trick(self, round_is_over: bool) -> None:
         """Rewards and scores change only here, which keeps two steps in three cheap."""
@@ -256,14 +280,14 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             self._end_episode()
         else:
             self._follow_round()
-            self.agent_selection = AGENTS[match.to_move or 0]
+            self._agent_selection = AGENTS[match.to_move or 0]
             if self._prints:  # The next round is already dealt, so this one's result would go unseen.
                 self._renderer(match.rounds[-1])
         if self._writer is not None:
             self._writer.write(match.rounds[-1], **start_info(match.rounds[-1], self._starts.start_at))
 
     def _forfeit(self, action: int) -> None:
-        offender, game = self.agent_selection, self.match.game
+        offender, game = self._agent_selection, self.match.game
         try:
             game.refuse(action)
         except IllegalActionError as error:
@@ -271,39 +295,42 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         reward = float(self._forfeit_rule.reward(game.round_index))
         self._cumulative_rewards[offender] = 0.0
         self._pay([reward if agent == offender else 0.0 for agent in AGENTS])
-        self._write_infos(offender)
+        self._write_infos()
+        self._infos[offender]["illegal_action"] = True
         self._end_episode()
         if self._is_flat:
             self._add_masks_to_infos()
 
     def _pay(self, rewards: list[float]) -> None:
-        self.rewards = dict(zip(AGENTS, rewards, strict=True))
-        self._has_rewards = any(rewards)
-        if self._has_rewards:
-            self._accumulate_rewards()
+        self._rewards, self._has_rewards = {}, any(rewards)
+        for agent, seat in SEATS.items():
+            self._rewards[agent] = rewards[seat]
+            self._cumulative_rewards[agent] += rewards[seat]
 
-    def _write_infos(self, offender: str | None = None) -> None:
-        infos: dict[str, dict[str, Any]] = {}
-        self.infos = infos
-        for agent in AGENTS:
-            infos[agent] = {"scores": self._scores.copy(), "illegal_action": agent == offender}
+    def _write_infos(self) -> None:
+        scores, (first, second, third) = self._scores, AGENTS
+        self._infos = {
+            first: {"scores": scores.copy(), "illegal_action": False},
+            second: {"scores": scores.copy(), "illegal_action": False},
+            third: {"scores": scores.copy(), "illegal_action": False},
+        }
 
     def _add_masks_to_infos(self) -> None:
         masks = np.zeros((NUM_SEATS, self.ruleset.num_actions), np.int8)
         if not self._is_over:
-            masks[SEATS[self.agent_selection], self.match.legal_actions()] = 1
-        self.infos = {
-            agent: info | {"action_mask": masks[SEATS[agent]]} for agent, info in self.infos.items()
+            masks[SEATS[self._agent_selection], self.match.legal_actions()] = 1
+        self._infos = {
+            agent: info | {"action_mask": masks[SEATS[agent]]} for agent, info in self._infos.items()
         }
 
     def _end_episode(self) -> None:
         self._is_over = True
-        self.terminations = dict.fromkeys(AGENTS, True)
+        self._terminations = dict.fromkeys(AGENTS, True)
 
     def _refuse_without_agents(self) -> NoReturn:
         if self._match is None:
-            raise SkatError(RESET_FIRST)
-        raise IllegalActionError("the episode is over: call reset()")
+            raise SkatError(RESET_FIRST) from None
+        raise IllegalActionError("the episode is over: call reset()") from None
 
 
 env = SkatEnv
@@ -312,7 +339,7 @@ env = SkatEnv
 class ParallelSkatEnv(turn_based_aec_to_parallel_wrapper):  # type: ignore[misc]
     """PettingZoo's conversion, but `reset` names the `active_agent` too, and no step alters an old result."""
 
-    agents = SetByReset()
+    agents = set_by_reset("agents")
 
     def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         observations, infos = super().reset(seed, options)
@@ -320,19 +347,27 @@ class ParallelSkatEnv(turn_based_aec_to_parallel_wrapper):  # type: ignore[misc]
         return observations, {agent: info | mover for agent, info in infos.items()}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        if not hasattr(self, "agents"):
+        if (agents := getattr(self, "agents", None)) is None:
             raise SkatError(RESET_FIRST)
-        mover = self.aec_env.agent_selection
-        if self.agents:
-            try:
-                actions[mover]  # Not `in`, which a defaultdict would fail.
-            except (LookupError, TypeError):
-                raise MalformedActionError(
-                    f"actions must be a dict with an action for {mover}, who is to move"
-                ) from None
-        observations, rewards, terminations, truncations, infos = super().step(actions)
-        self.agents = list(self.agents)
-        infos = {agent: dict(info) for agent, info in infos.items()}
+        if not agents:
+            return {}, {}, {}, {}, {}
+        env = self.aec_env
+        try:
+            action = actions[mover := env.agent_selection]
+        except (LookupError, TypeError):
+            raise MalformedActionError(
+                f"actions must be a dict with an action for {mover}, who is to move"
+            ) from None
+        env.step(action)
+        mover = env.agent_selection
+        observations = {agent: env.observe(agent) for agent in env.agents}
+        rewards, terminations, truncations = dict(env.rewards), dict(env.terminations), dict(env.truncations)
+        is_over = terminations[mover] or truncations[mover]
+        active = {} if is_over else {"active_agent": mover}
+        infos = {agent: info | active for agent, info in env.infos.items()}
+        while is_over and env.agents:
+            env.step(None)
+        self.agents = list(env.agents)
         return observations, rewards, terminations, truncations, infos
 
 

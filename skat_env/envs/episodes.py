@@ -1,5 +1,6 @@
 """How an episode starts and how it is cut short: the order of calls, `reset` and its seed, and forfeits."""
 
+import sys
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -29,16 +30,20 @@ _HIGHEST_FORFEIT_REWARD = -1.0
 """A forfeit costs something even where legal play can only gain."""
 
 
-class SetByReset:
-    """An attribute that raises an error until `reset` sets it, as those of PettingZoo's own games do."""
+def set_by_reset(name: str) -> Any:
+    """An attribute that raises an error until `reset` sets it, as those of PettingZoo's own games do.
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+    Its value is in `_name`. The owner uses that, since Python is slow to find a name that the class has too.
+    """
+    stored = sys.intern(f"_{name}")
 
-    def __get__(self, instance: object, owner: type) -> Any:
-        if instance is None:
-            return self
-        raise AttributeError(f"{self._name} is not set yet: {RESET_FIRST}")
+    def get(owner: object) -> Any:
+        try:
+            return getattr(owner, stored)
+        except AttributeError:
+            raise AttributeError(f"{name} is not set yet: {RESET_FIRST}") from None
+
+    return property(get, lambda owner, value: setattr(owner, stored, value))
 
 
 def known_options(options: Mapping[str, Any] | None, also: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -86,7 +91,7 @@ def _deal(stream: Streams, length: MatchLength, options: Mapping[str, Any] | Non
         if deals is not None:
             raise SkatError("give either hands and skat, or deals, but not both")
         deals = [Deal.around_skat(skat, stream) if hands is None else Deal.parse(hands, skat)]
-    deals = () if deals is None else deals
+    deals = () if deals is None else Deal.parse_all(deals)
     return Match.from_stream(stream, length, declarer, deals, leader=leader, ruleset=ruleset)
 
 

@@ -1,7 +1,7 @@
 """`Match`: rounds until one seat has won, and the scores that can stand between them."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from skat_env.engine import single
@@ -46,7 +46,7 @@ class Match:
         """`deals` fixes the cards of the first rounds. The seed decides the rest, and who deals first."""
         ruleset = find_ruleset(ruleset)
         length = match_length("match", target, max_rounds, ruleset)
-        self._start(random_streams(seed), length, declarer, deals, leader, ruleset)
+        self._start(random_streams(seed), length, declarer, Deal.parse_all(deals), leader, ruleset)
 
     @classmethod
     def from_stream(
@@ -54,7 +54,7 @@ class Match:
         stream: Streams,
         length: MatchLength,
         declarer: int | None = None,
-        deals: Any = (),
+        deals: Sequence[Deal] = (),
         *,
         leader: int | None = None,
         ruleset: Ruleset = DEFAULT_RULESET,
@@ -69,19 +69,18 @@ class Match:
         stream: Streams,
         length: MatchLength,
         declarer: int | None,
-        deals: Any,
+        deals: Sequence[Deal],
         leader: int | None,
         ruleset: Ruleset,
     ) -> None:
-        self._deals = Deal.parse_all(deals)
-        if len(self._deals) > length.max_rounds:
-            raise SkatError(f"{len(self._deals)} deals are given, but only {length.max_rounds} can be played")
-        self._stream = stream
+        if len(deals) > length.max_rounds:
+            raise SkatError(f"{len(deals)} deals are given, but only {length.max_rounds} can be played")
+        self._deals, self._stream = deals, stream
         self.rounds = []
         self.game = game = Game.__new__(Game)  # The table is new, so `from_struct` would copy it for nothing.
         game.struct = deal_table(stream, length, ruleset, declarer, leader)
-        if self._deals:
-            self._deals[0].lay_on(game.struct)
+        if deals:
+            deals[0].lay_on(game.struct)
             single.start_first_round(game.struct, game.declarer or 0, game.leader, *length)
 
     def copy(self) -> Self:
@@ -103,7 +102,7 @@ class Match:
 
     @property
     def is_over(self) -> bool:
-        return bool(self.winners)
+        return single.match_winners(self.game.struct) != 0
 
     @property
     def winners(self) -> tuple[int, ...]:
