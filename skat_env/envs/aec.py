@@ -19,6 +19,7 @@ from skat_env.engine import single
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.chance import Streams
 from skat_env.engine.jit import without_dispatch
+from skat_env.engine.single import REFUSED, ROUND_ENDED, TRICK_ENDED
 from skat_env.engine.state import NUM_SEATS, TABLE, VIEW
 from skat_env.envs.episodes import RESET_FIRST, ForfeitRule, set_by_reset, start_episode
 from skat_env.envs.rendering import RENDER_METADATA, Renderer, RenderFrame, seat_to_render
@@ -197,20 +198,22 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
             action = self.ruleset.action_id(action)
         step = self._step  # As in `observe`.
         report = step(self._table, action)
-        if report == single.REFUSED:
+        if report == REFUSED:
             self._forfeit(action)
             return
 
         self._cumulative_rewards[agent] = 0.0
         if self._has_rewards:
             self._pay([0.0] * NUM_SEATS)
-        if report < single.TRICK_ENDED:
+        if report < TRICK_ENDED:
             self._agent_selection = AGENTS[report]
-        elif report < single.ROUND_ENDED:
-            self._agent_selection = AGENTS[report - single.TRICK_ENDED]
-            self._after_trick(round_is_over=False)
+        elif report < ROUND_ENDED:
+            self._agent_selection = AGENTS[report - TRICK_ENDED]
+            if self._weights.score:  # Only that scheme pays for a single trick.
+                self._pay_for_trick()
+            self._write_infos()  # Scores change only with a trick, which keeps two steps in three cheap.
         else:
-            self._after_trick(round_is_over=True)
+            self._after_round()
         if self._is_flat:
             self._add_masks_to_infos()
         if self._prints:
@@ -263,17 +266,14 @@ class SkatEnv(AECEnv):  # type: ignore[misc]
         if agents:
             self._agent_selection = agents[0]
 
-    def _after_trick(self, round_is_over: bool) -> None:
-        """Rewards and scores change only here, which keeps two steps in three cheap."""
-        if round_is_over or self._weights.score:  # Only that scheme pays for a single trick.
-            rewards = np.empty(NUM_SEATS)
-            single.write_rewards(self._table, *self._weights, rewards)
-            self._pay(rewards.tolist())
-        self._write_infos()
-        if round_is_over:
-            self._after_round()
+    def _pay_for_trick(self) -> None:
+        rewards = empty(NUM_SEATS)
+        single.write_rewards(self._table, *self._weights, rewards)
+        self._pay(rewards.tolist())
 
     def _after_round(self) -> None:
+        self._pay_for_trick()
+        self._write_infos()
         match = self.match
         match.finish_round()
         if match.is_over:
