@@ -12,9 +12,10 @@ from skat_env.engine.scoring import declarer_points
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
+from skat_env.search.bounds import sure_bounds
 from skat_env.search.moves import list_moves, take_next_card
 from skat_env.search.node import DECLARER, Node, copy_position, play_card
-from skat_env.search.transpositions import entry_for, position_key
+from skat_env.search.transpositions import look_up, remember
 
 UNDECIDED = -1
 
@@ -71,11 +72,13 @@ def _bound_without_search(node: Node, entries: Structs) -> int:
         return node.stake
     if node.place > 0 or without_lowest(node.hands[DECLARER]) == 0:
         return UNDECIDED
-    node.key = position_key(node)
-    entry = entry_for(entries, node)
-    if entry.lower >= node.need:
-        return entry.lower
-    return entry.upper if entry.upper < node.need else UNDECIDED
+    if not look_up(entries, node) and node.lower < node.need <= node.upper:
+        lower, upper = sure_bounds(node)
+        node.lower, node.upper = max(node.lower, lower), min(node.upper, upper)
+        remember(entries, node)
+    if node.lower >= node.need:
+        return node.lower
+    return node.upper if node.upper < node.need else UNDECIDED
 
 
 @inner
@@ -97,11 +100,11 @@ def _take_answer(node: Node, bound: int, entries: Structs) -> int:
         if node.untried:
             return UNDECIDED
     if node.place == 0:
-        entry = entry_for(entries, node)
         if node.best >= node.need:
-            entry.lower = node.best
+            node.lower = node.best
         else:
-            entry.upper = node.best
+            node.upper = node.best
+        remember(entries, node)
     return node.best
 
 

@@ -36,7 +36,12 @@ class Node:
     untried: Int64  # The set of cards that are still to be tried.
     runs: Annotated[list[int], "i8", NUM_CARDS]  # By card, like the priorities.
     priorities: Annotated[list[int], "i2", NUM_CARDS]
-    key: Int64  # The position in the transposition table.
+
+    # At the start of a trick only.
+    key: Int64  # How the transposition table knows the position, and where it keeps it.
+    slot: Int64
+    lower: Int64  # The value lies between these two.
+    upper: Int64
 
 
 NODE = struct_dtype(Node)
