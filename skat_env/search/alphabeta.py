@@ -2,10 +2,17 @@
 
 A probe asks whether the declarer takes `need` points, and answers with a bound: one of `need` or more is a
 lower bound on the value, and a smaller one is an upper bound. A few probes close in on the value itself.
+
+At each node, a probe takes these steps until one of them gives the answer:
+
+1. It compares `need` with the points that are left.
+2. At the start of a trick, it looks up positions of the same shape (`transpositions`), and then counts the
+   points that each side is sure of (`bounds`).
+3. It tries the cards that matter, the most promising first (`moves`). One that fails rules out its like.
 """
 
-from skat_env.engine.bits import lowest, without_lowest
-from skat_env.engine.cards import TOTAL_POINTS, card_points, winning_place
+from skat_env.engine.bits import count, lowest, without_lowest
+from skat_env.engine.cards import ACES, JACKS, TOTAL_POINTS, card_points, trumps, winning_place
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.scoring import declarer_points
@@ -14,7 +21,7 @@ from skat_env.engine.tricks import seat_after
 from skat_env.engine.types import Structs
 from skat_env.search.bounds import sure_bounds
 from skat_env.search.moves import list_moves, take_next_card
-from skat_env.search.node import DECLARER, Node, copy_position, play_card
+from skat_env.search.node import DECLARER, Node, cards_in_hands, copy_position, play_card
 from skat_env.search.transpositions import look_up, remember
 
 UNDECIDED = -1
@@ -29,7 +36,7 @@ def solve_tables(tables: Structs, low: int, high: int, nodes: Structs, entries: 
         taken = declarer_points(tables[row].public, tables[row].discards)
         lower, upper = max(low - taken, 0), min(high - taken, root.stake)
         # Neighbouring rows are mostly one position after different cards, so their values are close.
-        guess = values[row - 1] - taken if row else root.stake // 2
+        guess = values[row - 1] - taken if row else _first_guess(root)
         while lower < upper:
             root.need = min(max(guess, lower + 1), upper)
             guess, played = _probe(nodes, entries)
@@ -37,6 +44,15 @@ def solve_tables(tables: Structs, low: int, high: int, nodes: Structs, entries: 
             total += played
         values[row] = min(max(taken + lower, low), high)
     return total
+
+
+@inner
+def _first_guess(node: Node) -> int:
+    """The declarer's points rise with its share of the trumps, jacks and aces. This only affects speed."""
+    held, all_trumps = cards_in_hands(node), trumps(node.contract)
+    own = count(node.hands[DECLARER] & all_trumps) + count(node.hands[DECLARER] & (JACKS | ACES))
+    total = count(held & all_trumps) + count(held & (JACKS | ACES))
+    return node.stake * (10 * own - total) // (8 * total + 1)
 
 
 @inner
@@ -72,7 +88,8 @@ def _bound_without_search(node: Node, entries: Structs) -> int:
         return node.stake
     if node.place > 0 or without_lowest(node.hands[DECLARER]) == 0:
         return UNDECIDED
-    if not look_up(entries, node) and node.lower < node.need <= node.upper:
+    was_seen = look_up(entries, node)
+    if not was_seen and node.lower < node.need <= node.upper:
         lower, upper = sure_bounds(node)
         node.lower, node.upper = max(node.lower, lower), min(node.upper, upper)
         remember(entries, node)
@@ -94,7 +111,7 @@ def _take_answer(node: Node, bound: int, entries: Structs) -> int:
     """Take in the bound after the card being tried. Return the node's own, once that is known."""
     declares = node.seat == DECLARER
     if (bound >= node.need) == declares:
-        node.best = bound
+        node.best, node.best_lead = bound, node.card
     else:
         _rule_out_run(node, bound)
         if node.untried:

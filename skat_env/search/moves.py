@@ -9,6 +9,7 @@ from typing import NamedTuple
 from skat_env.engine.bits import contains, count, lowest, without_lowest
 from skat_env.engine.cards import (
     JACKS,
+    NUM_CARDS,
     beaten_by,
     beats,
     card_points,
@@ -37,7 +38,7 @@ class Outlook(NamedTuple):
     is_settled: bool
     """Whether that holds whatever the others play."""
     replies: int
-    """How many cards the seats that are still to play can choose from."""
+    """How many cards the other side can answer it with."""
 
 
 @inlined
@@ -45,6 +46,9 @@ def list_moves(node: Node) -> None:
     """Fill in the cards to try, each with its priority and its run."""
     hand = node.hands[node.seat]
     legal = following_cards(hand, node.led, node.contract) if node.place else hand
+    if without_lowest(legal) == 0:  # A forced card needs neither.
+        node.untried = legal
+        return
     node.untried = 0
     while legal:
         run = _run_of(node, lowest(legal))
@@ -65,11 +69,12 @@ def list_moves(node: Node) -> None:
 @inlined
 def take_next_card(node: Node) -> int:
     """Remove the most promising card from the untried ones, and return it."""
-    best, cards = lowest(node.untried), without_lowest(node.untried)
+    cards, top = node.untried, -(1 << 32)
     while cards:
-        if node.priorities[lowest(cards)] > node.priorities[best]:
-            best = lowest(cards)
+        # Priority and card share one number, since a maximum is quicker than a branch.
+        top = max(top, NUM_CARDS * node.priorities[lowest(cards)] - lowest(cards))
         cards = without_lowest(cards)
+    best = -top % NUM_CARDS
     node.untried ^= 1 << best
     return best
 
@@ -106,7 +111,8 @@ def _outlook(node: Node, card: int) -> Outlook:
         is_settled = threats == 0
         partner_cards = replies & ~node.hands[DECLARER]
         declarer_takes = not is_settled and partner_cards & beaten_by(strongest(threats), contract) == 0
-    return Outlook(declarer_takes == (seat == DECLARER), is_settled, count(replies))
+    answers = replies if seat == DECLARER else replies & node.hands[DECLARER]
+    return Outlook(declarer_takes == (seat == DECLARER), is_settled, count(answers))
 
 
 @inlined
@@ -115,14 +121,16 @@ def _priority(node: Node, card: int, outlook: Outlook) -> int:
     points, is_trump = card_points(card), contains(trumps(node.contract), card)
     if node.place == 0:
         # A lead that leaves few replies is quick to search.
+        priority = 100 * (card == node.best_lead) - 14 * outlook.replies
         if not outlook.is_ours:
-            return -points - 4 * outlook.replies
-        return 2 * points - 4 * outlook.replies + (32 if node.seat == DECLARER else 80 - 32 * is_trump)
+            return priority - points
+        return priority + 2 * points + (20 if node.seat == DECLARER else 80 - 24 * is_trump)
 
     rivals = node.hands[1] | node.hands[2] if node.seat == DECLARER else node.hands[DECLARER]
     rivals &= same_group(card, node.contract)
     stronger_rivals = rivals & beaten_by(card, node.contract)
     strength_spent = 16 * is_trump + 4 * count(rivals & ~stronger_rivals)
     if not outlook.is_ours:
-        return -4 * points - strength_spent
+        forces_a_card = node.seat == DECLARER and not outlook.is_settled
+        return 40 * forces_a_card - 4 * points - strength_spent
     return 80 + 2 * points - strength_spent - 12 * (stronger_rivals == 0)

@@ -42,6 +42,7 @@ class Node:
     slot: Int64
     lower: Int64  # The value lies between these two.
     upper: Int64
+    best_lead: Int64  # The card that last settled the question here, if any.
 
 
 NODE = struct_dtype(Node)

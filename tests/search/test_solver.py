@@ -83,6 +83,29 @@ def test_bare_positions_match_minimax(suits):
         assert solver.solve_position(hands, contract, **seats) == minimax(hands, contract, **seats)
 
 
+def same_shape(hands, chance):
+    """Other hands in which each suit's cards, and the jacks, lie with the same seats in the same order."""
+    rows = [[suit + rank for rank in "789QKTA"] for suit in "CSHD"] + [[suit + "J" for suit in "CSHD"]]
+    counterpart = {}
+    for row in rows:
+        held = [card for card in row if any(card in hand for hand in hands)]
+        counterpart.update(zip(held, sorted(chance.sample(row, len(held)), key=row.index), strict=True))
+    return [[counterpart[card] for card in hand] for hand in hands]
+
+
+def test_positions_of_one_shape_share_their_search_and_keep_their_own_values():
+    chance, shared, nodes_apart = random.Random(0), Solver(), 0
+    for _ in range(6):
+        cards, contract, leader = chance.sample(DECK, 12), chance.choice(CONTRACTS), chance.randrange(3)
+        for _ in range(6):
+            hands, fresh = same_shape([cards[seat::3] for seat in range(3)], chance), Solver()
+            value = minimax(hands, contract, 0, leader)
+            assert shared.solve_position(hands, contract, leader=leader) == value
+            assert fresh.solve_position(hands, contract, leader=leader) == value
+            nodes_apart += fresh.nodes
+    assert shared.nodes < 0.9 * nodes_apart
+
+
 @settings(max_examples=40)
 @given(st.integers(0, 2**32), st.integers(21, 32))
 def test_action_values_match_minimax(seed, actions):
@@ -136,7 +159,7 @@ def test_the_node_count_is_pinned():
     solver = Solver()
     for seed in range(20):
         solver.solve(random_game(seed, 3))
-    assert solver.nodes == 1_437_005
+    assert solver.nodes == 626_722
 
 
 def test_each_card_played_is_a_node():
