@@ -5,13 +5,16 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from benchmarks.table import Row
+from benchmarks.timing import race
+from skat_env.errors import SkatError
 
-SOLVER_DEALS = 100
+SOLVER_DEALS, ENDGAME_TRICKS = 100, 6
 SERVED_TABLES, SERVED_SECONDS, PAUSE_SECONDS = 200, 10, 0.75
 
 
 def solver(options: Namespace) -> Iterator[Row]:
-    from benchmarks.solver import measure, random_positions
+    from benchmarks.plain_search import plain_values
+    from benchmarks.solver import measure, random_endgames, random_positions, solver_values
 
     positions = random_positions(SOLVER_DEALS)
     measure(positions[0])  # Loads the kernels.
@@ -19,6 +22,18 @@ def solver(options: Namespace) -> Iterator[Row]:
     yield Row(
         f"Solving a full deal, mean of {SOLVER_DEALS} random ones",
         f"{statistics.mean(milliseconds):.1f} ms of CPU, {statistics.mean(nodes):,.0f} nodes",
+    )
+
+    tables = random_endgames(SOLVER_DEALS, ENDGAME_TRICKS)
+    if (solver_values(tables) != plain_values(tables)).any():
+        raise SkatError("the solver and plain alpha-beta disagree")
+    ours, theirs = race(lambda: len(solver_values(tables)), lambda: len(plain_values(tables)), repeats=5)
+    yield Row(
+        f"Solving the last {ENDGAME_TRICKS} tricks, mean of {SOLVER_DEALS} random deals",
+        f"{1000 / ours:.3g} ms",
+        "Plain alpha-beta, equal values",
+        f"{1000 / theirs:.3g} ms",
+        f"{ours / theirs:.3g}×",
     )
 
 

@@ -6,12 +6,19 @@ python benchmarks/solver.py positions.jsonl   # lines of hands, contract, declar
 
 import argparse
 import json
+import random
 import statistics
 import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from skat_env.engine.cards import TOTAL_POINTS
+from skat_env.engine.many import Ints
+from skat_env.engine.state import ACTIONS_PER_ROUND, NUM_SEATS
+from skat_env.engine.types import Structs
 from skat_env.game import Game
 from skat_env.notation import CONTRACT_NAMES, parse_cards
 from skat_env.search import Solver
@@ -27,6 +34,20 @@ def random_positions(count: int) -> list[dict[str, Any]]:
         }
         for seed in range(count)
     ]
+
+
+def random_endgames(count: int, tricks: int) -> Structs:
+    """The tables of seeded deals, played at random until so many tricks are left."""
+    chance, games = random.Random(0), [Game.deal(seed) for seed in range(count)]
+    for game in games:
+        for _ in range(ACTIONS_PER_ROUND - NUM_SEATS * tricks):
+            game.apply(chance.choice(game.legal_actions()))
+    return np.concatenate([game.struct for game in games], dtype=games[0].struct.dtype)
+
+
+def solver_values(tables: Structs) -> Ints:
+    """The declarer's final card points at each table, by a new solver."""
+    return Solver().clipped_values(tables, 0, TOTAL_POINTS)
 
 
 def measure(position: dict[str, Any]) -> tuple[int, int, float]:
