@@ -95,9 +95,9 @@ def same_shape(hands, chance):
 
 def test_positions_of_one_shape_share_their_search_and_keep_their_own_values():
     chance, shared, nodes_apart = random.Random(0), Solver(), 0
-    for _ in range(6):
-        cards, contract, leader = chance.sample(DECK, 12), chance.choice(CONTRACTS), chance.randrange(3)
-        for _ in range(6):
+    for _ in range(20):
+        cards, contract, leader = chance.sample(DECK, 9), chance.choice(CONTRACTS), chance.randrange(3)
+        for _ in range(20):
             hands, fresh = same_shape([cards[seat::3] for seat in range(3)], chance), Solver()
             value = minimax(hands, contract, 0, leader)
             assert shared.solve_position(hands, contract, leader=leader) == value
