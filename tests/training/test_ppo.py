@@ -80,7 +80,7 @@ def test_the_actor_learns_from_all_its_own_choices_and_from_no_others():
 def test_the_league_seats_outsiders_by_role(role, seatings):
     trainer = trainer_for(tiny(league_share=0.25, league_roles=[role]))
     declarers = np.arange(400) % 3
-    players, _, *_ = trainer.league.draw_lineup(declarers, np.random.default_rng(0))
+    players = trainer.league.draw_lineup(declarers, np.random.default_rng(0)).players
     seen = [
         tuple(np.roll(row != LEARNER, -declarer)) for row, declarer in zip(players, declarers, strict=True)
     ]

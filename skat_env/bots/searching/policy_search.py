@@ -26,7 +26,7 @@ from skat_env.search.endgames import EXACT_TRICKS, sure_wins
 from skat_env.search.openings import after_each
 from skat_env.search.sampling import sample_tables
 
-DEFAULT_WORLDS = 48
+DEFAULT_WORLDS = 64
 MAX_WORLDS = 1024
 _WORLDS_PER_BATCH = 2048
 _SCREENING_WORLDS = 16
