@@ -115,7 +115,7 @@ class Game(PublicFacts):
 
     def view(self, seat: int) -> SeatView:
         """All that this seat may know, and nothing else."""
-        view = zeroed(1, VIEW)
+        view = np.zeros(1, VIEW)
         single.write_seat_view(self.struct, check_seat("seat", seat), view)
         return SeatView(view)
 
