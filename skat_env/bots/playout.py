@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from skat_env.bots.base import Bot, choose_actions
 from skat_env.engine.cards import TOTAL_POINTS
 from skat_env.engine.jit import kernel
-from skat_env.engine.many import Ints
 from skat_env.engine.scoring import RewardWeights, last_trick_points, write_rewards
 from skat_env.engine.state import NO_TARGET, NUM_SEATS, TOURNAMENT_RULES
 from skat_env.engine.types import Structs
@@ -22,12 +21,6 @@ def play_out(structs: Structs, bot: Bot) -> Structs:
         tables.apply(choose_actions(bot, tables, rows), rows)
         rows = rows[~tables.round_ended[rows]]
     return tables.last_rounds
-
-
-def distinct_views(views: Structs) -> tuple[Structs, Ints]:
-    """The unique views, and the index of each view among them. Many worlds look the same from one seat."""
-    distinct, inverse = np.unique(views.view(f"V{views.itemsize}"), return_inverse=True)
-    return distinct.view(views.dtype), inverse
 
 
 def round_rewards(finished: Structs, weights: RewardWeights) -> NDArray[np.float32]:

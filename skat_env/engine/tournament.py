@@ -24,6 +24,7 @@ from skat_env.engine.state import (
     NUM_ANNOUNCEMENTS,
     NUM_PLAYS,
     NUM_SEATS,
+    NUM_TRICKS,
     OUVERT,
     PLAIN,
     ROUND_OVER,
@@ -72,6 +73,22 @@ def after_tournament_trick(table: Table) -> None:
         points, tricks = declarer_points(public, table.discards), public.declarer_tricks
         value = game_value(public, declarer_matadors(table), points, tricks)
         score_game(table, value, is_made(public, points, tricks))
+
+
+@inner
+def is_score_settled(table: Table) -> bool:
+    """In card play: whether the declarer scores the same by taking all remaining tricks as by taking none."""
+    public = table.public
+    tricks_left = NUM_TRICKS - public.num_plays // NUM_SEATS
+    least = _score_with(table, declarer_points(public, table.discards), public.declarer_tricks)
+    most = _score_with(table, TOTAL_POINTS - defender_points(public), public.declarer_tricks + tricks_left)
+    return least == most
+
+
+@inner
+def _score_with(table: Table, points: int, tricks: int) -> int:
+    value = game_value(table.public, declarer_matadors(table), points, tricks)
+    return signed_value(table.public, value, is_made(table.public, points, tricks))
 
 
 @inner

@@ -9,8 +9,9 @@ from skat_env.engine.cards import ACES, CARD_POINTS, GRAND, GROUP_CARDS, JACKS, 
 from skat_env.engine.jit import kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.rules import apply_action
-from skat_env.engine.state import FIRST_CONTRACT_ACTION, SKAT_SIZE
+from skat_env.engine.state import DISCARDING, FIRST_CONTRACT_ACTION, SKAT_SIZE
 from skat_env.engine.types import Structs
+from skat_env.game.round import copied
 
 
 def openings(hand: int, discards: int) -> Ints:
@@ -23,6 +24,14 @@ def openings(hand: int, discards: int) -> Ints:
     estimates = 12 * trumps + 10 * np.bitwise_count(kept & (ACES | JACKS)) + CARD_POINTS[cards].sum(axis=1)
     lines[:, -1] += FIRST_CONTRACT_ACTION
     return lines[np.argsort(-estimates, kind="stable")]
+
+
+def before_discards(views: Structs) -> Structs:
+    """The views that declarers had when they held all twelve cards."""
+    earlier = copied(views)
+    earlier["hand"] |= earlier["discards"]
+    earlier["discards"], earlier["public"]["phase"] = 0, DISCARDING
+    return earlier
 
 
 def after_each(tables: Structs, lines: Ints) -> Structs:

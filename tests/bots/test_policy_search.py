@@ -18,11 +18,10 @@ from skat_env import Game, Match, SkatError, load_belief, load_bot
 from skat_env.analysis.hints import ask
 from skat_env.bots import beliefs
 from skat_env.bots.loading import parse_spec, source_files
-from skat_env.bots.playout import distinct_views
-from skat_env.bots.searching import SearchBot
-from skat_env.bots.searching import policy_search as searching
+from skat_env.bots.searching import DEFAULT_WORLDS, SearchBot
 from skat_env.bots.searching.candidates import likeliest_openings
-from skat_env.bots.searching.values import PlayoutPolicy, are_decided, match_chances
+from skat_env.bots.searching.race import FIRST_WORLDS, Race
+from skat_env.bots.searching.values import match_chances
 from skat_env.bots.sources import shipped_policies
 from skat_env.evaluation.players import Player
 from skat_env.game.settings import MatchLength
@@ -137,20 +136,6 @@ def test_bots_with_different_beliefs_are_told_apart(tmp_path, monkeypatch):
     assert Player("ppo+search").identity() != before
 
 
-def test_rollouts_ask_the_policy_once_for_a_view_and_not_in_decided_rounds():
-    games = [random_game(seed, seed % 33) for seed in range(200)]
-    once = np.concatenate([mover_view(game).struct for game in games])
-    views = once.take(np.random.default_rng(0).integers(len(once), size=1000))
-    distinct, inverse = distinct_views(views)
-    assert len(distinct) <= len(once)
-    assert (distinct[inverse] == views).all()
-
-    decided = are_decided(views)
-    assert 0 < decided.mean() < 0.5
-    expected = np.where(decided, load_bot("heuristic").act_batch(views), PPO.act_batch(views))
-    assert (PlayoutPolicy(PPO).act_batch(views) == expected).all()
-
-
 def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():
     views = np.concatenate([mover_view(random_game(seed, seed % 20)).struct for seed in range(40)])
     together = SEARCH.act_batch(views)
@@ -160,50 +145,69 @@ def test_a_choice_depends_on_the_view_and_the_seed_and_not_on_the_batch():
     assert SEARCH.act_batch(views[:0]).shape == (0,)
 
 
-def test_screening_spares_most_searches_and_keeps_most_of_the_gain(monkeypatch):
-    views = [mover_view(played_by(PPO, Game.deal(seed), 12 + seed % 9)) for seed in range(200)]
-    search, searched, best_move = SearchBot(PPO, 0, 16, "uniform"), [], searching._best_move
-    monkeypatch.setattr(searching, "_best_move", lambda gains: searched.append(1) or best_move(gains))
-
-    def gain(view, card):
-        if card == (own := PPO.act(view)):
-            return 0
-        chosen, plain, *_ = search.prospects(view, [[card], [own]])
-        return chosen.win_chance - plain.win_chance
-
-    def searches_and_gain():
-        searched.clear()
-        cards = search.act_batch(np.concatenate([view.struct for view in views])).tolist()
-        return len(searched), sum(map(gain, views, cards))
-
-    few, kept = searches_and_gain()
-    monkeypatch.setattr(searching, "_CLEAR_GAIN", -np.inf)
-    many, whole = searches_and_gain()
-    assert few < many / 2
-    assert kept > 0.6 * whole > 0
+def test_an_opening_is_searched_once_and_does_not_depend_on_what_was_asked_before(monkeypatch):
+    raced_views, begin = [], Race.__init__
+    monkeypatch.setattr(Race, "__init__", lambda *args: raced_views.append(args[1]) or begin(*args))
+    for seed in range(6):
+        game, bot = Game.deal(seed), SearchBot(PPO, 0, 16)
+        views = [mover_view(game)]
+        raced_views.clear()
+        while game.phase != "play":
+            game.apply(bot.act(views[-1]))
+            views.append(mover_view(game))
+        assert raced_views == views[:1]
+        assert [SearchBot(PPO, 0, 16).act(view) for view in views[:3]] == [*map(bot.act, views[:3])]
 
 
-def test_screening_keeps_cards_that_only_change_the_value_of_a_tournament_game(monkeypatch):
+def test_after_another_discard_than_its_own_it_searches_again():
+    view = view_from_history(seat=0, hand="CJ SJ HJ DJ CA CT SA ST HA HT D7 D8", declarer=0)
+    game = after(view.sample_games(1, seed=0)[0], "HA")
+    assert played_by(SEARCH, played_by(SEARCH, game, 0), 30).outcome.declarer_won
+
+
+def raced(means, noise, seed=0):
+    """The index of the winner among moves with these values, and the playouts that it took."""
+    view, generator = mover_view(random_game(0, 3)), np.random.default_rng(seed)
+    cards = view.legal_actions()[: len(means)]
+    worlds = np.concatenate([game.struct for game in view.sample_games(256, seed=0)])
+    race, playouts = Race(view, np.array(cards)[:, None], worlds), 0
+    while not race.is_over:
+        played = race.next_starts()["public"]["plays"][..., 0]
+        luck = 100 * generator.normal(size=(len(played), 1))  # A world's luck is the same for all moves.
+        values = np.array(means)[np.searchsorted(cards, played)]
+        race.add(values + luck + noise * generator.normal(size=played.shape))
+        playouts += played.size
+    return cards.index(race.leader[0]), playouts
+
+
+@pytest.mark.parametrize(("means", "winner"), [([0, 0, 0], 0), ([0, 1, 1], 1), ([0, -1, 2], 2), ([1, 0], 0)])
+def test_a_clear_race_ends_after_its_first_stage(means, winner):
+    assert raced(means, noise=0) == (winner, FIRST_WORLDS * len(means))
+
+
+def test_a_close_race_goes_on_without_the_hopeless_moves():
+    winners, playouts = np.transpose([raced([0, 0.2, -5, -5], noise=1, seed=seed) for seed in range(100)])
+    assert (winners == 1).mean() > 0.85
+    assert np.median(playouts) > 2 * 4 * FIRST_WORLDS
+    assert playouts.max() == 2 * 256 + 2 * FIRST_WORLDS
+
+
+def test_the_policys_move_stays_unless_there_is_evidence():
+    assert np.mean([raced([0, 0], noise=1, seed=seed)[0] for seed in range(200)]) < 0.35
+
+
+def test_it_changes_cards_for_the_value_of_a_tournament_game_too():
     policy = load_bot("ppo-tournament-v1")
-    search = SearchBot(policy, 0, 16, "uniform")
-    games = [Game.deal(seed, ruleset="tournament") for seed in range(150)]
-    for seed, game in enumerate(games):
-        while not game.is_over and len(game.plays) < 15 + seed % 9:
-            game.apply(policy.act(mover_view(game)))
+    search = SearchBot(policy, 0, 32, "uniform")
+    games = [played_by(policy, Game.deal(seed, ruleset="tournament"), 15 + seed % 9) for seed in range(150)]
     views = [mover_view(game) for game in games if not game.is_over]
-
-    def changes_of_value():
-        cards = search.act_batch(np.concatenate([view.struct for view in views])).tolist()
-        pairs = [
-            search.prospects(view, [[card], [own]])[:2]
-            for view, card in zip(views, cards, strict=True)
-            if card != (own := policy.act(view))
-        ]
-        return sum(searched.win_chance == plain.win_chance for searched, plain in pairs)
-
-    kept = changes_of_value()
-    monkeypatch.setattr(searching, "_CLEAR_GAIN", -np.inf)
-    assert kept > 0.4 * changes_of_value() > 0  # Many gain in one world of 16, which a screening may miss.
+    cards = search.act_batch(np.concatenate([view.struct for view in views])).tolist()
+    pairs = [
+        search.prospects(view, [[card], [own]])[:2]
+        for view, card in zip(views, cards, strict=True)
+        if card != (own := policy.act(view))
+    ]
+    assert any(searched.win_chance == plain.win_chance for searched, plain in pairs)
 
 
 def test_it_plays_tournament_deals_through_every_phase(tournament_policy):
@@ -300,7 +304,7 @@ def test_specs_and_identities(tmp_path):
     assert load_bot(" PPO-v1+Search:128 ").worlds == 128
     assert (parse_spec(f"{path}+search:8").label, source_files(f"{path}+search")) == ("mine+search:8", [path])
     player = Player(f"{path}+search")
-    assert player.identity() == Player(f"ppo+search:{searching.DEFAULT_WORLDS}").identity()
+    assert player.identity() == Player(f"ppo+search:{DEFAULT_WORLDS}").identity()
     shutil.copy(shipped_policies()["ppo-match"], path)
     others = (f"{path}+search", "ppo+search:47", "ppo")
     assert player.identity() not in [Player(spec).identity() for spec in others]

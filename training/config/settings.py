@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from skat_env.bots.loading import spells_out_secrets
+from skat_env.bots.sparse import ACTOR_FACTORY
 from skat_env.engine.scoring import RewardWeights
 from skat_env.errors import SkatError, suggestion
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
@@ -36,7 +37,7 @@ from skat_training.config.fields import (
 )
 
 BUILT_IN = {
-    "actor": "skat_training.networks:options_actor",
+    "actor": ACTOR_FACTORY,
     "critic": "skat_training.networks:position_critic",
 }
 BASELINES = ("random", "heuristic")

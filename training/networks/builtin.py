@@ -6,6 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from skat_env.bots.sparse import SCORE_LIMIT
 from skat_env.encoding.canonical import ONE
 from skat_env.encoding.critic import POSITION
 from skat_env.encoding.encodings import encodings_of
@@ -15,7 +16,6 @@ from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Ruleset
 from skat_training.networks.inputs import ILLEGAL_LOGIT
 
-_SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
 _FEWEST_ROWS = 64
 _MATCH_FEATURES = slice(FRAME.fields["in_match"][1], FRAME.itemsize)  # type: ignore[index]
 
@@ -64,7 +64,7 @@ class Actor(nn.Module):
             0, owners
         )
         scores = _unpadded(scores, options)
-        weights = torch.exp(_SCORE_LIMIT * torch.tanh(scores.squeeze(1) / _SCORE_LIMIT))
+        weights = torch.exp(SCORE_LIMIT * torch.tanh(scores.squeeze(1) / SCORE_LIMIT))
 
         # A discard is one option for each contract, and gets the sum of their weights.
         illegal = action_mask.float() == 0  # Older onnxruntime cannot compare int8.

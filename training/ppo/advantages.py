@@ -17,7 +17,8 @@ from skat_env.tensors.encodings import encode_positions
 from skat_env.tensors.launch import field
 from skat_training.config import Config
 from skat_training.machine.device import Device
-from skat_training.networks.inputs import position_values, sees_all_cards, valued_seats
+from skat_training.networks.inference import value_function_of
+from skat_training.networks.inputs import sees_all_cards, valued_seats
 from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN, OVER, Floats, advance
 from skat_training.ppo.rollout import Choices, Rollout
 
@@ -83,6 +84,7 @@ class _ValueFunction:
 
     def __init__(self, critic: nn.Module, config: Config, device: Device) -> None:
         self._critic, self._ruleset, self._device = critic, config.rules, device
+        self._values = value_function_of(critic, config.rules, device)
 
     def positions(self, tables: Tensor, episodes: Tensor) -> Tensor:
         return encode_positions(tables, field(episodes, EPISODE, "players").contiguous(), self._ruleset)
@@ -90,10 +92,7 @@ class _ValueFunction:
     def values(self, tables: Tensor, positions: Tensor) -> Tensor:
         size = self._device.rows_per_call
         parts = zip(torch.split(tables, size), torch.split(positions, size), strict=True)
-        values = torch.cat(
-            [position_values(self._critic, *part, self._ruleset, self._device) for part in parts]
-        )
-        values = values.to(tables.device)
+        values = torch.cat([self._values(*part) for part in parts]).to(tables.device)
         return torch.empty_like(values).scatter_(1, valued_seats(self._critic, tables), values)
 
     def action_values(self, rollout: Rollout, rows: Tensor, actions: Tensor) -> Tensor:

@@ -13,11 +13,11 @@ from skat_env.bots.sources import users_code
 from skat_env.engine.state import NOBODY, NUM_SEATS, OUVERT, ROUND_OVER, TABLE
 from skat_env.game import Ruleset, Tables, outcomes
 from skat_env.tensors import as_structs, as_tensor, launch
-from skat_env.tensors.encodings import Capacity, mover_views
+from skat_env.tensors.encodings import mover_views
 from skat_env.tensors.launch import field
 from skat_training.errors import DivergedError
 from skat_training.machine.device import Device
-from skat_training.networks.inputs import ILLEGAL_LOGIT, policy_logits
+from skat_training.networks.inference import Policy, policy_of
 from skat_training.ppo import episodes as kernels
 from skat_training.ppo.episodes import (
     ACTIONS,
@@ -77,11 +77,13 @@ def collect_rollout(
     A step serves only tables that wait for its player, so a short match leaves no gap in a batch.
     """
     collector = _Collector(dealt, lineup, shaping, device, generator)
-    players: dict[int, Player] = {LEARNERS_TURN: partial(_policy, actor, dealt.ruleset, device)}
+    players: dict[int, Player] = {
+        LEARNERS_TURN: partial(_any_action, policy_of(actor, dealt.ruleset, device))
+    }
     steps = _STEPS_AHEAD if device.runs_ahead else 1
     for turn, bot in ((OPPONENTS_TURN, lineup.opponent), (FROZEN_TURN, lineup.frozen)):
         if isinstance(bot, ActorBot):
-            players[turn] = partial(_best_action, partial(_policy, bot.actor, dealt.ruleset, device))
+            players[turn] = partial(_best_action, policy_of(bot.actor, dealt.ruleset, device))
         elif bot:
             players[turn] = partial(_bots_action, bot, dealt.ruleset)
             steps = 1  # The host waits for each step anyway.
@@ -147,16 +149,12 @@ class _Collector:
         return Rollout(choices, self._shaping, self._rounds[is_played], self._skipped_auction[is_played])
 
 
-def _policy(actor: nn.Module, ruleset: Ruleset, device: Device, tables: Tensor) -> Tensor:
-    # Enough on average, and for the two largest positions. A table that does not fit waits for a later step.
-    capacity = Capacity(3 * len(tables) // 2 + 12, 6 * len(tables) + 144) if device.runs_ahead else None
-    logits = policy_logits(actor, mover_views(tables), ruleset, device, capacity)
-    probabilities = logits.softmax(dim=1)
-    return probabilities.masked_fill_(logits == ILLEGAL_LOGIT, 0) if capacity else probabilities
+def _any_action(policy: Policy, tables: Tensor) -> Tensor:
+    return policy(mover_views(tables))
 
 
-def _best_action(policy: Player, tables: Tensor) -> Tensor:
-    probabilities = policy(tables)
+def _best_action(policy: Policy, tables: Tensor) -> Tensor:
+    probabilities = policy(mover_views(tables))
     most, best = probabilities.max(dim=1, keepdim=True)
     return torch.zeros_like(probabilities).scatter_(1, best, most.ceil())
 

@@ -1,21 +1,20 @@
 """`POLICY+search`: the policy's best few moves, played out in the worlds that it believes in."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot, check_ruleset, check_views
 from skat_env.bots.beliefs import BeliefSpec, belief_of, load_belief
-from skat_env.bots.playout import play_out
+from skat_env.bots.playout_policy import PlayoutPolicy, play_choices
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
-from skat_env.bots.searching.values import ROUND_EVALUATORS, PlayoutPolicy, are_decided, move_values
+from skat_env.bots.searching.race import Race
+from skat_env.bots.searching.values import ROUND_EVALUATORS, are_decided, move_values
 from skat_env.engine.cards import card_set
 from skat_env.engine.many import Ints
-from skat_env.engine.state import NOBODY, TABLE
+from skat_env.engine.state import NOBODY
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game.outcome import outcomes
@@ -23,15 +22,13 @@ from skat_env.game.rulesets import ruleset_of
 from skat_env.game.seeds import Seed, derive_seed, random_streams
 from skat_env.game.view import SeatView
 from skat_env.search.endgames import EXACT_TRICKS, sure_wins
-from skat_env.search.openings import after_each
+from skat_env.search.openings import after_each, before_discards
 from skat_env.search.sampling import sample_tables
 
-DEFAULT_WORLDS = 64
+DEFAULT_WORLDS = 256
 MAX_WORLDS = 1024
-_WORLDS_PER_BATCH = 2048
-_SCREENING_WORLDS = 16
-_CLEAR_GAIN = 0.5
-"""What a card must gain in some world to pass the screening: above a tie-break, below a tournament point."""
+_VIEWS_PER_BATCH = 32
+_MOST_PLANS = 1024
 
 
 class Prospect(NamedTuple):
@@ -42,15 +39,6 @@ class Prospect(NamedTuple):
     """The chance that the seat's side wins the round."""
     points: float
     """What the round can be expected to add to the seat's own score."""
-
-
-@dataclass
-class _Choice:
-    view: SeatView
-    moves: Ints
-    """The remaining candidates. The policy's own is first."""
-    worlds: Structs
-    """The screening's come first. There are none if the move is settled."""
 
 
 class SearchBot(Bot):
@@ -74,15 +62,17 @@ class SearchBot(Bot):
             raise SkatError(
                 f"the belief {self.belief.name} and the policy {policy.path.name} are for different rulesets"
             )
+        self._playouts = PlayoutPolicy(policy)
         self.seed(seed)
 
     def seed(self, seed: Seed) -> None:
         self._key = int(random_streams(derive_seed(seed, "search bot"))[0])
+        self._plans: dict[bytes, list[int]] = {}
 
     def act_batch(self, views: Structs) -> Ints:
         views = check_views(views)
         actions = np.empty(len(views), np.int64)
-        for start in range(0, len(views), size := _WORLDS_PER_BATCH // max(self.worlds, _SCREENING_WORLDS)):
+        for start in range(0, len(views), size := _VIEWS_PER_BATCH):
             actions[start : start + size] = self._choose(views[start : start + size])
         return actions
 
@@ -97,26 +87,48 @@ class SearchBot(Bot):
             moves.setdefault(frozenset(move), move)
         worlds = self._draw_worlds(view, self.worlds)
         starts = np.concatenate([after_each(worlds, np.array([move])) for move in moves.values()])
-        ends = outcomes(play_out(starts, self.policy)).reshape(len(moves), -1)
+        ends = outcomes(play_choices(starts, self._playouts.act_batch)).reshape(len(moves), -1)
         wins = (ends["declarer"] != NOBODY) & (ends["declarer_won"] == (ends["declarer"] == view.seat))
         chances, points = wins.mean(axis=1), ends["gains"][..., view.seat].mean(axis=1)
         return [*map(Prospect, map(tuple, moves.values()), chances.tolist(), points.tolist())]
 
     def _choose(self, views: Structs) -> Ints:
         check_ruleset(self, self.policy.path.name, ruleset_of(views))
-        choices = [self._choice(view) for view in map(SeatView, views.reshape(-1, 1))]
-        # Screening: at most turns no other card ever does better, and a few worlds show that.
-        screened = [each for each in choices if each.view.phase == "play" and not each.view.in_match]
-        for choice, gains in self._trials(screened, slice(_SCREENING_WORLDS)):
-            choice.moves = choice.moves[np.union1d(0, np.flatnonzero(gains.max(axis=0) > _CLEAR_GAIN))]
-        for choice, gains in self._trials(choices, slice(_SCREENING_WORLDS, None)):
-            choice.moves = choice.moves[[_best_move(gains)]]
-        return np.array([choice.moves[0, 0] for choice in choices])
+        seats = [*map(SeatView, views.reshape(-1, 1))]
+        moves = [self._planned(view) for view in seats]
+        races = {row: self._race(view) for row, view in enumerate(seats) if not moves[row]}
+        self._run([race for race in races.values() if race.view.phase == "play"], only_wins=True)
+        self._run([race for race in races.values() if race.view.phase != "play"], only_wins=False)
+        return np.array([(move or races[row].leader)[0] for row, move in enumerate(moves)])
 
-    def _choice(self, view: SeatView) -> _Choice:
-        if len(moves := self._candidates(view)) == 1:
-            return _Choice(view, moves, np.zeros(0, TABLE))
-        return _Choice(view, moves, self._draw_worlds(view, _SCREENING_WORLDS + self.worlds))
+    def _planned(self, view: SeatView) -> list[int]:
+        """What is left of the opening that the twelve cards call for; nothing if other cards were discarded.
+
+        It is searched once, and not again for the second discard and for the contract.
+        """
+        if view.phase not in ("discard", "contract") or not view.struct["skat"][0]:
+            return []
+        start = before_discards(view.struct)
+        if (plan := self._plans.get(start.tobytes())) is None:
+            self._run([race := self._race(SeatView(start))], only_wins=False)
+            self._plans = {} if len(self._plans) >= _MOST_PLANS else self._plans
+            plan = self._plans[start.tobytes()] = race.leader.tolist()
+        return (
+            [action for action in plan if action not in view.discards] if {*view.discards} <= {*plan} else []
+        )
+
+    def _run(self, races: list[Race], only_wins: bool) -> None:
+        """Each stage of all races is played out as one batch."""
+        while races := [race for race in races if not race.is_over]:
+            starts = [race.next_starts() for race in races]
+            finished = play_choices(np.concatenate(starts, axis=None), self._playouts.act_batch, only_wins)
+            ends = np.split(finished, np.cumsum([each.size for each in starts])[:-1])
+            for race, start, end in zip(races, starts, ends, strict=True):
+                race.add(move_values(race.view, start, end.reshape(start.shape)))
+
+    def _race(self, view: SeatView) -> Race:
+        moves = self._candidates(view)
+        return Race(view, moves, self._draw_worlds(view, self.worlds) if len(moves) > 1 else view.struct[:0])
 
     def _candidates(self, view: SeatView) -> Ints:
         legal = view.legal_actions()
@@ -128,19 +140,7 @@ class SearchBot(Bot):
             legal = sure_wins(view) or legal
         return likeliest_actions(self.policy, view, legal)
 
-    def _trials(self, choices: list[_Choice], worlds: slice) -> Iterator[tuple[_Choice, NDArray[np.float64]]]:
-        """Play out all open choices as one batch. The gains [worlds, moves] are over the policy's move."""
-        if not (choices := [choice for choice in choices if len(choice.moves) > 1]):
-            return
-        starts = [after_each(choice.worlds[worlds], choice.moves) for choice in choices]
-        finished = play_out(np.concatenate(starts), PlayoutPolicy(self.policy))
-        ends = np.split(finished, np.cumsum([*map(len, starts)])[:-1])
-        for choice, start, end in zip(choices, starts, ends, strict=True):
-            values = move_values(choice.view, *(each.reshape(-1, len(choice.moves)) for each in (start, end)))
-            yield choice, values - values[:, :1]
-
     def _draw_worlds(self, view: SeatView, number: int) -> Structs:
-        # The discards count as held, so that all steps of an opening draw from the same stream.
         seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
         return sample_tables(view.struct, random_streams(seed), number, self.belief)
 
@@ -150,8 +150,3 @@ def _is_left_to_the_policy(view: SeatView) -> bool:
         is_too_early = len(view.hand) > ROUND_EVALUATORS[view.ruleset.name].searched_tricks
         return is_too_early or are_decided(view.struct)[0]
     return view.phase == "auction"
-
-
-def _best_move(gains: NDArray[np.float64]) -> int:
-    """The move whose mean gain, less one standard error, is greatest."""
-    return int(np.argmax(gains.mean(axis=0) - gains.std(axis=0) / np.sqrt(len(gains))))

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots.base import Bot
 from skat_env.bots.heuristic import HeuristicBot
-from skat_env.bots.playout import distinct_views, play_out, round_rewards
-from skat_env.bots.policy import PolicyBot
+from skat_env.bots.playout import play_out, round_rewards
 from skat_env.engine import many
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
@@ -26,6 +24,7 @@ class RoundEvaluator(NamedTuple):
     """How a ruleset's single rounds are valued."""
 
     weights: RewardWeights
+    opening_weights: RewardWeights
     solved_tricks: int
     """In so many last tricks, the solver's verdict is added to the playout's reward."""
     searched_tricks: int
@@ -33,29 +32,17 @@ class RoundEvaluator(NamedTuple):
 
 
 ROUND_EVALUATORS = {
-    # Card points only break ties, and playouts help only once the solver is quick enough to join in.
+    # Card points break ties between openings. Playouts help only once the solver is quick enough to join in.
     DEALER_DECLARES.name: RoundEvaluator(
-        RewardWeights(win=1, points=0.1), solved_tricks=8, searched_tricks=8
+        RewardWeights(win=1), RewardWeights(win=1, points=0.1), solved_tricks=8, searched_tricks=8
     ),
     # A reward counts hundreds of tournament points.
-    TOURNAMENT.name: RoundEvaluator(RewardWeights(points=100), solved_tricks=0, searched_tricks=HAND_SIZE),
+    TOURNAMENT.name: RoundEvaluator(
+        RewardWeights(points=100), RewardWeights(points=100), solved_tricks=0, searched_tricks=HAND_SIZE
+    ),
 }
 _TYPICAL_ROUNDS = 4096
 _FUTURES = 64
-
-
-class PlayoutPolicy(Bot):
-    """The policy, asked as seldom as possible: once for equal views, and never in a decided round."""
-
-    def __init__(self, policy: PolicyBot) -> None:
-        self._policy, self._finisher = policy, HeuristicBot()
-
-    def act_batch(self, views: Structs) -> Ints:
-        views, inverse = distinct_views(views)
-        actions, decided = np.empty(len(views), np.int64), are_decided(views)
-        actions[decided] = self._finisher.act_batch(views[decided])
-        actions[~decided] = self._policy.act_batch(views[~decided])
-        return actions[inverse]
 
 
 def are_decided(views: Structs) -> NDArray[np.bool_]:
@@ -78,7 +65,8 @@ def move_values(view: SeatView, after: Structs, finished: Structs) -> NDArray[np
     if view.in_match:
         return match_chances(finished, view.seat)
     evaluator = ROUND_EVALUATORS[view.ruleset.name]
-    values = round_rewards(finished.ravel(), evaluator.weights)[:, view.seat].astype(np.float64)
+    weights = evaluator.weights if view.phase == "play" else evaluator.opening_weights
+    values = round_rewards(finished.ravel(), weights)[:, view.seat].astype(np.float64)
     if len(view.hand) <= evaluator.solved_tricks:
         # A playout assumes opponents who play like the policy, and the solver ones who see all cards.
         stake = 1 if view.seat == view.declarer else -0.5

@@ -1,0 +1,92 @@
+"""A policy's playouts, as a search and the trainer make them: many, and with few calls of the network."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from skat_env.bots.base import Bot
+from skat_env.bots.policy import PolicyBot
+from skat_env.bots.sparse import ACTOR_FACTORY, SparseActor
+from skat_env.engine.bits import lowest, without_lowest
+from skat_env.engine.jit import inner, kernel
+from skat_env.engine.many import Ints
+from skat_env.engine.rules import apply_action, legal_actions
+from skat_env.engine.scoring import is_decided
+from skat_env.engine.state import NO_TARGET, PLAYING, TOURNAMENT_RULES, VIEW, Table
+from skat_env.engine.tournament import is_score_settled
+from skat_env.engine.types import Structs
+from skat_env.engine.view import write_view
+from skat_env.game.round import copied
+
+_TABLES_PER_BATCH = 512  # Small enough for the activations to stay in the processor's cache.
+_NO_ACTION = -1
+
+
+class PlayoutPolicy(Bot):
+    """Plays as the policy does, but for near ties: the built-in actor runs as a `SparseActor`."""
+
+    def __init__(self, policy: PolicyBot) -> None:
+        self._policy, self._actor = policy, _sparse_actor(policy)
+
+    def act_batch(self, views: Structs) -> Ints:
+        if self._actor is None:
+            return self._policy.act_batch(views)
+        return np.asarray(self._actor.odds(self._policy.inputs(views)).argmax(axis=1))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PlayoutPolicy, (self._policy,)
+
+
+def _sparse_actor(policy: PolicyBot) -> SparseActor | None:
+    import onnx  # Only now, so that other bots do not wait for it.
+
+    match policy.metadata["training"]:
+        case {"config": {**config}} if config.get("actor", ACTOR_FACTORY) == ACTOR_FACTORY:
+            arrays = onnx.load_from_string(policy.content).graph.initializer
+            state = {each.name: onnx.numpy_helper.to_array(each) for each in arrays}
+            return SparseActor(state) if "option_score.weight" in state else None
+    return None
+
+
+def play_choices(structs: Structs, choose: Callable[[Structs], Ints], only_wins: bool = False) -> Structs:
+    """Like `play_out`, but `choose` gets only the views with a choice, and must answer with legal actions.
+
+    Once all scores are settled, a round ends with arbitrary cards. Without an auction, each card point is a
+    score, unless `only_wins` count.
+    """
+    tables, views = copied(structs), np.zeros(min(len(structs), _TABLES_PER_BATCH), VIEW)
+    for start in range(0, len(tables), _TABLES_PER_BATCH):
+        rows = np.arange(start, min(start + _TABLES_PER_BATCH, len(tables)))
+        actions = np.full(len(rows), _NO_ACTION)
+        while waiting := _play_to_choices(tables, rows, actions, only_wins, views):
+            actions = choose(views[:waiting])
+    return tables
+
+
+@kernel
+def _play_to_choices(tables: Structs, rows: Ints, actions: Ints, only_wins: bool, views: Structs) -> int:
+    """Take the actions. List the rows that then wait for a choice, with their views, and return how many."""
+    waiting = 0
+    for index in range(len(actions)):
+        table, action = tables[rows[index]], actions[index]
+        while True:
+            if action != _NO_ACTION:
+                apply_action(table, action)
+            legal = legal_actions(table)
+            if legal == 0 or (without_lowest(legal) and not _is_settled(table, only_wins)):
+                break
+            action = lowest(legal)
+        if legal:
+            write_view(table, table.public.to_move, views[waiting])
+            rows[waiting] = rows[index]
+            waiting += 1
+    return waiting
+
+
+@inner
+def _is_settled(table: Table, only_wins: bool) -> bool:
+    public = table.public
+    if public.ruleset == TOURNAMENT_RULES:
+        return public.phase == PLAYING and is_score_settled(table)
+    return only_wins and public.target == NO_TARGET and is_decided(public, table.discards)
