@@ -48,6 +48,9 @@ IMPLIED_SETTINGS: dict[str, Any] = {
     "hidden_cards_weight": 0.5,
     "extra_loss": "",
     "inherit": False,
+    "weight_decay": 0.0,
+    "valued_deals": 0,
+    "value_temperature": 0.04,
     "eval_against": ["random", "heuristic"],
 }
 """What a policy's stored config means by a key that its release did not have yet."""

@@ -192,6 +192,16 @@ def test_the_optimizer_solves_an_ill_conditioned_problem():
     assert (weight - goal).norm() < 0.1 * goal.norm()
 
 
+def test_weight_decay_shrinks_only_the_hidden_layers():
+    weights = [torch.ones(shape, requires_grad=True) for shape in [(16, 16), (16,), (1, 16)]]
+    optimizer = Optimizer(weights, weight_decay=0.5)
+    for weight, state in zip(weights, optimizer.states, strict=True):
+        weight.grad = torch.zeros_like(weight)
+        state["steps"] += 100  # Past the warm-up.
+    optimizer.step(0.1)
+    assert [weight.unique().item() for weight in weights] == pytest.approx([0.95, 1, 1])
+
+
 def test_ranks_share_the_optimizers_step_and_repeat_none_of_it(monkeypatch):
     monkeypatch.setattr(Team, "copy_from_owners", lambda *_: None)
 

@@ -152,6 +152,8 @@ class Config(BaseModel):
     """GAE's lambda."""
     max_grad_norm: Positive = 1.0
     """Limit on the gradient's norm."""
+    weight_decay: Share = 0.0
+    """The hidden layers' weights shrink by this times the learning rate in each step."""
     critic_warmup: Annotated[int, Field(ge=0)] = 0
     """Initial iterations that train only the critic."""
     critic_rate_factor: Annotated[float, Field(gt=0, le=10**4)] = 1.0
@@ -160,6 +162,12 @@ class Config(BaseModel):
     """Weight of the cross-entropy of an actor's hidden_cards output."""
     extra_loss: OptionalFactory = ""
     """A module:function that returns one more term of the loss."""
+
+    # Bidding and declaring by value.
+    valued_deals: Annotated[int, Field(ge=0, le=MAX_ROUNDS_PER_ITERATION)] = 0
+    """Further deals per iteration, in which one seat's choices before the play are valued by playouts."""
+    value_temperature: Annotated[float, Field(ge=0.001, le=10)] = 0.04
+    """The reward that one logit stands for in those choices."""
 
     # The curriculum of tournament Skat.
     exploring_starts: Share = 0.6
@@ -240,6 +248,10 @@ class Config(BaseModel):
         return self.critic == SHARED_TRUNK
 
     @property
+    def values_choices(self) -> bool:
+        return self.valued_deals > 0 and "valued_deals" not in self.idle_keys()
+
+    @property
     def has_starts(self) -> bool:
         """False if rounds begin as they are dealt. Without an auction, the declaration begins there."""
         return bool(self.starts) or self.start_at not in (
@@ -261,7 +273,7 @@ class Config(BaseModel):
         is_match, has_auction = self.mode == "match", self.rules.has_auction
         groups = [
             (not is_match, 'it needs mode = "match"', "target max_rounds"),
-            (is_match, "it is for single rounds", "defender_leads decided_share"),
+            (is_match, "it is for single rounds", "defender_leads decided_share valued_deals"),
             (has_auction, "it is for the ruleset dealer-declares", "defender_leads decided_share"),
             (
                 not has_auction,
@@ -271,7 +283,7 @@ class Config(BaseModel):
             (
                 self.has_starts,
                 "starts and start_at decide how rounds begin",
-                "defender_leads exploring_starts final_exploring_starts",
+                "defender_leads exploring_starts final_exploring_starts valued_deals",
             ),
             (
                 self.train_phases == ["auction"],
@@ -281,8 +293,9 @@ class Config(BaseModel):
             (
                 {"auction", "declaration"}.isdisjoint(self.train_phases or self.played_phases),
                 "only card play is trained",
-                "contract_balance",
+                "contract_balance valued_deals",
             ),
+            (not self.valued_deals, "it needs valued_deals above 0", "value_temperature"),
             (self.shares_trunk, "the critic is the actor", "critic_args critic_layers critic_rate_factor"),
             (self.is_built_in("actor"), "the built-in actor has no such output", "hidden_cards_weight"),
             (not self.eval_opponents, "eval_every and final_eval_deals are 0", "eval_against"),

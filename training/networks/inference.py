@@ -5,32 +5,49 @@ On a CPU, the built-in networks run as their sparse twins, which are quicker.
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from skat_env.bots.sparse import Arrays, SparseActor, SparseCritic
 from skat_env.encoding.encodings import encode_inputs
 from skat_env.engine.state import VIEW
+from skat_env.engine.types import Structs
 from skat_env.game import Ruleset
 from skat_env.tensors import as_structs
 from skat_env.tensors.encodings import Capacity
 from skat_training.machine.device import Device
 from skat_training.networks.builtin import Actor, Critic, OrderActor
-from skat_training.networks.inputs import ILLEGAL_LOGIT, input_names, policy_logits, position_values
+from skat_training.networks.inputs import (
+    ILLEGAL_LOGIT,
+    actor_logits,
+    input_names,
+    policy_logits,
+    position_values,
+)
 
 Policy: TypeAlias = Callable[[Tensor], Tensor]
 """From views to probabilities [views, actions]. On a GPU, a view that did not fit gets a row of zeros."""
+HostPolicy: TypeAlias = Callable[[Structs], NDArray[Any]]
+"""The same for arrays, wherever the actor is. A row need not add up to 1."""
 ValueFunction: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 """From tables and their positions to `position_values`."""
 
 
 def policy_of(actor: nn.Module, ruleset: Ruleset, device: Device) -> Policy:
     if type(actor) in (Actor, OrderActor) and _is_plain_cpu(device):
-        return partial(_sparse_probabilities, SparseActor(_arrays(actor)), input_names(actor))
+        return partial(_host_probabilities, host_policy_of(actor, device))
     return partial(_probabilities, actor, ruleset, device)
+
+
+def host_policy_of(actor: nn.Module, device: Device) -> HostPolicy:
+    if type(actor) in (Actor, OrderActor):
+        sparse, names = SparseActor(_arrays(actor)), input_names(actor)
+        return lambda views: sparse.odds(encode_inputs(views, names))
+    return torch.no_grad()(lambda views: actor_logits(actor, views, device).softmax(dim=1).cpu().numpy())
 
 
 def value_function_of(critic: nn.Module, ruleset: Ruleset, device: Device) -> ValueFunction:
@@ -45,11 +62,11 @@ def _is_plain_cpu(device: Device) -> bool:
 
 
 def _arrays(network: nn.Module) -> Arrays:
-    return {name: weights.numpy() for name, weights in network.state_dict().items()}
+    return {name: weights.cpu().numpy() for name, weights in network.state_dict().items()}
 
 
-def _sparse_probabilities(actor: SparseActor, names: list[str], views: Tensor) -> Tensor:
-    odds = actor.odds(encode_inputs(as_structs(views, VIEW), names))
+def _host_probabilities(policy: HostPolicy, views: Tensor) -> Tensor:
+    odds = policy(as_structs(views, VIEW))
     return torch.from_numpy((odds / odds.sum(axis=1, keepdims=True)).astype(np.float32))
 
 

@@ -1,4 +1,4 @@
-"""What keeps a beginner at tournament Skat practising: a reward for the margin, and exploring starts.
+"""What keeps a learner of tournament Skat practising: a reward for the margin, exploring starts, rare hands.
 
 A beginner loses most games, so plain self-play would learn to pass, and then never play.
 """
@@ -8,7 +8,18 @@ from numpy.typing import NDArray
 
 from skat_env.encoding.hand_features import longest_suit, null_risk
 from skat_env.engine.bits import contains, count
-from skat_env.engine.cards import ACES, DECK, JACKS, NULL, NUM_CARDS, TOTAL_POINTS, trumps
+from skat_env.engine.cards import (
+    ACES,
+    DECK,
+    GROUP_CARDS,
+    JACKS,
+    NULL,
+    NUM_CARDS,
+    NUM_SUITS,
+    TOTAL_POINTS,
+    TRUMP_GROUP,
+    trumps,
+)
 from skat_env.engine.chance import Streams, deal_cards, random_below
 from skat_env.engine.game_value import auction_level
 from skat_env.engine.jit import inner
@@ -18,6 +29,7 @@ from skat_env.engine.state import (
     BID,
     BIDDING,
     FIRST_ANNOUNCEMENT_ACTION,
+    HAND_SIZE,
     NO_CARD,
     NOBODY,
     NULL_ACTION,
@@ -29,10 +41,32 @@ from skat_env.engine.state import (
     SKAT_SIZE,
     Table,
 )
+from skat_env.engine.types import Structs
 
 # Of 100 exploring starts, so many give the game to a hand that suits Null, and so many make it play Null.
 _NULL_HANDS, _NULL_GAMES = 30, 15
 _MOST_NULL_RISK = 3
+
+# What a rare hand leans to: low cards, high cards or a suit's trumps. The ranks run from seven to jack.
+_LOW = np.tile([2, 1.6, 1.1, -0.5, -1, 0.4, -1.5, 0], NUM_SUITS)
+_HIGH = np.tile([0, 0, 0, 0.1, 0.3, 0.7, 1.2, 1.4], NUM_SUITS)
+_TRUMPS = [trumps_of >> np.arange(NUM_CARDS) & 1 for trumps_of in GROUP_CARDS[:NUM_SUITS, TRUMP_GROUP]]
+_LEANINGS = np.array([_LOW] * 4 + [_HIGH] * 4 + _TRUMPS)
+_STRONGEST_LEANING = 4
+
+
+def deal_rare_hands(tables: Structs, seat: int, generator: np.random.Generator) -> None:
+    """Redeal tables before their auction, so that one seat has a hand such as self-play seldom deals.
+
+    The other cards lie at random, so that this seat's chances are what they would be in a real deal.
+    """
+    leanings = generator.choice(_LEANINGS, len(tables)) * generator.uniform(
+        0, _STRONGEST_LEANING, (len(tables), 1)
+    )
+    cards = np.argsort(-leanings - generator.gumbel(size=leanings.shape), axis=1)
+    cards[:, HAND_SIZE:] = generator.permuted(cards[:, HAND_SIZE:], axis=1)
+    sets = np.add.reduceat(1 << cards, range(0, NUM_CARDS, HAND_SIZE), axis=1)
+    tables["hands"], tables["skat"] = np.roll(sets[:, :NUM_SEATS], seat, axis=1), sets[:, NUM_SEATS]
 
 
 @inner

@@ -9,16 +9,16 @@ from skat_training.machine.distributed import Team
 
 _MOMENTUM, _SQUARES_DECAY, _COVARIANCE_DECAY = 0.9, 0.98, 0.99
 _WARMUP_STEPS = 16
-_NARROWEST_MATRIX = 8  # Biases and output layers get plain Adam.
-_WIDEST_MATRIX = 4096  # So does one whose covariances would outgrow the memory.
+_NARROWEST_MATRIX = 8  # Biases and output layers get plain Adam, and no weight decay.
+_WIDEST_MATRIX = 4096  # Plain Adam also takes one whose covariances would outgrow the memory.
 _FIXED_COST = 500_000  # Of stepping any parameter, in the multiplications of a rotation.
 
 
 class Optimizer:
     """With `rotate=False` it is Adam throughout."""
 
-    def __init__(self, parameters: Sequence[Tensor], rotate: bool = True) -> None:
-        self.parameters = parameters
+    def __init__(self, parameters: Sequence[Tensor], rotate: bool = True, weight_decay: float = 0) -> None:
+        self.parameters, self._weight_decay = parameters, weight_decay
         self.rate_factors: dict[Tensor, float] = {}
         """For parameters that learn at a multiple of the given rate."""
         self.states = [_fresh_state(parameter, rotate) for parameter in parameters]
@@ -42,6 +42,8 @@ class Optimizer:
             steps = int(state["steps"].add_(1))
             if owner == team.rank:
                 rate = learning_rate * self.rate_factors.get(parameter, 1) * min(1, steps / _WARMUP_STEPS)
+                if self._weight_decay and _is_matrix(parameter):
+                    parameter.mul_(1 - rate * self._weight_decay)
                 parameter.sub_(_direction(state, gradient, steps), alpha=rate)
             moved.append(parameter)
             is_own.append(owner == team.rank)
@@ -91,14 +93,14 @@ def descend(
     optimizer.step(learning_rate, team)
 
 
+def _is_matrix(parameter: Tensor) -> bool:
+    return parameter.ndim == 2 and min(parameter.shape) >= _NARROWEST_MATRIX
+
+
 def _fresh_state(parameter: Tensor, rotate: bool) -> dict[str, Tensor]:
     state = {name: torch.zeros_like(parameter) for name in ("momentum", "squares")}
     state["steps"] = torch.tensor(0)  # On the CPU, so that reading it never waits for a GPU.
-    if (
-        rotate
-        and parameter.ndim == 2
-        and _NARROWEST_MATRIX <= min(parameter.shape) <= max(parameter.shape) <= _WIDEST_MATRIX
-    ):
+    if rotate and _is_matrix(parameter) and max(parameter.shape) <= _WIDEST_MATRIX:
         for side, size in zip(("left", "right"), parameter.shape, strict=True):
             state[f"{side}_covariance"] = parameter.new_zeros(size, size)
             state[f"{side}_basis"] = torch.eye(size, device=parameter.device)

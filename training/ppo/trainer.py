@@ -35,6 +35,7 @@ from skat_training.ppo.league import League, Lineup
 from skat_training.ppo.rollout import Rollout, collect_rollout, game_counts, game_metrics
 from skat_training.ppo.state import TrainerState
 from skat_training.ppo.update import Learner
+from skat_training.ppo.valuation import ValuedChoices, value_choices
 
 _CHECKED_TABLES = 40
 _SHORTEST_ITERATION = 1e-3  # Seconds.
@@ -125,13 +126,13 @@ class Trainer(Generic[State]):
         train_actor = self.iteration >= config.critic_warmup
         # Divergence is reported once, in `_finish_iteration`.
         with _timing(self.team) as times, np.errstate(all="ignore"), device.own_randomness(int(torch_seed)):
-            rollout = self._collect(generator)
+            rollout, valued = self._collect(generator, train_actor)
             _check_decisions(rollout, config)
             sampler = device.generator(generator)
             self.is_whole = False
             estimates = estimate_advantages(rollout, self.critic, config, device, sampler)
             losses = self.learner.update(
-                rollout.choices, estimates, self.progress, self.team, sampler, train_actor
+                rollout.choices, estimates, self.progress, self.team, sampler, train_actor, valued
             )
         return self._finish_iteration(rollout, losses, times, self._is_asked_to_stop or wants_to_stop())
 
@@ -178,7 +179,9 @@ class Trainer(Generic[State]):
             "throughput/decisions_per_second": totals["decisions"] / seconds,
         }
 
-    def _collect(self, generator: np.random.Generator) -> Rollout:
+    def _collect(
+        self, generator: np.random.Generator, train_actor: bool
+    ) -> tuple[Rollout, ValuedChoices | None]:
         config, snapshots = self.config, self.league.snapshots
         seed = int(generator.integers(2**63))
         tables = Tables(self.team.share_of(config.tables), seed, config.episode_length, config.rules)
@@ -188,7 +191,11 @@ class Trainer(Generic[State]):
             if self.iteration % config.snapshot_every == 0:
                 self.league.remember(self.actor)
             lineup = self.league.draw_lineup(first_seats(tables.structs), generator)
-            return collect_rollout(tables, lineup, self.actor, self._shaping(), self.device, generator)
+            rollout = collect_rollout(tables, lineup, self.actor, self._shaping(), self.device, generator)
+            if not (train_actor and config.values_choices):
+                return rollout, None
+            deals = max(1, self.team.share_of(config.valued_deals))
+            return rollout, value_choices(config, deals, self.policy, lineup.opponent, self.device, generator)
         except BaseException:
             self.league.snapshots = snapshots  # All is as the last iteration left it, and can be saved.
             raise

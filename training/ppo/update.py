@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +27,14 @@ from skat_training.ppo.curves import mean_figures, phase_entropies, step_figures
 from skat_training.ppo.episodes import EPISODE, LEARNERS_TURN
 from skat_training.ppo.rollout import Choices
 from skat_training.ppo.soap import Optimizer, descend
+from skat_training.ppo.valuation import ValuedChoices, valuation_errors
 
 DRIFT_PENALTY = 2e-4
 """Shifting all logits alike changes no probability, so they would wander off to the actor's score limit."""
 _LEAST_PROBABILITY = 1e-30
 _UNIFORM_SHARE = 0.3  # Of the mean sampling chance, every decision gets this much. It bounds the weights.
 _BISECTIONS = 24
+_VALUED_WEIGHT = 3
 _CALL_BALANCE = 5
 """A good auction has about as many bids and holds as passes, so their balance can count for more."""
 
@@ -58,7 +61,9 @@ class Learner:
         networks = [self.actor] if config.shares_trunk else [self.actor, self.critic]
         self.networks = nn.ModuleList(networks).to(device.target)
         self.auxiliary = AuxiliaryLoss(config, self.actor, extra_loss)
-        self.optimizer = Optimizer([*self.networks.parameters()], rotate=config.optimizer == "soap")
+        self.optimizer = Optimizer(
+            [*self.networks.parameters()], config.optimizer == "soap", config.weight_decay
+        )
         if not config.shares_trunk:
             own = set(self.critic.parameters()) - set(self.actor.parameters())
             self.optimizer.rate_factors = dict.fromkeys(own, config.critic_rate_factor)
@@ -72,6 +77,7 @@ class Learner:
         team: Team,
         generator: torch.Generator,
         train_actor: bool,
+        valued: ValuedChoices | None = None,
     ) -> dict[str, float]:
         """Learn from a rollout, at the rates for `progress` from 0 to 1, and return its mean figures."""
         config = self._config
@@ -79,9 +85,9 @@ class Learner:
         entropy_bonus = float(np.interp(progress, [0, 1], [config.entropy, config.final_entropy]))
         balance_bonus = config.contract_balance * (1 - progress)
 
-        figures = []
+        figures, parts = [], valued.split(config.minibatches) if valued else [None]
         with self._learning(train_actor):
-            for step in self._steps(choices, estimates, generator):
+            for step, part in zip(self._steps(choices, estimates, generator), cycle(parts)):
                 old, weights = self._old_probabilities(choices, step), self._device.send(step.weights)
                 outputs = policy_outputs(self.actor, step.views, config.rules, self._device, step.capacity)
                 terms, entropies = self._policy_terms(choices, estimates, step, outputs["logits"], old)
@@ -94,6 +100,10 @@ class Learner:
                     bonus = entropy_bonus * terms["entropy"] + balance_bonus * terms["contract_balance"]
                     loss = loss + terms["policy_loss"] - bonus + DRIFT_PENALTY * terms["logit_drift"]
                     loss = loss + terms.get("extra_loss", 0)
+                if part:
+                    total = self._valuation_error(part)
+                    loss = loss + total * self._valuation_weight(choices)
+                    ratios["valuation/error"] = total.detach(), torch.full_like(total, len(part.views))
                 descend(loss, self.networks, self.optimizer, learning_rate, config.max_grad_norm, team)
                 ratios |= phase_entropies(entropies, step.views, weights)
                 figures.append(step_figures(terms | values, ratios))
@@ -188,6 +198,17 @@ class Learner:
         terms = {name: (weights * values).mean() for name, values in by_decision.items()}
         terms["contract_balance"] = _contract_balance(weights @ probabilities / len(weights), ruleset)
         return terms, by_decision["entropy"]
+
+    def _valuation_weight(self, choices: Choices) -> Tensor:
+        """A step's policy loss is a mean over its decisions. A valued choice counts as several of those."""
+        config, is_own = self._config, field(choices.episodes, EPISODE, "turn") == LEARNERS_TURN
+        decisions = self._device.send(is_own.sum()) / config.minibatches
+        return _VALUED_WEIGHT / (2 * config.value_temperature * decisions)
+
+    def _valuation_error(self, choices: ValuedChoices) -> Tensor:
+        if len(choices.views) < 2:  # Batch normalisation needs two rows.
+            return torch.zeros((), device=self._device.target)
+        return valuation_errors(self.actor, choices, self._config.value_temperature, self._device).sum()
 
     def _extra_term(
         self, choices: Choices, estimates: Estimates, step: _Step, outputs: Outputs, progress: float
