@@ -17,6 +17,19 @@ FIRST_STEPS = {
         "e.step(e.reset()[1]['action_mask'].argmax())"
     ),
 }
+README_EXAMPLE = """
+import skat_env
+env, bot = skat_env.env(mode="round"), skat_env.load_bot("ppo-v2")
+env.reset(seed=1)
+for agent in env.agent_iter():
+    env.step(None if env.last()[2] else bot.act(env.view(agent)))
+"""
+SEARCHED_DEAL = """
+import skat_env
+game, bot = skat_env.Game.deal(1, ruleset="tournament"), skat_env.load_bot("ppo-tournament-v1+search", 0)
+while not game.is_over:
+    game.apply(bot.act(game.view(game.to_move)))
+"""
 
 
 def start_up(options: Namespace) -> Iterator[Row]:
@@ -27,6 +40,18 @@ def start_up(options: Namespace) -> Iterator[Row]:
             warm = _median_seconds("-c", script, NUMBA_CACHE_DIR=cache)
         yield _seconds_row(f"Import to first step, {name}, warm cache", warm, 1.5)
         yield _seconds_row(f"Import to first step, {name}, first compile", cold, 20)
+    with tempfile.TemporaryDirectory() as run:
+        works = {
+            "The README's example": ("-c", README_EXAMPLE),
+            "A deal by `ppo-tournament-v1+search`": ("-c", SEARCHED_DEAL),
+            "`skat train smoke`": ("-m", "skat_env", "train", "smoke", "--out", run),
+            "`skat compile`": ("-m", "skat_env", "compile"),
+        }
+        for name, arguments in works.items():
+            with tempfile.TemporaryDirectory() as cache:
+                yield Row(
+                    f"{name}, first compile", f"{run_python(*arguments, NUMBA_CACHE_DIR=cache)[0]:.2f} s"
+                )
 
 
 def _median_seconds(*arguments: str, **environment: str) -> float:

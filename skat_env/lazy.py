@@ -1,7 +1,9 @@
-"""Public names that load on first use."""
+"""Loading cheaply: public names that load on first use, and a pause for the garbage collector."""
 
+import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -18,3 +20,15 @@ def lazy_names(package: str, **names_by_module: str) -> Callable[[str], Any]:
         return value
 
     return find
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For a great import or a compile. The collector would search their many objects again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

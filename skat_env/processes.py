@@ -25,6 +25,7 @@ SIGNALLED = 128
 _PR_SET_PDEATHSIG = 1
 _SAFE_PATH = "PYTHONSAFEPATH"
 _ATTEMPTS = 3
+_pipe_to_parent: "Connection"
 
 
 class LostWorkerError(SkatError):
@@ -89,6 +90,11 @@ class Worker:
         """Wait for the job's result or, if it failed, for a `SkatError`, which is returned and not raised."""
         with _noticing_death():
             return self.pipe.recv()
+
+
+def answer_early(note: Any) -> None:
+    """In a worker's job: have the parent's `Worker.answer` return a note. Its next call waits on."""
+    _pipe_to_parent.send(note)
 
 
 class Pool:
@@ -205,6 +211,9 @@ def _ctrl_c_held_back() -> Iterator[None]:
 
 def _work(pipe: "Connection", safe_path: str | None) -> None:
     import multiprocessing
+
+    global _pipe_to_parent
+    _pipe_to_parent = pipe
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -37,6 +37,7 @@ from skat_env.files import user_path, write_atomically
 from skat_env.game import Ruleset, Tables, find_ruleset
 from skat_env.game.rulesets import RULESETS, RulesetLike, ruleset_of
 from skat_env.game.tables import action_masks
+from skat_env.lazy import collector_paused
 from skat_training.config import Config
 from skat_training.config.trust import code_in, refuse_code
 from skat_training.errors import causes
@@ -192,6 +193,7 @@ def weights_in_policy(path: Path, actor: nn.Module, ruleset: Ruleset) -> Weights
     return {name: torch.tensor(arrays[name]) for name in actor.state_dict() if name in arrays}
 
 
+@collector_paused()
 def _trace(module: nn.Module, names: list[str], ruleset: Ruleset, by_name: bool = True) -> onnx.ModelProto:
     examples = encode_inputs(Tables(7, seed=0, ruleset=ruleset).views(), names)
     inputs = {name: torch.from_numpy(array) for name, array in examples.items()}

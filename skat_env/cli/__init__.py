@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from skat_env import __version__
-from skat_env.cli import analysis, belief, evaluation, iss, play, records, serve, training
+from skat_env.cli import analysis, belief, compiling, evaluation, iss, play, records, serve, training
 from skat_env.cli.stopping import graceful_shutdown
 from skat_env.errors import BotError, SkatError, printable
 from skat_env.processes import SIGNALLED
@@ -26,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (training, belief, evaluation, records, analysis, play, iss, serve):
+for _module in (training, belief, evaluation, records, analysis, play, iss, serve, compiling):
     _module.register(app)
 
 

@@ -63,8 +63,12 @@ def refuse_idle_timeout(move_timeout: float | None, specs: Iterable[str | None])
         raise SkatError("--move-timeout has no effect, as no bot here is a cmd: or http: bot; leave it out")
 
 
+def missing_modules(extra: str) -> list[str]:
+    return [module for module in _EXTRAS[extra] if find_spec(module) is None]
+
+
 def require_extra(extra: str) -> None:
-    if missing := [module for module in _EXTRAS[extra] if find_spec(module) is None]:
+    if missing := missing_modules(extra):
         raise SkatError(
             f"this command needs the {extra} extra ({', '.join(missing)} not found); "
             f"in the project's folder, run: pip install '.[{extra}]'"

@@ -1,5 +1,7 @@
 """`skat train`, `skat imitate`, `skat export` and `skat exploit`."""
 
+import atexit
+import gc
 import json
 import re
 from collections.abc import Iterator
@@ -11,6 +13,7 @@ import typer
 from skat_env.cli.common import AsJson, RulesetName, prints_to_stderr, refuse_replacing, require_extra
 from skat_env.errors import SkatError, printable, whole_number
 from skat_env.files import user_path, write_atomically
+from skat_env.lazy import collector_paused
 
 if TYPE_CHECKING:
     from skat_training.config import Config
@@ -101,8 +104,10 @@ def _finished_runs(
         if not given.chosen(DEFAULT_RULESET.name, changes).keys() & {"init_from", "league_bots", "starts"}:
             given.config(changes)
 
-    from skat_training import run
-    from skat_training.run.folder import RunFolder
+    with collector_paused():
+        from skat_training import run
+        from skat_training.config.trust import code_in
+        from skat_training.run.folder import RunFolder
 
     options = options | {"changes": changes}
     if seeds:
@@ -114,6 +119,10 @@ def _finished_runs(
             if (found := next(endings, None)) is None:
                 return
         folder, ending = found
+        if not code_in(
+            ending.checkpoint.config
+        ):  # A user's objects may hold files that are yet to be flushed.
+            atexit.register(gc.freeze)  # Collecting torch's objects at the exit would take a second.
         flags = f"--out {out} --seeds {','.join(map(str, seeds))}" if seeds else f"--out {folder.path}"
         if launched_rank() > 0:
             continue

@@ -1,17 +1,21 @@
 """The decorators that compile kernels."""
 
-import contextlib
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
 from skat_env.engine.cache import KernelCache
+from skat_env.engine.compiler import InnerCompiler, KernelCompiler
+from skat_env.lazy import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 if numba.config.DISABLE_JIT:
     raise ImportError("skat-env's kernels run only when compiled, so unset NUMBA_DISABLE_JIT")
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 each_row = range
 """The loop of a row kernel, in which no row depends on another. On a GPU, the rows run side by side."""
@@ -36,10 +40,19 @@ def without_dispatch(function: Function, *arguments: Any) -> Function:
 
 
 def _compile_kernel(function: Function, nogil: bool) -> Function:
-    compiled = numba.njit(nogil=nogil, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
-    with contextlib.suppress(RuntimeError, OSError):  # With no writable folder, each process compiles.
-        compiled._cache = KernelCache(function)
+    compiled = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **_OPTIONS)(function)
+    compiled.__class__, compiled._cache = _Kernel, KernelCache(function)
     return cast(Function, compiled)
+
+
+class _Kernel(numba.core.registry.CPUDispatcher):  # type: ignore[misc]
+    def compile(self, sig: Any) -> Any:
+        # Numba's lock comes first, so that two threads never wait for two processes' locks crosswise.
+        with global_compiler_lock:
+            if sig in self.overloads or self._cache.has(sig):
+                return super().compile(sig)
+            with self._cache.turn_to_compile(sig), collector_paused():
+                return super().compile(sig)
 
 
 def inner(function: Function) -> Function:
@@ -53,8 +66,8 @@ def inlined(function: Function) -> Function:
 
 
 def _compile_inner(function: Function, always_inline: bool) -> Function:
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    compiled = numba.njit(error_model="numpy", forceinline=always_inline, **options)(function)
+    options = {"no_cpython_wrapper": True, "forceinline": always_inline, **_OPTIONS}
+    compiled = numba.njit(pipeline_class=InnerCompiler, **options)(function)
     compiled.__class__ = _Inner
     return cast(Function, compiled)
 

@@ -28,7 +28,7 @@ def openings(hand: int, discards: int) -> Ints:
 def after_each(tables: Structs, lines: Ints) -> Structs:
     """Each table after each row of legal actions, ordered by table and then by row."""
     outcomes = np.empty(len(tables) * len(lines), tables.dtype)
-    _play_lines(tables, np.ascontiguousarray(lines, np.int64), outcomes)
+    _play_lines(np.ascontiguousarray(tables), np.ascontiguousarray(lines, np.int64), outcomes)
     return outcomes
 
 

@@ -126,7 +126,7 @@ def _warm_up_coach(finished: Game) -> None:
 
 
 async def _warm_up_searches(lineup: BotRegistry, workers: Workers, finished: list[Game]) -> None:
-    """After an installation the searches must be compiled, which takes longer than a request may."""
+    """Load or compile the searches' kernels before a request has to wait for them."""
     run = partial(workers.run_at_once, _WARM_UP_SECONDS)
     jobs = [partial(run, _warm_up_coach, game) for game in finished]
     for entry in lineup.all_entries():

@@ -1,29 +1,39 @@
 """Searches in worker processes, where they stall nobody and can be stopped."""
 
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import TypeVar, TypeVarTuple
+from math import inf
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 import anyio
 from anyio import to_thread
+from numba.core.event import Listener, install_listener
 
+from skat_env.engine.cache import COMPILE_EVENT
 from skat_env.errors import SkatError
-from skat_env.processes import Pool
+from skat_env.processes import Pool, answer_early
 from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError
 
 Arguments = TypeVarTuple("Arguments")
 Answer = TypeVar("Answer")
 
+_COMPILE_SECONDS = 120  # For one kernel, at most.
+
 
 class Workers:
-    """Each kind of job has a queue of its own, so that it waits only for its own kind."""
+    """Each kind of job has a queue of its own, so that it waits only for its own kind.
+
+    No time limit counts the time that a worker spends compiling.
+    """
 
     def __init__(self, limits: Limits) -> None:
         self.seconds = limits.search_seconds
         self.pool = Pool()
         self._queues: dict[str, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(limits.workers))
+        self._compiling_until = -inf
 
     async def run(self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
         """Wait for a place, and then for the answer, each at most for the search limit."""
@@ -41,8 +51,7 @@ class Workers:
     async def _place(self, kind: str) -> AsyncIterator[None]:
         queue = self._queues[kind]
         try:
-            with anyio.fail_after(self.seconds):
-                await queue.acquire()
+            await self._acquire(queue)
             try:
                 yield
             finally:
@@ -50,15 +59,26 @@ class Workers:
         except TimeoutError:
             raise ApiError("search_timeout", f"{kind} gave no answer in {self.seconds:g} s") from None
 
+    async def _acquire(self, queue: anyio.Semaphore) -> None:
+        while True:
+            with anyio.move_on_after(self.seconds):
+                await queue.acquire()
+                return
+            if time.monotonic() > self._compiling_until + self.seconds:
+                raise TimeoutError
+
     async def run_at_once(
         self, seconds: float, job: Callable[[*Arguments], Answer], *arguments: *Arguments
     ) -> Answer:
         """Raise `TimeoutError`, and kill the process, if the job takes longer than `seconds`."""
         worker = self.pool.take()
         try:
-            with anyio.fail_after(seconds):
-                worker.submit(job, *arguments)
-                answer: Answer | SkatError = await _in_thread(worker.answer)
+            with anyio.fail_after(seconds) as limit:
+                worker.submit(_extended_by_compiling, job, *arguments)
+                answer: Answer | SkatError | _Extension
+                while isinstance(answer := await _in_thread(worker.answer), _Extension):
+                    limit.deadline += answer.seconds
+                    self._compiling_until = time.monotonic() + max(0, answer.seconds)
         except BaseException:
             self.pool.kill(worker)
             raise
@@ -66,6 +86,28 @@ class Workers:
         if isinstance(answer, SkatError):
             raise answer
         return answer
+
+
+class _Extension(NamedTuple):
+    """Of a job's time limit."""
+
+    seconds: float
+
+
+class _CompileListener(Listener):  # type: ignore[misc]
+    """Asks for ample time when a compile begins, and gives back what is left when it ends."""
+
+    def on_start(self, event: Any) -> None:
+        self._began = time.monotonic()
+        answer_early(_Extension(_COMPILE_SECONDS))
+
+    def on_end(self, event: Any) -> None:
+        answer_early(_Extension(time.monotonic() - self._began - _COMPILE_SECONDS))
+
+
+def _extended_by_compiling(job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
+    with install_listener(COMPILE_EVENT, _CompileListener()):
+        return job(*arguments)
 
 
 async def _in_thread(job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:

@@ -52,8 +52,7 @@ def test_a_match_is_played_to_the_end_through_standard_input(tmp_path):
         capture_output=True,
     )
     output = result.stdout.decode("cp1252")
-    complaints = [line for line in result.stderr.splitlines() if b"compiling kernels" not in line]
-    assert (result.returncode, complaints) == (0, [])
+    assert (result.returncode, result.stderr) == (0, b"")
     assert "Scores: You {}, heuristic-1 {}, heuristic-2 {}".format(*match.scores) in output
     assert f"The match goes to: {['You', 'heuristic-1', 'heuristic-2'][match.winners[0]]}." in output
     records = list(read_records(tmp_path / "games.jsonl"))

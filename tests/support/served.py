@@ -5,7 +5,9 @@ import time
 from pathlib import Path
 
 from fastapi.testclient import TestClient
+from numba.core.event import trigger_event
 
+from skat_env.engine.cache import COMPILE_EVENT
 from skat_env.web.app import create_app
 from skat_env.web.limits import Limits
 
@@ -73,6 +75,14 @@ class Waiter:
         while not (folder / "go").exists():
             time.sleep(0.02)
         return view.legal_actions()[0]
+
+
+class Compiler(Waiter):
+    """Waits as if for a kernel."""
+
+    def act(self, view):
+        with trigger_event(COMPILE_EVENT):
+            return super().act(view)
 
 
 def stuck_search(view, advised):

@@ -7,6 +7,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -221,6 +222,21 @@ def test_a_search_past_the_limit_is_killed(signals):
             os.kill(worker, 0)
         seat = Seat(client).until(lambda state: state["to_move"] in (1, 2))
         assert seat.step().json()["stand_in"]
+
+
+def test_compiling_counts_neither_against_a_search_nor_against_those_in_its_queue(signals):
+    with (
+        client_for("slow=served:Compiler", search_seconds=300, workers=1) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        (signals / "go").touch()
+        assert act(client, bot="slow").is_success  # The worker is now loaded, however busy the machine is.
+        (signals / "go").unlink()
+        limit = client.app.state.workers.seconds = 1
+        requests = [pool.submit(act, client, bot="slow") for _ in range(2)]
+        time.sleep(2 * limit)
+        (signals / "go").touch()
+        assert [request.result().status_code for request in requests] == [200, 200]
 
 
 def test_the_docs_cover_every_route_and_nothing_points_outside(client):
