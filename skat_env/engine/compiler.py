@@ -270,7 +270,7 @@ class InnerCompiler(Compiler):  # type: ignore[misc]
 
 
 class KernelCompiler(InnerCompiler):
-    library = _KernelLibrary  # type: ignore[assignment]
+    library = _KernelLibrary
 
     def compile_extra(self, function: Any) -> Any:
         compiled = super().compile_extra(function)

@@ -75,10 +75,10 @@ class Workers:
         try:
             with anyio.fail_after(seconds) as limit:
                 worker.submit(_extended_by_compiling, job, *arguments)
-                answer: Answer | SkatError | _Extension
-                while isinstance(answer := await _in_thread(worker.answer), _Extension):
-                    limit.deadline += answer.seconds
-                    self._compiling_until = time.monotonic() + max(0, answer.seconds)
+                while isinstance(message := await _in_thread(worker.answer), _Extension):
+                    limit.deadline += message.seconds
+                    self._compiling_until = time.monotonic() + max(0, message.seconds)
+                answer: Answer | SkatError = message
         except BaseException:
             self.pool.kill(worker)
             raise
