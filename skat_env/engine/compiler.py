@@ -1,6 +1,6 @@
 """Numba's compiler, less the work that kernels do not need. It changes compile times, and no result.
 
-This file builds on Numba's private names, so `pyproject.toml` admits only the versions that it was tried on.
+This file builds on Numba's private names, so try it on a new Numba before `pyproject.toml` admits that.
 """
 
 import copy
@@ -36,6 +36,7 @@ _PASSES = (
     typed_passes.NoPythonBackend,
 )
 _WORD = ir.IntType(64)
+_SUCCESS = 0  # The status that a compiled function returns.
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -67,9 +68,8 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
                     yield from library._reached(seen)
 
     def _optimize_final_module(self) -> None:
-        self._set_linkage(
-            "linkonce_odr"
-        )  # Internal ones would be inlined far more, which takes twice as long.
+        # Internal functions would be inlined far more, which takes twice as long.
+        self._set_linkage("linkonce_odr")
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
         self._set_linkage("internal")  # No other kernel's copy may stand in for one.
@@ -84,7 +84,6 @@ class _InnerLibrary(_KernelLibrary):
     """An inner function alone. Numba would link its callees, optimise them again, and make machine code."""
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)  # There is no address to write to.
-    can_fail = True
 
     def finalize(self) -> None:
         self._finalized = True
@@ -114,34 +113,26 @@ class _TargetContext(cpu.CPUContext):  # type: ignore[misc]
                 return functools.partial(self._access_item, signature.args, indices)
         return super().get_function(function, signature, _firstcall)
 
-    def _access_item(
-        self, kinds: Sequence[Any], indices: list[Any], builder: Any, args: Sequence[Any]
-    ) -> Any:
+    def _access_item(self, kinds: Any, indices: list[Any], builder: Any, args: Any) -> Any:
         """Read an item or, with a third argument, write it. Numba would first copy the array's header."""
-        kind, model = kinds[0], self.data_model_manager[kinds[0]]
-        header = SimpleNamespace(
-            **{key: model.get(builder, args[0], key) for key in ("data", "shape", "strides")}
-        )
+        kind, is_checked = kinds[0], self.enable_boundscheck
+        get = functools.partial(self.data_model_manager[kind].get, builder, args[0])
+        header = SimpleNamespace(data=get("data"), shape=get("shape"), strides=get("strides"))
         index = cgutils.unpack_tuple(builder, args[1]) if isinstance(kinds[1], types.BaseTuple) else [args[1]]
-        item, *_ = arrayobj.basic_indexing(
-            self, builder, kind, header, indices, index, self.enable_boundscheck
-        )
+        item, *_ = arrayobj.basic_indexing(self, builder, kind, header, indices, index, is_checked)
         if len(args) == 2:
             return arrayobj.load_item(self, builder, kind, item)
-        return arrayobj.store_item(
-            self, builder, kind, self.cast(builder, args[2], kinds[2], kind.dtype), item
-        )
+        value = self.cast(builder, args[2], kinds[2], kind.dtype)
+        return arrayobj.store_item(self, builder, kind, value, item)
 
     def get_getattr(self, owner: Any, name: str) -> Any:
-        if not (
-            isinstance(owner, types.Record) and isinstance(kind := owner.typeof(name), types.NestedArray)
-        ):
+        kind: Any = owner.typeof(name) if isinstance(owner, types.Record) else None
+        if not isinstance(kind, types.NestedArray):
             return super().get_getattr(owner, name)
 
         def field(context: Any, builder: Any, owner: Any, struct: Any, name: str) -> Any:
-            data = cgutils.get_record_member(
-                builder, struct, owner.offset(name), self.get_data_type(kind.dtype)
-            )
+            item = self.get_data_type(kind.dtype)
+            data = cgutils.get_record_member(builder, struct, owner.offset(name), item)
             return self._array(builder, kind, data, kind.shape, kind.strides)
 
         return field
@@ -153,6 +144,7 @@ class _TargetContext(cpu.CPUContext):  # type: ignore[misc]
         return self._array(builder, kind, data.bitcast(item.as_pointer()), array.shape, array.strides)
 
     def _array(self, builder: Any, kind: Any, data: Any, shape: Sequence[int], strides: Sequence[int]) -> Any:
+        """A header of constants. Numba would fill one in memory, field by field."""
         model = self.data_model_manager[kind]
         fields = {"nitems": math.prod(shape), "itemsize": self.get_abi_sizeof(data.type.pointee)}
         fields |= {"shape": shape, "strides": strides}
@@ -163,20 +155,18 @@ class _TargetContext(cpu.CPUContext):  # type: ignore[misc]
         super().post_lowering(module, library)
         ends = (block.terminator for function in module.functions for block in function.blocks)
         statuses = (end.return_value for end in ends if isinstance(end, ir.Ret))
-        library.can_fail = any(getattr(status, "constant", None) != 0 for status in statuses)
+        library.can_raise = any(getattr(status, "constant", None) != _SUCCESS for status in statuses)
 
     def insert_user_function(self, key: Any, descriptor: Any, libs: Sequence[Any] = ()) -> None:
         """Numba would follow each call with a test for an exception, even where none can come."""
-        if libs[0].can_fail:
+        if libs[0].can_raise:
             super().insert_user_function(key, descriptor, libs)
             return
 
         def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             function = context.declare_function(builder.module, descriptor)
-            result, no_exception = (
-                cgutils.alloca_once(builder, function.args[0].type.pointee),
-                function.args[1].type(None),
-            )
+            result = cgutils.alloca_once(builder, function.args[0].type.pointee)
+            no_exception = function.args[1].type(None)
             args = context.get_arg_packer(descriptor.argtypes).as_arguments(builder, args)
             builder.call(function, [result, no_exception, *args])
             return context.get_returned_value(builder, descriptor.restype, builder.load(result))
