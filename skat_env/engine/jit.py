@@ -54,6 +54,10 @@ class _Kernel(numba.core.registry.CPUDispatcher):  # type: ignore[misc]
             with self._cache.turn_to_compile(sig), collector_paused():
                 return super().compile(sig)
 
+    def __reduce__(self) -> str:
+        """By name. Numba would make a copy in the other process, with no cache."""
+        return str(self.__qualname__)
+
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them; Python cannot call it."""

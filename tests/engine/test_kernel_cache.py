@@ -217,6 +217,11 @@ def test_a_terminal_hears_of_compiling_once_from_all_processes(install):
     os.close(terminal)
 
 
+def test_a_kernel_that_is_sent_to_another_process_comes_from_the_cache(install):
+    install.run(first="import pickle; pickle.dump(run, open('sent', 'wb'))")
+    assert install.run(first="import pickle; run = pickle.load(open('sent', 'rb'))") == ("11", "cached")
+
+
 def test_switching_the_compiler_off_is_explained(install):
     install.environment["NUMBA_DISABLE_JIT"] = "1"
     assert "unset NUMBA_DISABLE_JIT" in install.start().communicate()[1]
