@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from training_runs import LEAGUE, SAVINGS, estimates_of, played_by, tiny, trainer_for
 
 from skat_env import Game
+from skat_env.bots.sparse import SparseActor
 from skat_env.engine.state import TABLE
 from skat_env.game.tables import declarer_points
 from skat_env.tensors import as_structs
@@ -102,7 +103,10 @@ def test_a_defender_leads_in_a_share_of_the_rounds(share):
 
 def test_matches_of_differing_length_leave_no_idle_table_in_a_batch(monkeypatch):
     trainer, served = trainer_for(tiny(mode="match")), []
-    trainer.actor.register_forward_hook(lambda module, inputs, logits: served.append(len(logits)))
+    odds = SparseActor.odds
+    monkeypatch.setattr(
+        SparseActor, "odds", lambda *args: served.append(len(args[1]["action_mask"])) or odds(*args)
+    )
     rows = played_by(trainer).choices.rows
     assert len(np.unique(rows.bincount())) > 5
     assert sum(served) == len(rows)
