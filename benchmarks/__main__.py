@@ -26,6 +26,7 @@ QUICK_PARTS = {
     "long-run": "scaling:long_run",
     "start-up": "startup:start_up",
     "solver": "scripts:solver",
+    "policies": "policies:policies",
     "sampling": "sampling:sampling",
     "serve": "scripts:serve",
 }
