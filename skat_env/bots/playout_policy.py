@@ -7,7 +7,7 @@ import numpy as np
 
 from skat_env.bots.base import Bot
 from skat_env.bots.policy import PolicyBot
-from skat_env.bots.sparse import ACTOR_FACTORY, SparseActor
+from skat_env.bots.sparse import SparseActor
 from skat_env.engine.bits import lowest, without_lowest
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
@@ -17,10 +17,12 @@ from skat_env.engine.state import NO_TARGET, PLAYING, TOURNAMENT_RULES, VIEW, Ta
 from skat_env.engine.tournament import is_score_settled
 from skat_env.engine.types import Structs
 from skat_env.engine.view import write_view
+from skat_env.game import Tables
 from skat_env.game.round import copied
 
 _TABLES_PER_BATCH = 512  # Small enough for the activations to stay in the processor's cache.
 _NO_ACTION = -1
+_TRIAL_DEALS, _TOLERANCE = 4, 1e-3
 
 
 class PlayoutPolicy(Bot):
@@ -39,14 +41,31 @@ class PlayoutPolicy(Bot):
 
 
 def _sparse_actor(policy: PolicyBot) -> SparseActor | None:
+    """The twin of a file with the built-in actor's weights, if it plays alike: the graph may be edited."""
     import onnx  # Only now, so that other bots do not wait for it.
 
-    match policy.metadata["training"]:
-        case {"config": {**config}} if config.get("actor", ACTOR_FACTORY) == ACTOR_FACTORY:
-            arrays = onnx.load_from_string(policy.content).graph.initializer
-            state = {each.name: onnx.numpy_helper.to_array(each) for each in arrays}
-            return SparseActor(state) if "option_score.weight" in state else None
-    return None
+    arrays = onnx.load_from_string(policy.content).graph.initializer
+    if "option_score.weight" not in {each.name for each in arrays}:
+        return None
+    views = _trial_views(policy)
+    try:
+        actor = SparseActor({each.name: onnx.numpy_helper.to_array(each) for each in arrays})
+        odds = actor.odds(policy.inputs(views))
+    except (LookupError, ValueError):
+        return None
+    chances = odds / odds.sum(axis=1, keepdims=True)
+    return actor if np.allclose(chances, policy.probabilities_batch(views), atol=_TOLERANCE) else None
+
+
+def _trial_views(policy: PolicyBot) -> Structs:
+    seen = []
+
+    def choose(views: Structs) -> Ints:
+        seen.append(copied(views))
+        return policy.act_batch(views)
+
+    play_choices(Tables(_TRIAL_DEALS, seed=0, ruleset=policy.file.ruleset).structs, choose)
+    return np.concatenate(seen)
 
 
 def play_choices(structs: Structs, choose: Callable[[Structs], Ints], only_wins: bool = False) -> Structs:

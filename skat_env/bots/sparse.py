@@ -17,7 +17,6 @@ from skat_env.engine.many import Ints
 from skat_env.engine.state import NUM_SEATS
 from skat_env.engine.vectors import LANES, add_scaled, load, positives, store
 
-ACTOR_FACTORY = "skat_training.networks:options_actor"
 SCORE_LIMIT = 30.0  # Keeps exp(score) well inside float32.
 _CACHE_LINE = 64
 _READ_BYTES = ("frame_encoder.0", "scorer.0", "encoder.0")
@@ -39,6 +38,8 @@ class _Layer:
 
     def added_to(self, offsets: Matrix, rows: Ints, inputs: NDArray[Any]) -> Matrix:
         """`offsets[rows] + relu(inputs) @ weights`, without the bias."""
+        if (inputs.shape[1], offsets.shape[1]) != self._weights.shape:  # The kernel would not notice.
+            raise ValueError("the layers do not fit together")
         outputs = np.empty((len(inputs), self._weights.shape[1]), np.float32)
         _apply_layer(inputs, self._weights, offsets, rows, outputs)
         return outputs

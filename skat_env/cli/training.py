@@ -119,9 +119,8 @@ def _finished_runs(
             if (found := next(endings, None)) is None:
                 return
         folder, ending = found
-        if not code_in(
-            ending.checkpoint.config
-        ):  # A user's objects may hold files that are yet to be flushed.
+        # A user's objects may hold files that are yet to be flushed.
+        if not code_in(ending.checkpoint.config):
             atexit.register(gc.freeze)  # Collecting torch's objects at the exit would take a second.
         flags = f"--out {out} --seeds {','.join(map(str, seeds))}" if seeds else f"--out {folder.path}"
         if launched_rank() > 0:

@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from search.test_beliefs import constant_network
@@ -19,7 +20,7 @@ from skat_env.game.tables import action_masks
 from skat_env.tensors import as_tensor
 from skat_training.config import Config
 from skat_training.machine.device import CPU
-from skat_training.networks import actor_logits, critic_values, new_networks
+from skat_training.networks import actor_logits, critic_values, new_networks, options_actor
 from skat_training.networks.inference import policy_of, value_function_of
 from skat_training.networks.inputs import mover_views
 from skat_training.networks.samples import perturbed
@@ -63,6 +64,38 @@ def test_the_sparse_networks_compute_what_torch_does(ruleset, layers):
     torch.testing.assert_close(chances, actor_logits(actor, views).softmax(dim=1), atol=1e-4, rtol=0)
     values = value_function_of(critic, config.rules, CPU)(as_tensor(tables), as_tensor(seen))
     torch.testing.assert_close(values, critic_values(critic, tables, seen), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("edit", ["optimised", "tanh"])
+def test_an_edited_graph_plays_through_its_file(edit, tmp_path):
+    path = tmp_path / "edited.onnx"
+    if edit == "tanh":
+        model = onnx.load(shipped_policies()["ppo-v2"])
+        next(node for node in model.graph.node if node.op_type == "Relu").op_type = "Tanh"
+        onnx.save(model, path)
+    else:
+        import onnxruntime  # After skat_env, which turns its telemetry off.
+
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(path)
+        onnxruntime.InferenceSession(shipped_policies()["ppo-v2"], options)
+    policy, views = load_bot(path), mover_views(positions("dealer-declares", count=5))
+    assert (PlayoutPolicy(policy).act_batch(views) == policy.act_batch(views)).all()
+
+
+def tanh_actor(ruleset):
+    actor = options_actor([16], [16], ruleset)
+    actor.frame_encoder[1] = torch.nn.Tanh()
+    return actor
+
+
+@torch.no_grad()
+def test_a_changed_built_in_actor_runs_in_torch():
+    config = Config(actor="bots.test_playout_policy:tanh_actor")
+    actor, views = perturbed(new_networks(config)[0]), mover_views(positions("dealer-declares", count=2))
+    chances = policy_of(actor, config.rules, CPU)(as_tensor(views))
+    torch.testing.assert_close(chances, actor_logits(actor, views).softmax(dim=1))
 
 
 class FixedButArbitrary:

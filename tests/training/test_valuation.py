@@ -55,6 +55,16 @@ def test_legal_rivals_are_valued_in_the_phases_that_learn(phases):
     assert result.is_valued.sum(axis=1).min() == 2
 
 
+def test_a_deal_may_have_no_choice_to_value():
+    config, actor = tiny(ruleset="tournament"), load_actor("ppo-tournament-v1")
+    found = [value_choices(config, 1, actor, None, CPU, np.random.default_rng(seed)) for seed in range(12)]
+    assert min(len(each.views) for each in found) == 0
+
+
+def test_an_opponent_that_needs_all_cards_sits_out():
+    assert (valued(opponent=load_bot("oracle"), league_share=0.5).returns == valued().returns).all()
+
+
 def test_a_jump_is_taught_as_worse_than_the_bid():
     result = valued()
     returns = result.returns[result.is_valued[:, JUMP]]

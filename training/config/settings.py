@@ -14,7 +14,6 @@ from pydantic import (
 )
 
 from skat_env.bots.loading import spells_out_secrets
-from skat_env.bots.sparse import ACTOR_FACTORY
 from skat_env.engine.scoring import RewardWeights
 from skat_env.errors import SkatError, suggestion
 from skat_env.game.rulesets import DEFAULT_RULESET, Ruleset, RulesetLike, find_ruleset
@@ -37,7 +36,7 @@ from skat_training.config.fields import (
 )
 
 BUILT_IN = {
-    "actor": ACTOR_FACTORY,
+    "actor": "skat_training.networks:options_actor",
     "critic": "skat_training.networks:position_critic",
 }
 BASELINES = ("random", "heuristic")
@@ -153,7 +152,7 @@ class Config(BaseModel):
     max_grad_norm: Positive = 1.0
     """Limit on the gradient's norm."""
     weight_decay: Share = 0.0
-    """The hidden layers' weights shrink by this times the learning rate in each step."""
+    """Weight matrices at least 8 wide shrink by this times the learning rate in each step."""
     critic_warmup: Annotated[int, Field(ge=0)] = 0
     """Initial iterations that train only the critic."""
     critic_rate_factor: Annotated[float, Field(gt=0, le=10**4)] = 1.0

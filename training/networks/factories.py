@@ -82,6 +82,7 @@ def _call_factory(config: Config, kind: str) -> nn.Module:
         raise SkatError(
             f"the {kind}'s factory {spec!r} returned {type(network).__name__}, not a torch.nn.Module"
         )
+    vars(network)["is_built_in"] = config.is_built_in(kind)  # A user's factory may change a built-in one.
     return network
 
 

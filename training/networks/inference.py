@@ -20,7 +20,6 @@ from skat_env.game import Ruleset
 from skat_env.tensors import as_structs
 from skat_env.tensors.encodings import Capacity
 from skat_training.machine.device import Device
-from skat_training.networks.builtin import Actor, Critic, OrderActor
 from skat_training.networks.inputs import (
     ILLEGAL_LOGIT,
     actor_logits,
@@ -38,23 +37,27 @@ ValueFunction: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 
 
 def policy_of(actor: nn.Module, ruleset: Ruleset, device: Device) -> Policy:
-    if type(actor) in (Actor, OrderActor) and _is_plain_cpu(device):
+    if _is_built_in(actor) and _is_plain_cpu(device):
         return partial(_host_probabilities, host_policy_of(actor, device))
     return partial(_probabilities, actor, ruleset, device)
 
 
 def host_policy_of(actor: nn.Module, device: Device) -> HostPolicy:
-    if type(actor) in (Actor, OrderActor):
+    if _is_built_in(actor):
         sparse, names = SparseActor(_arrays(actor)), input_names(actor)
         return lambda views: sparse.odds(encode_inputs(views, names))
     return torch.no_grad()(lambda views: actor_logits(actor, views, device).softmax(dim=1).cpu().numpy())
 
 
 def value_function_of(critic: nn.Module, ruleset: Ruleset, device: Device) -> ValueFunction:
-    if type(critic) is Critic and _is_plain_cpu(device):
+    if _is_built_in(critic) and _is_plain_cpu(device):
         sparse = SparseCritic(_arrays(critic))
         return lambda _, positions: torch.from_numpy(sparse.values(positions.numpy()))
     return partial(position_values, critic, ruleset=ruleset, device=device)
+
+
+def _is_built_in(network: nn.Module) -> bool:
+    return bool(vars(network).get("is_built_in"))
 
 
 def _is_plain_cpu(device: Device) -> bool:

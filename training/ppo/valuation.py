@@ -68,7 +68,8 @@ def value_choices(
     device: Device,
     generator: np.random.Generator,
 ) -> ValuedChoices:
-    """In the league's share of the deals, its opponent takes both other seats."""
+    """In its share of the deals, the league's opponent takes both other seats, unless it needs all cards."""
+    opponent = None if opponent and opponent.cheats else opponent
     policy = host_policy_of(actor, device)
     league_deals = round(config.league_share * deals) if opponent else 0
     groups = [(deals - league_deals, partial(_best_actions, policy))]
@@ -94,11 +95,10 @@ def _value(
     if len(rows):
         after = Tables.from_structs(tables.take(rows))
         after.apply(actions)
-        returns[rows, actions] = round_rewards(play_choices(after.structs, choose), config.reward_weights)[
-            :, _SEAT
-        ]
+        finished = play_choices(after.structs, choose)
+        returns[rows, actions] = round_rewards(finished, config.reward_weights)[:, _SEAT]
     views = mover_views(tables)
-    if config.rules.has_auction:
+    if config.rules.has_auction and len(views):
         is_valued[:, JUMP] = is_valued[:, BID] & (action_masks(views)[:, JUMP] == 1)
         returns[:, JUMP] = returns[:, BID] - _JUMP_PENALTY * config.value_temperature
     return ValuedChoices(views, is_valued, returns)
