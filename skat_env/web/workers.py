@@ -13,7 +13,7 @@ from numba.core.event import Listener, install_listener
 
 from skat_env.engine.cache import COMPILE_EVENT
 from skat_env.errors import SkatError
-from skat_env.processes import Pool, answer_early
+from skat_env.processes import Pool, Worker, answer_early
 from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError
 
@@ -33,7 +33,8 @@ class Workers:
         self.seconds = limits.search_seconds
         self.pool = Pool()
         self._queues: dict[str, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(limits.workers))
-        self._compiling_until = -inf
+        self._compiling: set[Worker] = set()
+        self._compiled_at = -inf
 
     async def run(self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
         """Wait for a place, and then for the answer, each at most for the search limit."""
@@ -64,7 +65,7 @@ class Workers:
             with anyio.move_on_after(self.seconds):
                 await queue.acquire()
                 return
-            if time.monotonic() > self._compiling_until + self.seconds:
+            if not self._compiling and time.monotonic() > self._compiled_at + self.seconds:
                 raise TimeoutError
 
     async def run_at_once(
@@ -77,9 +78,10 @@ class Workers:
                 worker.submit(_extended_by_compiling, job, *arguments)
                 while isinstance(message := await _in_thread(worker.answer), _Extension):
                     limit.deadline += message.seconds
-                    self._compiling_until = time.monotonic() + max(0, message.seconds)
+                    self._note_compiling(worker, message.is_compiling)
                 answer: Answer | SkatError = message
         except BaseException:
+            self._note_compiling(worker, False)
             self.pool.kill(worker)
             raise
         self.pool.give_back(worker)
@@ -87,11 +89,19 @@ class Workers:
             raise answer
         return answer
 
+    def _note_compiling(self, worker: Worker, is_compiling: bool) -> None:
+        if is_compiling:
+            self._compiling.add(worker)
+        elif worker in self._compiling:
+            self._compiling.remove(worker)
+            self._compiled_at = time.monotonic()
+
 
 class _Extension(NamedTuple):
     """Of a job's time limit."""
 
     seconds: float
+    is_compiling: bool
 
 
 class _CompileListener(Listener):  # type: ignore[misc]
@@ -99,10 +109,10 @@ class _CompileListener(Listener):  # type: ignore[misc]
 
     def on_start(self, event: Any) -> None:
         self._began = time.monotonic()
-        answer_early(_Extension(_COMPILE_SECONDS))
+        answer_early(_Extension(_COMPILE_SECONDS, True))
 
     def on_end(self, event: Any) -> None:
-        answer_early(_Extension(time.monotonic() - self._began - _COMPILE_SECONDS))
+        answer_early(_Extension(time.monotonic() - self._began - _COMPILE_SECONDS, False))
 
 
 def _extended_by_compiling(job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:

@@ -85,6 +85,12 @@ class Compiler(Waiter):
             return super().act(view)
 
 
+class QuickCompiler:
+    def act(self, view):
+        with trigger_event(COMPILE_EVENT):
+            return view.legal_actions()[0]
+
+
 def stuck_search(view, advised):
     Waiter().act(view)
     raise RuntimeError("no answer")

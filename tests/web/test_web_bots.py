@@ -239,6 +239,19 @@ def test_compiling_counts_neither_against_a_search_nor_against_those_in_its_queu
         assert [request.result().status_code for request in requests] == [200, 200]
 
 
+def test_a_queue_waits_for_a_compile_after_another_workers_has_ended(signals):
+    bots = "slow=served:Compiler", "quick=served:QuickCompiler"
+    with client_for(*bots, search_seconds=300, workers=1) as client, ThreadPoolExecutor() as pool:
+        first = pool.submit(act, client, bot="slow")
+        wait_for_worker(signals, first)
+        assert act(client, bot="quick").is_success
+        limit = client.app.state.workers.seconds = 1
+        queued = pool.submit(act, client, bot="slow")
+        time.sleep(2 * limit)
+        (signals / "go").touch()
+        assert [first.result().status_code, queued.result().status_code] == [200, 200]
+
+
 def test_the_docs_cover_every_route_and_nothing_points_outside(client):
     docs, openapi = client.get("/docs"), client.get("/openapi.json").json()
     assert "/api/v1/act" in openapi["paths"]
