@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 from skat_env.analysis.declarations import Declaration
-from skat_env.bots import Bot, base
+from skat_env.bots import Bot, base, searching
 from skat_env.bots.advice import checked_choice
+from skat_env.bots.searching.prospects import Outlook
 from skat_env.engine.cards import NUM_CARDS
 from skat_env.engine.state import HAND, JUMP, NUM_SEATS, PICKUP
 from skat_env.errors import SkatError
@@ -12,11 +13,15 @@ from skat_env.game.view import SeatView
 from skat_env.notation import card_names
 from skat_env.notation.names import POSITION_NAMES
 
+_FINE_ERROR = 0.02
+
 
 class Hint(NamedTuple):
     view: SeatView
     actions: tuple[int, ...]
     """The next action, followed by the rest of its bid or declaration."""
+    outlook: Outlook | None = None
+    """Only in the auction, and only from a search on a policy."""
 
     @property
     def cards(self) -> list[int]:
@@ -46,15 +51,15 @@ class Hint(NamedTuple):
             "plan": [names[action] for action in self.actions],
             "legal": [names[action] for action in self.view.legal_actions()],
             "say": " ".join([*card_names(self.cards), *self.words.split()]),
+            **({"outlook": self.outlook._asdict()} if self.outlook else {}),
         }
 
     def __str__(self) -> str:
         view, cards, words = self.view, " and ".join(card_names(self.cards)), self.words
         if view.phase == "auction":
             call = {"hold": f"Hold {view.bid}", "pass": "Pass"}.get(words, f"Bid {words}")
-            return (
-                f"{call}.\nYou are seat {view.seat}, {POSITION_NAMES[(view.seat - view.leader) % NUM_SEATS]}."
-            )
+            position = POSITION_NAMES[(view.seat - view.leader) % NUM_SEATS]
+            return f"{call}.\nYou are seat {view.seat}, {position}.{_outlook_text(self.outlook)}"
         if words == "pickup":
             return "Pick up the skat."
         if words:
@@ -76,7 +81,19 @@ def ask(bot: Bot, view: SeatView) -> Hint:
         if later.phase == "play":
             break
         actions.append(_legal_action(bot, later))
+    if view.phase == "auction" and isinstance(bot, searching.SearchBot):
+        return Hint(view, tuple(actions), bot.outlook(view))
     return Hint(view, tuple(actions))
+
+
+def _outlook_text(outlook: Outlook | None) -> str:
+    if outlook is None:
+        return ""
+    step = 5 if outlook.win_error > _FINE_ERROR else 1
+    chance = f"about {step * round(100 * outlook.win_chance / step)}%"
+    if not outlook.limit:
+        return f"\nIts best game is {outlook.contract}, which would win {chance} of the time."
+    return f"\nThe hand is for {outlook.contract}, up to {outlook.limit}, and wins {chance} of the time."
 
 
 def _after(view: SeatView, *actions: int) -> SeatView:

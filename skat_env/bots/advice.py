@@ -1,16 +1,21 @@
 """Bots at a table with a person: their names, their moves and their hints."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from skat_env.bots.base import Bot, ask, choose_action
-from skat_env.bots.loading import parse_spec
+from skat_env.bots.loading import load_bot, parse_spec
 from skat_env.errors import SkatError
 from skat_env.game import Game
 from skat_env.game.rulesets import DEALER_DECLARES, DEFAULT_RULESET, TOURNAMENT, Ruleset
 from skat_env.game.view import SeatView
 from skat_env.notation import TOURNAMENT_ACTION_NAMES
 
+if TYPE_CHECKING:
+    from skat_env.bots.searching import SearchBot
+
+_JUDGES_WORLDS = 512
 _DEFAULT_BOTS = {
     DEALER_DECLARES.name: ("ppo-v2", "ppo-match-v2"),
     TOURNAMENT.name: ("ppo-tournament-v1", "ppo-tournament-v1"),
@@ -32,6 +37,14 @@ def default_bot(ruleset: Ruleset = DEFAULT_RULESET, in_match: bool = False) -> s
     """The strongest shipped bot for this game that needs no search."""
     for_rounds, for_matches = _DEFAULT_BOTS[ruleset.name]
     return for_matches if in_match else for_rounds
+
+
+@cache
+def default_judge(ruleset: Ruleset, in_match: bool) -> "SearchBot":
+    """The search behind all advice, in the terminal and the browser. So one view gets one estimate."""
+    from skat_env.bots.searching import SearchBot
+
+    return SearchBot(load_bot(default_bot(ruleset, in_match)), 0, _JUDGES_WORLDS)
 
 
 def bot_label(spec: str) -> str:

@@ -148,7 +148,7 @@ def hint(
     """
     from skat_env.analysis.hints import ask
     from skat_env.analysis.positions import typed_view
-    from skat_env.bots.advice import default_bot
+    from skat_env.bots.advice import default_bot, default_judge
     from skat_env.bots.base import check_ruleset
     from skat_env.bots.loading import load_bot, spec_name
     from skat_env.game.rulesets import DEFAULT_RULESET
@@ -190,13 +190,15 @@ def hint(
                 f'{error}. Several cards or calls after an option need quotes: --played "CJ C7"'
             ) from None
         raise
+    is_judged = bot is None and view.phase == "auction"
     if bot is None:
         bot = default_bot(view.ruleset, view.in_match)
     name = spec_name(bot)
     if seed is not None and _takes_no_seed(bot):
         raise SkatError(f"--seed has no effect, since {name} does not sample; leave it out")
     with prints_to_stderr():
-        adviser = load_bot(bot, 0) if adviser is None else adviser
+        if adviser is None:
+            adviser = default_judge(view.ruleset, view.in_match) if is_judged else load_bot(bot, 0)
         check_ruleset(adviser, name, view.ruleset)
         answer = ask(adviser, view)
     typer.echo(json.dumps({"bot": name, **answer.to_dict()}) if as_json else str(answer))

@@ -233,7 +233,7 @@ def test_prospects_are_the_seats_own_and_refuse_an_illegal_move(tournament_polic
     view = view_from_history(seat=0, hand="CJ SJ HJ DJ CA CT SA ST HA HT D7 D8", declarer=0)
     grand = [*map(view.ruleset.parse_action, ("D8", "D7", "grand"))]
     first, *others = SEARCH.prospects(view, [grand])
-    assert first == (tuple(grand), 1, 120)
+    assert first[:3] == (tuple(grand), 1, 120)
     assert set(grand) not in [set(other.actions) for other in others]
     with pytest.raises(SkatError, match="discarded first"):
         SEARCH.prospects(view, [grand[::-1]])

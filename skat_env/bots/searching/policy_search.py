@@ -1,7 +1,6 @@
 """`POLICY+search`: the policy's best few moves, played out in the worlds that it believes in."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +9,21 @@ from skat_env.bots.beliefs import BeliefSpec, belief_of, load_belief
 from skat_env.bots.playout_policy import PlayoutPolicy, play_choices
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
+from skat_env.bots.searching.prospects import (
+    Outlook,
+    Prospect,
+    bidding_limit,
+    calls_to_win,
+    outlook,
+    prospect,
+)
 from skat_env.bots.searching.race import Race
 from skat_env.bots.searching.values import ROUND_EVALUATORS, are_decided, move_values
 from skat_env.engine.cards import card_set
 from skat_env.engine.many import Ints
-from skat_env.engine.state import NOBODY
+from skat_env.engine.state import BID, JUMP, PASS
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
-from skat_env.game.outcome import outcomes
 from skat_env.game.rulesets import ruleset_of
 from skat_env.game.seeds import Seed, derive_seed, random_streams
 from skat_env.game.view import SeatView
@@ -29,16 +35,6 @@ DEFAULT_WORLDS = 256
 MAX_WORLDS = 1024
 _VIEWS_PER_BATCH = 32
 _MOST_PLANS = 1024
-
-
-class Prospect(NamedTuple):
-    """What a move can be expected to bring its seat."""
-
-    actions: tuple[int, ...]
-    win_chance: float
-    """The chance that the seat's side wins the round."""
-    points: float
-    """What the round can be expected to add to the seat's own score."""
 
 
 class SearchBot(Bot):
@@ -77,20 +73,35 @@ class SearchBot(Bot):
         return actions
 
     def prospects(self, view: SeatView, also: Sequence[Sequence[int]] = ()) -> list[Prospect]:
-        """The prospects of the moves in `also`, and then of the other moves, all in the same worlds."""
+        """Those of the moves in `also`, of the search's own and of the others, all in the same worlds."""
         check_ruleset(self, self.policy.path.name, view.ruleset)
         moves: dict[frozenset[int], Sequence[int]] = {}
-        for move in (*also, *whole_moves(self.policy, view)):
+        for move in (*also, self.whole_move(view), *whole_moves(self.policy, view)):
             (trial,) = view.sample_games(1, seed=0)
             for action in move:
                 trial.apply(action)  # The engine's kernels would not refuse an illegal one.
             moves.setdefault(frozenset(move), move)
         worlds = self._draw_worlds(view, self.worlds)
-        starts = np.concatenate([after_each(worlds, np.array([move])) for move in moves.values()])
-        ends = outcomes(play_choices(starts, self._playouts.act_batch)).reshape(len(moves), -1)
-        wins = (ends["declarer"] != NOBODY) & (ends["declarer_won"] == (ends["declarer"] == view.seat))
-        chances, points = wins.mean(axis=1), ends["gains"][..., view.seat].mean(axis=1)
-        return [*map(Prospect, map(tuple, moves.values()), chances.tolist(), points.tolist())]
+        return [prospect(move, self._played_out(worlds, move), view.seat) for move in moves.values()]
+
+    def whole_move(self, view: SeatView) -> tuple[int, ...]:
+        """The search's action and, after a discard, the rest of its opening. A jump counts as a bid."""
+        (trial,), move = view.sample_games(1, seed=0), [self.act(view)]
+        while view.phase == "discard" and trial.phase == "discard":
+            trial.apply(move[-1])
+            move.append(self.act(trial.view(view.seat)))
+        return (BID,) if move == [JUMP] else tuple(move)
+
+    def outlook(self, view: SeatView) -> Outlook:
+        """For the seat to call: the game that its hand is for, how high it may bid, and its chance."""
+        if view.phase != "auction":
+            raise SkatError(f"an outlook is for a seat in the auction, not in the phase {view.phase}")
+        limit = 0 if self.act(view) == PASS else bidding_limit(self.policy, view)
+        finished = self._played_out(self._draw_worlds(view, self.worlds), calls_to_win(view))
+        return outlook(view, finished, limit)
+
+    def _played_out(self, worlds: Structs, actions: Sequence[int]) -> Structs:
+        return play_choices(after_each(worlds, np.array([actions])), self._playouts.act_batch)
 
     def _choose(self, views: Structs) -> Ints:
         check_ruleset(self, self.policy.path.name, ruleset_of(views))
@@ -136,7 +147,9 @@ class SearchBot(Bot):
             return np.array([[self.policy.act(view)]])
         if view.phase in ("discard", "contract"):
             return likeliest_openings(self.policy, view)
-        if not view.in_match and len(view.hand) <= EXACT_TRICKS:
+        if view.phase == "auction":  # The policy alone may jump.
+            legal = [call for call in legal if call != JUMP or call == self.policy.act(view)]
+        elif not view.in_match and len(view.hand) <= EXACT_TRICKS:
             legal = sure_wins(view) or legal
         return likeliest_actions(self.policy, view, legal)
 
@@ -146,7 +159,6 @@ class SearchBot(Bot):
 
 
 def _is_left_to_the_policy(view: SeatView) -> bool:
-    if view.phase == "play" and not view.in_match:
-        is_too_early = len(view.hand) > ROUND_EVALUATORS[view.ruleset.name].searched_tricks
-        return is_too_early or are_decided(view.struct)[0]
-    return view.phase == "auction"
+    if view.phase != "play" or view.in_match:
+        return False
+    return len(view.hand) > ROUND_EVALUATORS[view.ruleset.name].searched_tricks or are_decided(view.struct)[0]

@@ -16,6 +16,8 @@ FIRST_WORLDS = 32
 # In standard errors.
 _EVIDENCE = 0.7
 """What a move must gain on the policy's own to take the lead."""
+_EVIDENCE_FOR_A_CALL = 2.0
+"""A call's playouts are noisy, and the policy has learned it from far more of them."""
 _ELIMINATION = 2.0
 """How far behind the leader a move is dropped."""
 
@@ -34,7 +36,8 @@ class Race:
 
     def add(self, values: NDArray[np.float64]) -> None:
         values = np.concatenate([self._values, values])
-        best = int(_bounds(values - values[:, :1], -_EVIDENCE).argmax())
+        evidence = _EVIDENCE_FOR_A_CALL if self.view.phase == "auction" else _EVIDENCE
+        best = int(_bounds(values - values[:, :1], -evidence).argmax())
         hopes = _bounds(values - values[:, best, None], _ELIMINATION)
         # Cards that have tied in every world are mostly equal. Games differ, if only in a rare loss.
         stays = hopes > 0 if self.view.phase == "play" else hopes >= 0

@@ -1,0 +1,100 @@
+"""What a search tells a person: prospects with their errors, and a hand's outlook in the auction."""
+
+import numpy as np
+import pytest
+from tournament_deals import mover_view
+
+from skat_env import Game, SkatError, load_bot
+from skat_env.analysis.hints import ask
+from skat_env.analysis.positions import typed_view
+from skat_env.bots.advice import default_bot, default_judge
+from skat_env.bots.searching import SearchBot
+from skat_env.bots.searching.prospects import bidding_limit, calls_to_win
+from skat_env.engine.state import BID, HOLD, PASS
+from skat_env.game.rulesets import TOURNAMENT
+
+POLICY = load_bot(default_bot(TOURNAMENT))
+JUDGE = default_judge(TOURNAMENT, False)
+
+
+def to_call(hand, auction=""):
+    return typed_view(hand, ruleset=TOURNAMENT, auction=auction)
+
+
+def calls(count):
+    for seed in range(count):
+        game = Game.deal(seed, ruleset="tournament")
+        for _ in range(seed % 3):
+            game.apply(POLICY.act(mover_view(game)))
+        if game.phase == "auction":
+            yield mover_view(game)
+
+
+class Stubborn:
+    def __init__(self, limit):
+        self.limit = limit
+
+    def act(self, view):
+        is_listener = HOLD in view.legal_actions()
+        if (view.bid if is_listener else view.next_bid or 999) > self.limit:
+            return PASS
+        return HOLD if is_listener else BID
+
+
+@pytest.mark.parametrize("auction", ["", "18", "18 y", "p", "p 18"])
+@pytest.mark.parametrize("limit", [20, 46, 264])
+def test_the_limit_is_the_last_value_that_the_policy_stays_at(auction, limit):
+    assert bidding_limit(Stubborn(limit), to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", auction)) == limit
+
+
+def test_forehand_alone_needs_no_more_than_18():
+    assert bidding_limit(Stubborn(46), to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", "p p")) == 18
+
+
+def test_an_outlook_is_played_out_with_the_viewer_as_declarer():
+    for view in calls(30):
+        (game,) = view.sample_games(1, seed=1)
+        for call in calls_to_win(view):
+            game.apply(call)
+        assert game.declarer == view.seat
+        assert game.bid in (view.bid, view.next_bid)
+
+
+def test_the_hint_the_prospects_and_the_outlook_give_one_advice():
+    search, advised = SearchBot(POLICY, 0, 64), set()
+    for view in calls(24):
+        hint, (first, *_) = ask(search, view), search.prospects(view)
+        assert (hint.actions[0] == PASS) == (first.actions == (PASS,)) == (hint.outlook.limit == 0)
+        assert hint.outlook.limit == 0 or hint.outlook.limit >= max(18, view.bid)
+        advised.add(first.actions[0])
+    assert advised == {PASS, BID, HOLD}
+
+
+@pytest.mark.parametrize(
+    ("hand", "call", "contract", "chances"),
+    [
+        ("CT C9 ST SQ HT HQ DT DK D9 D7", PASS, "diamonds", (0, 0.5)),
+        ("C7 C8 C9 S7 S8 H7 H8 H9 D7 D8", BID, "null", (0.99, 1)),
+        ("CJ SJ HJ CA CT CK SA ST D9 D7", BID, "grand", (0.9, 1)),
+    ],
+)
+def test_clear_hands_get_a_club_players_advice(hand, call, contract, chances):
+    view = to_call(hand)
+    outlook = JUDGE.outlook(view)
+    assert JUDGE.prospects(view)[0].actions == (call,)
+    assert outlook.contract == contract
+    assert chances[0] <= outlook.win_chance <= chances[1]
+    assert contract in str(ask(JUDGE, view))
+
+
+def test_the_errors_cover_other_seeds_estimates():
+    view = to_call("CJ DJ CA CT C9 C7 SA S7 D9 D7")
+    found = [SearchBot(POLICY, seed, 128).prospects(view, [[BID]])[0] for seed in range(40)]
+    _, chances, points, win_errors, points_errors = zip(*found, strict=True)
+    for values, errors in ((chances, win_errors), (points, points_errors)):
+        assert np.mean(errors) == pytest.approx(1.96 * np.std(values), rel=0.35)
+
+
+def test_there_is_no_outlook_after_the_auction():
+    with pytest.raises(SkatError, match="in the auction"):
+        JUDGE.outlook(to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", "18 p p"))
