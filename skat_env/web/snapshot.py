@@ -92,7 +92,7 @@ def round_result(game: Game) -> RoundResult:
 
 
 def shown_prospect(prospect: searching.Prospect) -> Prospect:
-    actions, win_chance, points = prospect
+    actions, win_chance, points = prospect[:3]
     return Prospect(actions=action_names(actions), win_chance=round(win_chance, 3), points=round(points, 1))
 
 

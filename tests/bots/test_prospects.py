@@ -9,7 +9,7 @@ from skat_env.analysis.hints import ask
 from skat_env.analysis.positions import typed_view
 from skat_env.bots.advice import default_bot, default_judge
 from skat_env.bots.searching import SearchBot
-from skat_env.bots.searching.prospects import bidding_limit, calls_to_win
+from skat_env.bots.searching.limits import calls_to_win, policys_limit
 from skat_env.engine.state import BID, HOLD, PASS
 from skat_env.game.rulesets import TOURNAMENT
 
@@ -44,11 +44,11 @@ class Stubborn:
 @pytest.mark.parametrize("auction", ["", "18", "18 y", "p", "p 18"])
 @pytest.mark.parametrize("limit", [20, 46, 264])
 def test_the_limit_is_the_last_value_that_the_policy_stays_at(auction, limit):
-    assert bidding_limit(Stubborn(limit), to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", auction)) == limit
+    assert policys_limit(Stubborn(limit), to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", auction)) == limit
 
 
 def test_forehand_alone_needs_no_more_than_18():
-    assert bidding_limit(Stubborn(46), to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", "p p")) == 18
+    assert policys_limit(Stubborn(46), to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", "p p")) == 18
 
 
 def test_an_outlook_is_played_out_with_the_viewer_as_declarer():
@@ -73,7 +73,7 @@ def test_the_hint_the_prospects_and_the_outlook_give_one_advice():
 @pytest.mark.parametrize(
     ("hand", "call", "contract", "chances"),
     [
-        ("CT C9 ST SQ HT HQ DT DK D9 D7", PASS, "diamonds", (0, 0.5)),
+        ("DJ CT C9 SQ HT HQ DT DK D9 D7", PASS, "diamonds", (0, 0.5)),
         ("C7 C8 C9 S7 S8 H7 H8 H9 D7 D8", BID, "null", (0.99, 1)),
         ("CJ SJ HJ CA CT CK SA ST D9 D7", BID, "grand", (0.9, 1)),
     ],
@@ -85,6 +85,20 @@ def test_clear_hands_get_a_club_players_advice(hand, call, contract, chances):
     assert outlook.contract == contract
     assert chances[0] <= outlook.win_chance <= chances[1]
     assert contract in str(ask(JUDGE, view))
+
+
+def test_a_policy_that_would_bid_too_high_later_still_opens_with_a_sure_null():
+    overbidder, view = load_bot("ppo-tournament-v1"), to_call("C7 C8 C9 S7 S8 H7 H8 H9 D7 D8")
+    assert policys_limit(overbidder, view) > 59
+    for search in (SearchBot(overbidder, seed) for seed in range(4)):
+        bidding, passing = search.prospects(view)
+        assert (bidding.actions, search.outlook(view).limit) == ((BID,), 59)
+        assert bidding.points > passing.points
+
+
+def test_a_hopeless_hand_passes_whatever_the_seed():
+    view = to_call("CT C9 ST SQ HT HQ DT DK D9 D7")
+    assert {SearchBot(POLICY, seed, 64).prospects(view)[0].actions for seed in range(10)} == {(PASS,)}
 
 
 def test_the_errors_cover_other_seeds_estimates():

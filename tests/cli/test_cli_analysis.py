@@ -257,8 +257,9 @@ def test_a_hint_as_json_holds_nothing_that_the_bot_prints(skat, monkeypatch):
             print("thinking")
             return view.ruleset.parse_action("jump" if view.next_bid < 24 else "bid")
 
-    monkeypatch.setattr(loading, "load_bot", lambda name, seed: print("loading") or Talker())
-    found = json.loads(skat("hint", "♣J A 10 K 9 ♠J A 7 ♦9 7", "--ruleset", "tournament", "--json").out)
+    monkeypatch.setattr(loading, "load_bot", lambda name, seed, move_timeout: print("loading") or Talker())
+    flags = "--ruleset", "tournament", "--bot", "random", "--json"
+    found = json.loads(skat("hint", "♣J A 10 K 9 ♠J A 7 ♦9 7", *flags).out)
     assert (found["say"], found["plan"]) == ("24", ["jump"] * 4 + ["bid"])
 
 

@@ -1,6 +1,7 @@
 """`POLICY+search`: the policy's best few moves, played out in the worlds that it believes in."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,14 +10,8 @@ from skat_env.bots.beliefs import BeliefSpec, belief_of, load_belief
 from skat_env.bots.playout_policy import PlayoutPolicy, play_choices
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
-from skat_env.bots.searching.prospects import (
-    Outlook,
-    Prospect,
-    bidding_limit,
-    calls_to_win,
-    outlook,
-    prospect,
-)
+from skat_env.bots.searching.limits import calls_to_win, policys_limit, staying_call, within_limit
+from skat_env.bots.searching.prospects import Outlook, Prospect, outlook, prospect
 from skat_env.bots.searching.race import Race
 from skat_env.bots.searching.values import ROUND_EVALUATORS, are_decided, move_values
 from skat_env.engine.cards import card_set
@@ -82,7 +77,8 @@ class SearchBot(Bot):
                 trial.apply(action)  # The engine's kernels would not refuse an illegal one.
             moves.setdefault(frozenset(move), move)
         worlds = self._draw_worlds(view, self.worlds)
-        return [prospect(move, self._played_out(worlds, move), view.seat) for move in moves.values()]
+        ends = np.stack([self._played_out(worlds, move) for move in moves.values()], axis=1)
+        return [*map(partial(prospect, view.seat), moves.values(), _stopping_in_time(view, ends).T)]
 
     def whole_move(self, view: SeatView) -> tuple[int, ...]:
         """The search's action and, after a discard, the rest of its opening. A jump counts as a bid."""
@@ -96,9 +92,12 @@ class SearchBot(Bot):
         """For the seat to call: the game that its hand is for, how high it may bid, and its chance."""
         if view.phase != "auction":
             raise SkatError(f"an outlook is for a seat in the auction, not in the phase {view.phase}")
-        limit = 0 if self.act(view) == PASS else bidding_limit(self.policy, view)
-        finished = self._played_out(self._draw_worlds(view, self.worlds), calls_to_win(view))
-        return outlook(view, finished, limit)
+        limit = 0 if self.act(view) == PASS else policys_limit(self.policy, view)
+        worlds, legal = self._draw_worlds(view, self.worlds), view.legal_actions()
+        if limit and PASS in legal:
+            stayed, passed = (self._played_out(worlds, [call]) for call in (staying_call(legal), PASS))
+            limit = min(limit, within_limit(stayed, passed, view.seat)[1])
+        return outlook(view, self._played_out(worlds, calls_to_win(view)), limit)
 
     def _played_out(self, worlds: Structs, actions: Sequence[int]) -> Structs:
         return play_choices(after_each(worlds, np.array([actions])), self._playouts.act_batch)
@@ -135,7 +134,9 @@ class SearchBot(Bot):
             finished = play_choices(np.concatenate(starts, axis=None), self._playouts.act_batch, only_wins)
             ends = np.split(finished, np.cumsum([each.size for each in starts])[:-1])
             for race, start, end in zip(races, starts, ends, strict=True):
-                race.add(move_values(race.view, start, end.reshape(start.shape)))
+                race.add(
+                    move_values(race.view, start, _stopping_in_time(race.view, end.reshape(start.shape)))
+                )
 
     def _race(self, view: SeatView) -> Race:
         moves = self._candidates(view)
@@ -147,8 +148,8 @@ class SearchBot(Bot):
             return np.array([[self.policy.act(view)]])
         if view.phase in ("discard", "contract"):
             return likeliest_openings(self.policy, view)
-        if view.phase == "auction":  # The policy alone may jump.
-            legal = [call for call in legal if call != JUMP or call == self.policy.act(view)]
+        if view.phase == "auction":  # A jump is left to the policy.
+            legal = [JUMP] if self.policy.act(view) == JUMP else [call for call in legal if call != JUMP]
         elif not view.in_match and len(view.hand) <= EXACT_TRICKS:
             legal = sure_wins(view) or legal
         return likeliest_actions(self.policy, view, legal)
@@ -156,6 +157,15 @@ class SearchBot(Bot):
     def _draw_worlds(self, view: SeatView, number: int) -> Structs:
         seed = derive_seed(self._key, card_set(view.hand + view.discards), *view.plays)
         return sample_tables(view.struct, random_streams(seed), number, self.belief)
+
+
+def _stopping_in_time(view: SeatView, finished: Structs) -> Structs:
+    """Playouts [worlds, moves], in which a seat that stays in the auction keeps to a limit."""
+    if view.phase != "auction" or PASS not in view.legal_actions():
+        return finished
+    own_levels = finished["public"]["levels"][0, :, view.seat]
+    passed = finished[:, own_levels.argmin()]
+    return np.stack([within_limit(ends, passed, view.seat)[0] for ends in finished.T], axis=1)
 
 
 def _is_left_to_the_policy(view: SeatView) -> bool:

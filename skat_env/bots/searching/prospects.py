@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skat_env.bots.base import Bot
-from skat_env.engine.state import BID, HOLD, NOBODY, PASS
+from skat_env.engine.state import NOBODY
 from skat_env.engine.types import Structs
 from skat_env.game.outcome import outcomes
 from skat_env.game.view import SeatView
@@ -31,7 +30,7 @@ class Outlook(NamedTuple):
     """What a hand is worth in the auction."""
 
     contract: str
-    """The one that it would play most often."""
+    """The one that it would win most often."""
     limit: int
     """The highest value to bid or hold, on what is known so far. It is 0 for a hand that should pass now."""
     win_chance: float
@@ -39,8 +38,8 @@ class Outlook(NamedTuple):
     win_error: float
 
 
-def prospect(move: Sequence[int], finished: Structs, seat: int) -> Prospect:
-    ends = outcomes(finished)
+def prospect(seat: int, move: Sequence[int], finished: Structs) -> Prospect:
+    ends = outcomes(np.ascontiguousarray(finished))
     wins = (ends["declarer"] != NOBODY) & (ends["declarer_won"] == (ends["declarer"] == seat))
     gains = ends["gains"][:, seat]
     points_error = _Z * gains.std() / np.sqrt(len(gains))
@@ -48,36 +47,11 @@ def prospect(move: Sequence[int], finished: Structs, seat: int) -> Prospect:
 
 
 def outlook(view: SeatView, finished: Structs, limit: int) -> Outlook:
-    """From playouts that began with `calls_to_win`."""
+    """From playouts in which the viewer became the declarer."""
     ends = outcomes(finished)
-    contract = view.ruleset.contract_names[np.bincount(ends["contract"]).argmax()]
+    wins = np.bincount(ends["contract"], ends["declarer_won"] + 1 / len(ends) ** 2)  # Games break a tie.
+    contract = view.ruleset.contract_names[wins.argmax()]
     return Outlook(contract, limit, float(ends["declarer_won"].mean()), _error(ends["declarer_won"]))
-
-
-def calls_to_win(view: SeatView) -> list[int]:
-    """The rest of an auction in which the viewer stays, and the others pass."""
-    (game,), calls = view.sample_games(1, seed=0), []
-    while game.phase == "auction":
-        calls.append(_stay(game.legal_actions()) if game.to_move == view.seat else PASS)
-        game.apply(calls[-1])
-    return calls
-
-
-def bidding_limit(policy: Bot, view: SeatView) -> int:
-    """How far the policy goes if the viewer stays now, and the other bidder never passes."""
-    (game,), limit = view.sample_games(1, seed=0), 0
-    while game.phase == "auction":
-        is_own = game.to_move == view.seat
-        if is_own and limit and policy.act(game.view(view.seat)) == PASS:
-            break
-        game.apply(_stay(game.legal_actions()))
-        limit = game.bid if is_own else limit
-    return limit
-
-
-def _stay(legal: list[int]) -> int:
-    """Nobody can stay once 264 is held."""
-    return next(call for call in (HOLD, BID, PASS) if call in legal)
 
 
 def _error(wins: NDArray[np.bool_]) -> float:
