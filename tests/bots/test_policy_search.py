@@ -21,13 +21,13 @@ from skat_env.bots.loading import parse_spec, source_files
 from skat_env.bots.searching import DEFAULT_WORLDS, SearchBot
 from skat_env.bots.searching.candidates import likeliest_openings
 from skat_env.bots.searching.race import FIRST_WORLDS, Race
-from skat_env.bots.searching.values import match_chances
+from skat_env.bots.searching.values import match_chances, move_values
 from skat_env.bots.sources import shipped_policies
 from skat_env.evaluation.players import Player
 from skat_env.game.settings import MatchLength
 from skat_env.game.tables import Tables
 from skat_env.history import view_from_history
-from skat_env.search import makes
+from skat_env.search import best_action, makes
 from skat_env.search.endgames import sure_wins
 from skat_env.search.worlds import all_worlds
 from skat_training.export import policy_bytes
@@ -208,6 +208,24 @@ def test_it_changes_cards_for_the_value_of_a_tournament_game_too():
         if card != (own := policy.act(view))
     ]
     assert any(searched.win_chance == plain.win_chance for searched, plain in pairs)
+
+
+def test_a_late_tournament_card_is_valued_by_its_playout_and_by_best_play():
+    policy, differences = load_bot("ppo-tournament-v1"), 0
+    for seed in range(40):
+        game = played_by(policy, Game.deal(seed, ruleset="tournament"), 9 + seed % 9)
+        if game.is_over:
+            continue
+        view = mover_view(game)
+        start = after(game, view.legal_actions()[0])
+        played, solved = played_by(policy, start.copy(), 30), start.copy()
+        while not solved.is_over:
+            solved.apply(best_action(solved))
+        leads = [1.5 * end.outcome.gains[view.seat] - sum(end.outcome.gains) / 2 for end in (played, solved)]
+        value = move_values(view, start.struct[None], played.struct[None])
+        assert 0.6 * value == pytest.approx(0.6 * leads[0] + 0.4 * leads[1], abs=1e-3)
+        differences += leads[0] != leads[1]
+    assert differences > 3
 
 
 def test_it_plays_tournament_deals_through_every_phase(tournament_policy):

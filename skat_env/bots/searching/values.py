@@ -12,9 +12,19 @@ from skat_env.engine import many
 from skat_env.engine.jit import inner, kernel
 from skat_env.engine.many import Ints
 from skat_env.engine.scoring import RewardWeights, is_decided
-from skat_env.engine.state import HAND_SIZE, NO_TARGET, NOBODY, NUM_SEATS, OUTCOME, TOURNAMENT_RULES, Public
+from skat_env.engine.state import (
+    HAND_SIZE,
+    NO_TARGET,
+    NOBODY,
+    NUM_SEATS,
+    OUTCOME,
+    ROUND_OVER,
+    TOURNAMENT_RULES,
+    Public,
+)
 from skat_env.engine.types import Structs
 from skat_env.game import Tables
+from skat_env.game.round import copied
 from skat_env.game.rulesets import DEALER_DECLARES, TOURNAMENT, Ruleset, ruleset_of
 from skat_env.game.view import SeatView
 from skat_env.search.solver import thread_solver
@@ -25,20 +35,25 @@ class RoundEvaluator(NamedTuple):
 
     weights: RewardWeights
     opening_weights: RewardWeights
-    solved_tricks: int
-    """In so many last tricks, the solver's verdict is added to the playout's reward."""
+    solver_weight: float
+    """Of the reward under best open-card play, beside the playout's."""
     searched_tricks: int
     """Before so many last tricks, a search finds no better cards than the policy does."""
 
 
+_SOLVED_TRICKS = 8
+"""Before so many last tricks, the solver is too slow."""
 ROUND_EVALUATORS = {
     # Card points break ties between openings. Playouts help only once the solver is quick enough to join in.
     DEALER_DECLARES.name: RoundEvaluator(
-        RewardWeights(win=1), RewardWeights(win=1, points=0.1), solved_tricks=8, searched_tricks=8
+        RewardWeights(win=1),
+        RewardWeights(win=1, points=0.1),
+        solver_weight=1,
+        searched_tricks=_SOLVED_TRICKS,
     ),
     # A reward counts hundreds of tournament points.
     TOURNAMENT.name: RoundEvaluator(
-        RewardWeights(points=100), RewardWeights(points=100), solved_tricks=0, searched_tricks=HAND_SIZE
+        RewardWeights(points=100), RewardWeights(points=100), solver_weight=2 / 3, searched_tricks=HAND_SIZE
     ),
 }
 _TYPICAL_ROUNDS = 4096
@@ -67,11 +82,19 @@ def move_values(view: SeatView, after: Structs, finished: Structs) -> NDArray[np
     evaluator = ROUND_EVALUATORS[view.ruleset.name]
     weights = evaluator.weights if view.phase == "play" else evaluator.opening_weights
     values = round_rewards(finished.ravel(), weights)[:, view.seat].astype(np.float64)
-    if len(view.hand) <= evaluator.solved_tricks:
+    if len(view.hand) <= _SOLVED_TRICKS:
         # A playout assumes opponents who play like the policy, and the solver ones who see all cards.
-        stake = 1 if view.seat == view.declarer else -0.5
-        values += np.where(thread_solver().are_made(after.ravel()), stake, -stake)
+        values += evaluator.solver_weight * _solved_rewards(view, after.ravel(), weights)
     return values.reshape(after.shape)
+
+
+def _solved_rewards(view: SeatView, tables: Structs, weights: RewardWeights) -> NDArray[np.floating]:
+    if not view.ruleset.has_auction:
+        stake = weights.win * (1 if view.seat == view.declarer else -0.5)
+        return np.where(thread_solver().are_made(tables), stake, -stake)
+    scored = copied(tables)
+    scored["public"]["value"], scored["public"]["phase"] = thread_solver().game_values(tables), ROUND_OVER
+    return round_rewards(scored, weights)[:, view.seat]
 
 
 def match_chances(finished: Structs, seat: int) -> NDArray[np.float64]:
