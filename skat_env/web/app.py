@@ -15,20 +15,21 @@ from skat_env.bots import Bot
 from skat_env.bots.advice import legal_move
 from skat_env.bots.base import plays
 from skat_env.bots.loading import is_external
-from skat_env.engine.state import NUM_SEATS
 from skat_env.game import Game, Match
 from skat_env.game.rulesets import RULESETS
 from skat_env.game.seeds import Seed
 from skat_env.history import history_of, view_from_history
 from skat_env.records import first_position
 from skat_env.web.api_docs import docs_page
-from skat_env.web.coach import judged_moves, judged_review
+from skat_env.web.coach import judged_moves
+from skat_env.web.estimates import judged_view
 from skat_env.web.guard import Guard
 from skat_env.web.hosts import OwnHosts
 from skat_env.web.limits import Limits
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError, failure_kept_private, handle_errors
 from skat_env.web.registry import BotRegistry, Entry, ask_by_spec
+from skat_env.web.review import judged_review
 from skat_env.web.routes import bot_routes, table_routes
 from skat_env.web.snapshot import round_result
 from skat_env.web.table import PLAYER
@@ -36,6 +37,7 @@ from skat_env.web.workers import Workers
 
 STATIC = Path(__file__).with_name("static")
 _WARM_UP_SECONDS = 300
+_WARM_UP_PLAYS = (0, 21)  # A search of the last tricks uses kernels of its own.
 
 
 def create_app(
@@ -117,11 +119,11 @@ def _warm_up_instant_bots(lineup: BotRegistry) -> list[Game]:
 
 
 def _warm_up_coach(finished: Game) -> None:
-    judged_review(finished, PLAYER)
+    judged_review(finished, finished.declarer or PLAYER)
     game = first_position(finished)
     for action in finished.actions:
-        if game.to_move == finished.declarer and game.phase != "discard" and len(game.plays) < 2 * NUM_SEATS:
-            judged_moves(game.view(game.to_move or 0), [action])
+        if game.phase == "play" and len(game.plays) in _WARM_UP_PLAYS:
+            judged_moves(judged_view(game))
         game.apply(action)
 
 

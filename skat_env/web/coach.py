@@ -1,40 +1,45 @@
 """Hints and reviews. Their searches run in worker processes, each kind with a queue of its own."""
 
 from contextlib import suppress
-from functools import cache
+from typing import NamedTuple
 
-from skat_env.bots import load_bot
-from skat_env.bots.advice import default_bot
-from skat_env.bots.searching import SearchBot
-from skat_env.engine.state import BID, JUMP, SKAT_SIZE
+from skat_env.engine.state import SKAT_SIZE
 from skat_env.game import Game
 from skat_env.game.view import SeatView
+from skat_env.web.coach_schemas import Hint, Outlook, Prospect, Review
+from skat_env.web.estimates import Estimates, judged_view, move_length, shown_prospect
 from skat_env.web.problems import ApiError, failure_kept_private
 from skat_env.web.registry import BotRegistry
-from skat_env.web.review import review
-from skat_env.web.schemas import Hint, Prospect, Review
-from skat_env.web.snapshot import action_names, shown_prospect
+from skat_env.web.review import judged_review
+from skat_env.web.snapshot import action_names
 from skat_env.web.workers import Workers
 
 _HINT, _REVIEW = "the hint's search", "the review"
-_HINT_WORLDS, _REVIEW_WORLDS = 128, 512
 
 
-async def ask_for_hint(lineup: BotRegistry, view: SeatView) -> Hint:
-    """The hint bot's move and, unless the search fails, what each move promises."""
+class Judged(NamedTuple):
+    moves: list[Prospect]
+    outlook: Outlook | None
+    belief: list[list[float]]
+
+
+async def ask_for_hint(lineup: BotRegistry, position: Game) -> Hint:
+    """The search's move, or a named adviser's. If the search fails, the hint is its policy's move alone."""
+    view = judged_view(position)
     name, (trial,) = lineup.adviser(view.ruleset, view.in_match), view.sample_games(1, seed=0)
-    is_discarding, advices = view.phase == "discard", []
-    for _ in range(SKAT_SIZE + 1 if is_discarding else 1):
+    advices = []
+    for _ in range(move_length(view)):
         advices.append(await lineup.advice(name, trial.view(view.seat)))
         trial.apply(advices[-1].action)
-    actions = [advice.action for advice in advices]
+    actions, is_named = [advice.action for advice in advices], name == lineup.named_adviser
     hint = Hint(
         bot=name, actions=action_names(actions[:SKAT_SIZE]), probabilities=advices[0].named_probabilities()
     )
     with suppress(ApiError), failure_kept_private(_HINT):
-        first, *others = await lineup.workers.run(_HINT, judged_moves, view, actions)
-        kept = [first] if name == lineup.named_adviser else []
-        hint.moves = kept + sorted([first, *others][len(kept) :], key=lambda move: -move.points)
+        judged = await lineup.workers.run(_HINT, judged_moves, view, actions if is_named else None)
+        hint.moves, hint.outlook, hint.belief = judged
+        if not is_named:
+            hint.actions = hint.moves[0].actions[:SKAT_SIZE]
     return hint
 
 
@@ -43,17 +48,9 @@ async def ask_for_review(workers: Workers, game: Game, seat: int) -> Review:
         return await workers.run(_REVIEW, judged_review, game, seat)
 
 
-def judged_moves(view: SeatView, advised: list[int]) -> list[Prospect]:
-    """The advised move comes first. A jump is weighed as the lowest bid."""
-    judge = _judge(default_bot(view.ruleset, view.in_match), _HINT_WORLDS)
-    return [*map(shown_prospect, judge.prospects(view, [[BID] if advised == [JUMP] else advised]))]
-
-
-def judged_review(game: Game, seat: int) -> Review:
-    """A turning point is about the round, so the judge plays for that even in a match."""
-    return review(game, seat, _judge(default_bot(game.ruleset), _REVIEW_WORLDS))
-
-
-@cache
-def _judge(name: str, worlds: int) -> SearchBot:
-    return SearchBot(load_bot(name), 0, worlds)
+def judged_moves(view: SeatView, advised: list[int] | None = None) -> Judged:
+    """The advised move comes first, by default the search's own. The others follow by their points."""
+    estimates = Estimates(view, [advised] if advised else [])
+    first = estimates.of(advised) if advised else estimates.advised
+    moves = sorted(estimates.prospects, key=lambda move: (move is not first, -move.points))
+    return Judged([*map(shown_prospect, moves)], estimates.outlook(), estimates.belief())

@@ -1,47 +1,91 @@
-"""A finished round's mistakes and its turning point, as the page shows them."""
+"""A finished round: its mistakes with all cards open, and what could be seen from the mover's own cards."""
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from skat_env import analysis
-from skat_env.bots.searching import SearchBot
+from skat_env.analysis.mistakes import first_play
+from skat_env.engine.state import NUM_SEATS, PASS
 from skat_env.game import Game
 from skat_env.notation import card_names, sort_for_display
 from skat_env.records import first_position
 from skat_env.search import best_action, makes
-from skat_env.web.schemas import Foresight, Mistake, Moment, Review
-from skat_env.web.snapshot import action_names, shown_prospect
+from skat_env.web.coach_schemas import Foresight, Mistake, Moment, Review, Verdict
+from skat_env.web.estimates import Estimates, after, judged_view, move_length, shown_prospect
+from skat_env.web.snapshot import action_names, auction_fields
 
-_DECLARING = ("discard", "contract", "announcement")
-_CLEARLY_HIGHER = 0.05
+# A move is faulted for a gap beyond the errors of both estimates, and never for one below these.
+_LEAST_CHANCE, _LEAST_POINTS = 0.05, 5
 
 
-def review(game: Game, seat: int, judge: SearchBot) -> Review:
-    """The judge says whether the turning point could be seen coming."""
+def judged_review(game: Game, seat: int) -> Review:
     found = analysis.analyze(game)
     shown = Review(
         round=game.round_index + 1,
+        passed_in=game.declarer is None,
         won=found.wins(seat),
         could_have_won=found.could_have_won(seat),
-        mistakes=[_shown(game, mistake) for mistake in found.mistakes],
+        mistakes=[_mistake(game, mistake) for mistake in found.mistakes],
+        verdicts=verdicts(game, seat),
     )
     for start, group in groupby(found.mistakes, lambda mistake: _start_of_move(game, mistake.index)):
         mistakes, position = [*group], _position(game, start)
-        moves = _whole_moves(game, start, mistakes[0])
+        moves = [_move(game, start), *_best_moves(game, start, mistakes[0])]
         shown.moments.append(_moment(game, position, mistakes, moves))
         if found.turning_point in mistakes:
             shown.turning_point = shown.moments[-1]
-            shown.foresight = _foresight(judge, position, moves)
+            shown.foresight = _foresight(position, moves)
     return shown
 
 
-def _shown(game: Game, mistake: analysis.Mistake) -> Mistake:
-    position = _position(game, mistake.index)
+def verdicts(game: Game, seat: int) -> list[Verdict]:
+    """On the seat's highest bid or hold, which answers for the lower ones, its pass and its declaration."""
+    starts = {}
+    for index, action in enumerate(game.actions[: first_play(game)]):
+        position = _position(game, index)
+        legal = position.legal_actions()
+        follows_jump = position.phase == "auction" and PASS not in legal
+        is_choice = len(legal) > 1 and not follows_jump and _start_of_move(game, index) == index
+        if position.to_move == seat and is_choice:
+            starts[position.phase, action == PASS] = index
+    return [_verdict(_position(game, start), _move(game, start)) for start in starts.values()]
+
+
+def _verdict(position: Game, move: Sequence[int]) -> Verdict:
+    estimates = Estimates(judged_view(position), [move])
+    chosen, advised = estimates.of(move), estimates.advised
+    noise = advised.points_error + chosen.points_error
+    return Verdict(
+        **_position_fields(position),
+        chosen=shown_prospect(chosen),
+        advised=shown_prospect(advised),
+        is_fault=advised.points - chosen.points > max(noise, _LEAST_POINTS),
+        outlook=estimates.outlook(),
+    )
+
+
+def _foresight(position: Game, moves: Sequence[Sequence[int]]) -> Foresight:
+    """The first of the moves was made, and the others win."""
+    estimates, is_declarer = Estimates(judged_view(position), moves), position.to_move == position.declarer
+    chosen = estimates.of(moves[0])
+    better = next(
+        other
+        for other in sorted(estimates.prospects, key=lambda other: -other.win_chance)
+        if other is not chosen and makes(after(position, other.actions)) == is_declarer
+    )
+    is_clear = better.win_chance - chosen.win_chance > max(better.win_error + chosen.win_error, _LEAST_CHANCE)
+    return Foresight(
+        could_have_known=is_clear and chosen is not estimates.advised,
+        was_advised=chosen is estimates.advised,
+        chosen=shown_prospect(chosen),
+        better=shown_prospect(better),
+    )
+
+
+def _mistake(game: Game, mistake: analysis.Mistake) -> Mistake:
     return Mistake(
-        seat=mistake.seat,
-        phase=position.phase,
-        trick=mistake.trick,
-        lying=card_names(position.current_trick),
+        **_position_fields(_position(game, mistake.index)),
         action=game.ruleset.action_names[mistake.action],
         best=action_names(mistake.best),
         cost=mistake.cost,
@@ -49,56 +93,53 @@ def _shown(game: Game, mistake: analysis.Mistake) -> Mistake:
     )
 
 
-def _moment(game: Game, position: Game, mistakes: list[analysis.Mistake], moves: list[list[int]]) -> Moment:
-    worst = _shown(game, max(mistakes, key=lambda mistake: mistake.decisive))
+def _moment(
+    game: Game, position: Game, mistakes: list[analysis.Mistake], moves: Sequence[Sequence[int]]
+) -> Moment:
+    worst = _mistake(game, max(mistakes, key=lambda mistake: mistake.decisive))
     chosen, *better = map(action_names, moves)
-    return Moment(
-        **worst.model_dump(exclude={"cost"}),
-        cost=sum(mistake.cost for mistake in mistakes),
-        hand=card_names(sort_for_display(position.hands[worst.seat], position.contract)),
-        chosen=chosen,
-        better=better,
-    )
+    fields = worst.model_dump(include={"action", "best", "decisive"}) | _position_fields(position)
+    return Moment(**fields, cost=sum(mistake.cost for mistake in mistakes), chosen=chosen, better=better)
+
+
+def _position_fields(position: Game) -> dict[str, Any]:
+    assert position.to_move is not None
+    view = position.view(position.to_move)
+    return auction_fields(view) | {
+        "seat": view.seat,
+        "phase": view.phase,
+        "trick": len(view.plays) // NUM_SEATS + 1 if view.phase == "play" else None,
+        "hand": card_names(sort_for_display(view.hand, view.contract)),
+        "lying": card_names(view.current_trick),
+        "declarer": view.declarer,
+        "contract": view.contract,
+    }
 
 
 def _start_of_move(game: Game, index: int) -> int:
-    while index and {_position(game, at).phase for at in (index - 1, index)} <= {*_DECLARING}:
-        index -= 1
-    return index
+    position = _position(game, index)
+    return index - len(position.discards) if _is_opening(position) else index
 
 
-def _whole_moves(game: Game, start: int, first: analysis.Mistake) -> list[list[int]]:
-    """The move that was made, and then the best ones. Of the many best declarations, one must do."""
-    if _position(game, start).phase not in _DECLARING:
-        return [[action] for action in (first.action, *first.best)]
-    best = _after(_position(game, first.index), first.best[:1])
-    while best.phase in _DECLARING:
-        best.apply(best_action(best))
-    return [[*game.actions[start : first.first_play]], [*best.actions[start:]]]
+def _is_opening(position: Game) -> bool:
+    """Whether the declarer has picked up the skat, and has not yet named the contract."""
+    return position.phase in ("discard", "contract") and not position.is_hand
 
 
-def _foresight(judge: SearchBot, position: Game, moves: list[list[int]]) -> Foresight:
-    assert position.to_move is not None
-    chosen, *others = judge.prospects(position.view(position.to_move), moves)
-    is_declarer = position.to_move == position.declarer
-    better = next(
-        other
-        for other in sorted(others, key=lambda other: -other.win_chance)
-        if makes(_after(position, other.actions)) == is_declarer
-    )
-    return Foresight(
-        could_have_known=better.win_chance >= chosen.win_chance + _CLEARLY_HIGHER,
-        chosen=shown_prospect(chosen),
-        better=shown_prospect(better),
-    )
+def _move(game: Game, start: int) -> Sequence[int]:
+    return game.actions[start : start + move_length(_position(game, start))]
+
+
+def _best_moves(game: Game, start: int, first: analysis.Mistake) -> list[Sequence[int]]:
+    """Of the many best discards, one pair must do."""
+    position = _position(game, first.index)
+    if not _is_opening(position):
+        return [[action] for action in first.best]
+    position.apply(first.best[0])
+    while _is_opening(position):
+        position.apply(best_action(position))
+    return [position.actions[start:]]
 
 
 def _position(game: Game, index: int) -> Game:
-    return _after(first_position(game), game.actions[:index])
-
-
-def _after(position: Game, actions: Sequence[int]) -> Game:
-    position = position.copy()
-    for action in actions:
-        position.apply(action)
-    return position
+    return after(first_position(game), game.actions[:index])

@@ -1,12 +1,13 @@
 """Version 1 of the API. Every route runs on the event loop, so tables need no thread locks."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from fastapi import APIRouter, Depends, Request, Response
 
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT, Ruleset, find_ruleset
 from skat_env.history import view_from_history
 from skat_env.web import schemas
+from skat_env.web.coach_schemas import Hint, Review
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError, refusing
 from skat_env.web.registry import BotRegistry
@@ -140,17 +141,25 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
             return table.state()
 
     @router.get("/{table_id}/hint")
-    async def hint(table_id: str) -> schemas.Hint:
-        """What the hint bot would do, and what each move promises, knowing only what the player knows."""
+    async def hint(table_id: str, after: Literal["hand"] | None = None) -> Hint:
+        """A recommended move, and what each move promises, knowing only what the player knows.
+
+        In the pickup phase, ?after=hand asks which contract to name in a Hand game.
+        """
         table = lobby.find(table_id)
         async with table.lock:
-            return await table.hint()
+            return await table.hint(for_hand_game=after is not None)
 
     @router.get("/{table_id}/rounds/{number}/review")
-    async def review_round(table_id: str, number: int) -> schemas.Review:
-        """A finished round's turning point and the moves that cost points, judged with all cards open."""
+    async def review_round(table_id: str, number: int) -> Review:
+        """A finished round's turning point, its mistakes, and verdicts on the player's calls and game."""
         table = lobby.find(table_id)
         return await table.review(number, workers)
+
+    @router.post("/{table_id}/rounds/{number}/replay", status_code=201)
+    async def replay_round(table_id: str, number: int) -> State:
+        """Open a new table for that finished round alone, with the same cards and bots. Nobody wins it."""
+        return lobby.open_replay(table_id, number).state()
 
     @router.get("/{table_id}/record", response_class=Response)
     async def record(table_id: str) -> Response:

@@ -102,7 +102,9 @@ class Step(Body):
 
 class Move(Step):
     actions: list[NameOrId] = Field(
-        min_length=1, max_length=2, description="The two discards together, or one other action."
+        min_length=1,
+        max_length=2,
+        description="The two discards together, or one other action. hand may come with its contract.",
     )
 
 
@@ -132,28 +134,6 @@ class Decision(BaseModel):
     action: str = Field(description="A card, a contract, or a tournament action such as pass.")
     action_id: int
     probabilities: dict[str, float] = Field(description="For each legal action, the likeliest first.")
-
-
-class Prospect(BaseModel):
-    """What a search expects of a whole move, knowing only what its seat knows."""
-
-    actions: list[str] = Field(description="Discards come with their contract.")
-    win_chance: float = Field(description="That the seat's side wins the round.")
-    points: float = Field(description="What the round can be expected to add to the seat's own score.")
-
-
-class Hint(BaseModel):
-    bot: str
-    actions: list[str] = Field(description="The bot's move: two discards, or one other action.")
-    probabilities: dict[str, float] = Field(
-        description="How often the bot would choose each first action, the likeliest first."
-    )
-    moves: list[Prospect] = Field(
-        default=[],
-        description="By expected points, but a hint bot that the server was started with has its move first. "
-        "Empty if the search gave no answer.",
-    )
-    step: int = Field(default=0, description="The table's step, for which the hint holds.")
 
 
 class HeldCard(BaseModel):
@@ -233,6 +213,16 @@ class TableState(BaseModel):
     results: Sequence[RoundResult] = Field(description="The finished rounds.")
     winners: list[int] = Field(description="Empty until the match is over.")
     stand_in: bool = Field(description="The last move's bot failed or ran out of time, so heuristic made it.")
+    replay_of: str | None = Field(
+        default=None, description="For a round that is played again, the id of the table that it is from."
+    )
+
+
+class HandGame(BaseModel):
+    """What the player may name after the action hand."""
+
+    choices: list[str]
+    null_is_ouvert: bool
 
 
 class ListState(TableState):
@@ -247,45 +237,7 @@ class ListState(TableState):
     next_bid: int | None = Field(description="What the action bid would name.")
     choices: list[str] = Field(description="The player's legal actions, other than cards.")
     null_is_ouvert: bool = Field(description="The player may name Null now, but at this bid only open.")
+    hand_game: HandGame | None = Field(description="While the player chooses between pickup and hand.")
     is_hand: bool
     announcement: str | None
     open_hand: list[str] = Field(description="The declarer's cards in an Ouvert, or after an early end.")
-
-
-class Mistake(BaseModel):
-    seat: int
-    phase: str
-    trick: int | None = Field(description="Counts from 1.")
-    lying: list[str] = Field(description="The cards that already lay in the trick.")
-    action: str
-    best: list[str] = Field(description="The actions that would have cost nothing.")
-    cost: int = Field(description="In card points, or a tournament game's value, with best play afterwards.")
-    decisive: bool = Field(description="It turned a won round into a lost one.")
-
-
-class Moment(Mistake):
-    """A whole move that cost points. The discards, the contract and the announcement are one move."""
-
-    hand: list[str] = Field(description="The seat's cards before the move.")
-    chosen: list[str]
-    better: list[list[str]] = Field(description="Whole moves that would have cost nothing.")
-
-
-class Foresight(BaseModel):
-    """The turning point as a search sees it that knows only what the seat knew."""
-
-    could_have_known: bool = Field(description="The better move's chance was clearly higher.")
-    chosen: Prospect
-    better: Prospect = Field(description="The most promising of the moves that would have won.")
-
-
-class Review(BaseModel):
-    round: int
-    won: bool
-    could_have_won: bool = Field(description="At some time the player's side could force a win.")
-    mistakes: list[Mistake] = Field(description="Of all three seats, in order.")
-    moments: list[Moment] = Field(default=[], description="The same mistakes as whole moves.")
-    turning_point: Moment | None = Field(
-        default=None, description="Where the losers gave away their last chance."
-    )
-    foresight: Foresight | None = None

@@ -5,15 +5,14 @@ from dataclasses import asdict
 from typing import Any
 
 from skat_env.analysis.declarations import Reckoning
-from skat_env.bots import searching
 from skat_env.engine.cards import GROUP_OF, NUM_CARDS, TRUMP_GROUP
-from skat_env.engine.state import HAND_SIZE, NUM_SEATS
+from skat_env.engine.state import HAND, HAND_SIZE, NUM_SEATS
 from skat_env.game import Game
 from skat_env.game.reasons import GROUP_NAMES
 from skat_env.game.view import SeatView, Trick
 from skat_env.notation import CARD_NAMES, TOURNAMENT_ACTION_NAMES, card_names, sort_for_display
 from skat_env.notation.names import POSITION_NAMES
-from skat_env.web.schemas import Call, DealResult, HeldCard, Play, Prospect, RoundResult, ShownTrick
+from skat_env.web.schemas import Call, DealResult, HandGame, HeldCard, Play, RoundResult, ShownTrick
 
 
 def view_fields(view: SeatView) -> dict[str, Any]:
@@ -56,27 +55,40 @@ def view_fields(view: SeatView) -> dict[str, Any]:
 
 def list_fields(view: SeatView) -> dict[str, Any]:
     """The fields that a `ListState` adds."""
+    may_play_hand = HAND in view.legal_actions()
     return {
+        **auction_fields(view),
+        **_choice_fields(view),
         "ruleset": view.ruleset.name,
         "max_rounds": view.max_rounds,
         "positions": [POSITION_NAMES[(seat - view.leader) % NUM_SEATS] for seat in range(NUM_SEATS)],
-        "auction": [Call(**call._asdict()) for call in view.auction],
-        "bid": view.bid,
-        "next_bid": view.next_bid,
-        "choices": action_names(action for action in view.legal_actions() if action >= NUM_CARDS),
-        "null_is_ouvert": _null_is_ouvert(view),
-        "is_hand": view.is_hand,
-        "announcement": view.announcement,
+        "hand_game": HandGame(**_choice_fields(_after(view, "hand"))) if may_play_hand else None,
         "open_hand": card_names(sort_for_display(view.open_hand, view.contract)),
     }
 
 
-def _null_is_ouvert(view: SeatView) -> bool:
-    if "null" not in action_names(view.legal_actions()):
-        return False
+def auction_fields(view: SeatView) -> dict[str, Any]:
+    """The calls, and what the declarer has added to the contract."""
+    return {
+        "auction": [Call(**call._asdict()) for call in view.auction],
+        "bid": view.bid,
+        "next_bid": view.next_bid,
+        "is_hand": view.is_hand,
+        "announcement": view.announcement,
+    }
+
+
+def _choice_fields(view: SeatView) -> dict[str, Any]:
+    choices = action_names(action for action in view.legal_actions() if action >= NUM_CARDS)
+    after_null = action_names(_after(view, "null").legal_actions()) if "null" in choices else []
+    return {"choices": choices, "null_is_ouvert": after_null == ["ouvert"]}
+
+
+def _after(view: SeatView, action: str) -> SeatView:
+    """For an action that shows the player no card."""
     (trial,) = view.sample_games(1, seed=0)
-    trial.apply("null")
-    return action_names(trial.legal_actions()) == ["ouvert"]
+    trial.apply(action)
+    return trial.view(view.seat)
 
 
 def round_result(game: Game) -> RoundResult:
@@ -89,11 +101,6 @@ def round_result(game: Game) -> RoundResult:
     if outcome.declarer is not None:
         fields["worth"], fields["base_value"], fields["steps"] = Reckoning.of(outcome)
     return DealResult(**fields)
-
-
-def shown_prospect(prospect: searching.Prospect) -> Prospect:
-    actions, win_chance, points = prospect[:3]
-    return Prospect(actions=action_names(actions), win_chance=round(win_chance, 3), points=round(points, 1))
 
 
 def action_names(actions: Iterable[int]) -> list[str]:

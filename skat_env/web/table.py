@@ -1,4 +1,4 @@
-"""`BrowserTable`: one person's match or list against two bots."""
+"""`BrowserTable`: one person's match, list or replay against two bots."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,14 +6,17 @@ from typing import Any
 import anyio
 
 from skat_env.bots import choose_action
-from skat_env.engine.state import SKAT_SIZE
+from skat_env.engine.state import HAND, SKAT_SIZE
 from skat_env.errors import MalformedActionError, SkatError
 from skat_env.game import Game, Match
 from skat_env.records import record_line
 from skat_env.web.coach import ask_for_hint, ask_for_review
+from skat_env.web.coach_schemas import Hint, Review
+from skat_env.web.estimates import after
 from skat_env.web.problems import ApiError
 from skat_env.web.registry import BotRegistry
-from skat_env.web.schemas import Hint, ListState, Review, RoundResult, TableState
+from skat_env.web.replay import Replay
+from skat_env.web.schemas import ListState, RoundResult, TableState
 from skat_env.web.snapshot import list_fields, round_result, view_fields
 from skat_env.web.workers import Workers
 
@@ -23,11 +26,13 @@ PLAYER = 0
 class BrowserTable:
     """A method that raises has changed nothing."""
 
-    def __init__(self, table_id: str, match: Match, opponents: Sequence[str], lineup: BotRegistry) -> None:
+    def __init__(
+        self, table_id: str, match: Match | Replay, opponents: Sequence[str], lineup: BotRegistry
+    ) -> None:
         self.id = table_id
         self.lock = anyio.Lock()
         """Held for each change and each hint, so that no request finds the table in mid-move."""
-        self.match = match
+        self.match, self.opponents = match, opponents
         self._names = ("player", *opponents)
         self._lineup = lineup
         # The match deals again as soon as a round ends, but the player stays with the old one until asking.
@@ -37,7 +42,8 @@ class BrowserTable:
         self._stand_in = False
         self._stood_in: dict[int, list[int]] = {}
         """By round, the places among its actions at which the stand-in moved."""
-        self._hint: Hint | None = None
+        self._hints: dict[bool, Hint] = {}
+        """This step's, by whether they are for a Hand game that is not yet named."""
         self._reviews: dict[int, Review] = {}
         self._review_lock = anyio.Lock()
 
@@ -46,18 +52,20 @@ class BrowserTable:
         fields: dict[str, Any] = view_fields(view) | {
             "id": self.id,
             "step": self._step,
-            "opponents": self._names[1:],
+            "opponents": self.opponents,
             "results": self._results,
             "winners": self.match.winners,
             "stand_in": self._stand_in,
         }
+        if isinstance(self.match, Replay):
+            fields |= self.match.fields(view.scores)
         return ListState(**fields, **list_fields(view)) if view.ruleset.has_auction else TableState(**fields)
 
     def move(self, step: int, actions: Sequence[str | int]) -> None:
-        """Make the player's move: both discards, or one other action."""
+        """Make the player's move: both discards, `hand` with or without its contract, or one action."""
         self._check_step(step)
         self._check_turn(of_player=True)
-        if len(actions) != self._actions_in_move():
+        if len(actions) != self._actions_in_move() and not self._names_hand_game(actions):
             wanted = "two cards together" if self._game.phase == "discard" else "one action"
             raise ApiError("illegal_move", f"the {self._game.phase} phase takes {wanted}, not {len(actions)}")
         trial = self._game.copy()
@@ -87,27 +95,41 @@ class BrowserTable:
         self._game = self.match.game
         self._apply([])
 
-    async def hint(self) -> Hint:
+    async def hint(self, for_hand_game: bool = False) -> Hint:
+        """`for_hand_game` asks which contract to name after `hand`, before the skat is given up."""
         self._check_turn(of_player=True)
-        if self._hint is None or not self._hint.moves:  # A search that ran out of time gets another try.
-            self._hint = await ask_for_hint(self._lineup, self._game.view(PLAYER))
-            self._hint.step = self._step
-        return self._hint
+        if for_hand_game and self._game.phase != "pickup":
+            raise ApiError("illegal_move", f"hand is no action of the {self._game.phase} phase")
+        hint = self._hints.get(for_hand_game)
+        if hint is None or not hint.moves:  # A search that ran out of time gets another try.
+            position = after(self._game, [HAND] if for_hand_game else [])
+            hint = self._hints[for_hand_game] = await ask_for_hint(self._lineup, position)
+            hint.step = self._step
+        return hint
 
     async def review(self, number: int, workers: Workers) -> Review:
-        """The mistakes of round `number`, counting from 1. All of its cards have been shown."""
-        if not 1 <= number <= len(self.match.rounds):
-            raise ApiError("round_not_over", f"round {number} is not among the finished rounds")
+        game = self._finished_round(number)
         async with self._review_lock:
             if number not in self._reviews:
-                self._reviews[number] = await ask_for_review(workers, self.match.rounds[number - 1], PLAYER)
+                self._reviews[number] = await ask_for_review(workers, game, PLAYER)
             return self._reviews[number]
+
+    def replay(self, number: int) -> Replay:
+        origin = self.match.table_id if isinstance(self.match, Replay) else self.id
+        return Replay(self._finished_round(number), origin)
 
     def record(self) -> str:
         """The finished rounds as JSON Lines."""
         if not self.match.rounds:
             raise ApiError("round_not_over", "a record holds finished rounds only, and there is none yet")
         return "".join(map(self._record_line, self.match.rounds))
+
+    def _finished_round(self, number: int) -> Game:
+        """Counting from 1. Its cards are no secret any more."""
+        for game in self.match.rounds:
+            if game.round_index + 1 == number:
+                return game
+        raise ApiError("round_not_over", f"round {number} is not among the finished rounds")
 
     def _record_line(self, game: Game) -> str:
         places = self._stood_in.get(game.round_index)
@@ -117,6 +139,9 @@ class BrowserTable:
     def _actions_in_move(self) -> int:
         return SKAT_SIZE if self._game.phase == "discard" else 1
 
+    def _names_hand_game(self, actions: Sequence[str | int]) -> bool:
+        return self._game.phase == "pickup" and actions[0] in ("hand", HAND)
+
     def _apply(self, actions: list[int], stand_in: bool = False) -> None:
         for action in actions:
             self.match.apply(action)
@@ -124,7 +149,7 @@ class BrowserTable:
             self._results.append(round_result(self._game))
         self._step += 1
         self._stand_in = stand_in
-        self._hint = None
+        self._hints.clear()
 
     def _check_step(self, step: int) -> None:
         if step != self._step:

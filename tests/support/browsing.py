@@ -6,14 +6,14 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
-from layout import check_layout
+from layout import SIZES
 
 from skat_env import Bot, load_bot
 from skat_env.web.app import create_app
 from skat_env.web.limits import Limits
 from skat_env.web.registry import Entry
 
-PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
+PHONE, SIDEWAYS = ({"viewport": size, "is_mobile": True, "has_touch": True} for size in SIZES)
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 LANGUAGES = ("en", "de", "ar")
 LONG_NAME = "an-opponent-with-a-long-name"
@@ -60,11 +60,60 @@ def my_turn(page):
     return page.wait_for_function(script, polling=10).json_value()
 
 
+def middle(page, selector, place=0):
+    script = """(element) => {
+      element.scrollIntoView({ block: "nearest" });
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return [x + width / 2, y + height / 2];
+    }"""
+    return page.locator(selector).nth(place).evaluate(script)
+
+
+class Finger:
+    """Touches or clicks an element's middle, without Playwright's wait for animations."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def press(self, selector, place=0):
+        self._spot = middle(self.page, selector, place)
+        self.again()
+
+    def again(self):
+        """Whatever lies there now."""
+        is_desktop = self.page.viewport_size == DESKTOP["viewport"]
+        (self.page.mouse.click if is_desktop else self.page.touchscreen.tap)(*self._spot)
+
+
+class Keys:
+    """Reaches an element by Tab alone, and presses Enter."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def press(self, selector, place=0):
+        target = self.page.locator(selector).nth(place).element_handle()
+        for _ in range(60):
+            if target.evaluate("(element) => element === document.activeElement"):
+                return self.again()
+            self.page.keyboard.press("Shift+Tab")
+        raise AssertionError(f"Tab does not reach {selector}")
+
+    def again(self):
+        self.page.keyboard.press("Enter")
+
+
 def tap(page, selector, place=0):
-    """A touch or a click at the element's middle, without Playwright's wait for animations."""
-    box = page.locator(selector).nth(place).bounding_box()
-    press = page.touchscreen.tap if page.viewport_size == PHONE["viewport"] else page.mouse.click
-    press(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    Finger(page).press(selector, place)
+
+
+def step(page):
+    return int(page.get_attribute("#table", "data-step"))
+
+
+def table_of(page, server):
+    """The server's own, with all cards."""
+    return server[1].find(page.evaluate("sessionStorage['skat.table']"))
 
 
 def start(page, opponent="heuristic"):
@@ -73,20 +122,28 @@ def start(page, opponent="heuristic"):
     page.click("#start")
 
 
-def move(page, wishes=()):
-    """Take the first wish that is on offer, or else the first option."""
-    phase, step = my_turn(page), page.get_attribute("#table", "data-step")
-    if phase == "discard" and page.is_disabled("#discard"):
+def choose(page, wishes, press):
+    """Take the first wish that is on offer, or else the first choices."""
+    phase = my_turn(page)
+    offered = [selector for wish in wishes if page.locator(selector := f"#choose-{wish}").count()]
+    if phase != "discard":
+        press([*offered, "#hand .playable" if phase == "play" else ".option"][0])
+    elif page.get_attribute("#confirm", "aria-disabled") == "true":
         for place in (0, 10, 11):
-            tap(page, "#hand .card", place)
+            press("#hand .card", place)
         assert page.locator("#hand [aria-pressed=true]").count() == 2
-    offered = [selector for wish in wishes if page.locator(selector := f".option[id$=-{wish}]").count()]
-    usual = {"discard": "#discard", "play": "#hand .playable", "over": "#next-round"}.get(phase, ".option")
-    tap(page, [*offered, usual][0])
-    page.wait_for_selector(f"#table:not([data-step='{step}'])")
 
 
-def play_round(page, wishes=(), look=check_layout):
+def move(page, wishes=(), by=None):
+    """Choose and confirm, or go on to the next round."""
+    press, phase, before = (by or Finger(page)).press, my_turn(page), step(page)
+    if phase != "over":
+        choose(page, wishes, press)
+    press("#onward" if phase == "over" else "#confirm")
+    page.wait_for_selector(f"#table:not([data-step='{before}'][data-phase={phase}])")
+
+
+def play_round(page, wishes=(), look=lambda page, phase: None):
     """Return the phase of each of the player's moves. `look` sees the first of each phase, and the end."""
     phases = []
     while (phase := my_turn(page)) != "over":

@@ -20,9 +20,9 @@ def client_for(*bots, seed=0, hint_bot="heuristic", **limits):
 class Seat:
     """The player's side of one table."""
 
-    def __init__(self, client, **options):
+    def __init__(self, client, route="/api/v1/tables", **options):
         self.client = client
-        self.opening = client.post("/api/v1/tables", json=options)
+        self.opening = client.post(route, json=options)
         assert self.opening.status_code == 201, self.opening.text
         self.state = self.opening.json()
         self.path = f"/api/v1/tables/{self.state['id']}"

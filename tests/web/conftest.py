@@ -1,12 +1,15 @@
-"""Headless Chromium, a server for it, and signals from a worker process."""
+"""Headless Chromium, a server for it, a small search, and signals from a worker process."""
 
 import re
+from functools import cache, partial
 
 import pytest
-from browsing import NO_WAITING, PHONE, running_server
+from browsing import NO_WAITING, PHONE, Finger, Keys, running_server
 from ensure_browser import find_browser, why_missing
 
-from skat_env import Match
+from skat_env import Match, load_bot
+from skat_env.bots.advice import default_bot
+from skat_env.bots.searching import SearchBot
 
 PATIENCE_MS = 120_000
 
@@ -41,8 +44,9 @@ def deal(monkeypatch):
 
 
 @pytest.fixture
-def visit(browser, server):
+def visit(browser, server, judge):
     """Opens the page. Afterwards there may be no console error, and no request to another server."""
+    judge(32)
     address, contexts, errors, requests = server[0], [], [], []
 
     def open_page(query="", device=PHONE, expected_error="(?!)", **options):
@@ -69,6 +73,33 @@ def visit(browser, server):
         context.close()
     assert errors == []
     assert [url for url in requests if not url.startswith(address)] == []
+
+
+@pytest.fixture(params=[Finger, Keys])
+def way(request):
+    """How the player presses: `way(page).press(selector)`."""
+    return request.param
+
+
+@cache
+def small_judge(worlds, ruleset, in_match):
+    return SearchBot(load_bot(default_bot(ruleset, in_match)), 0, worlds)
+
+
+@pytest.fixture
+def judge(monkeypatch):
+    """`judge(worlds)` makes all searches smaller, and runs them in this process."""
+
+    async def run_here(self, kind, job, *arguments):
+        return job(*arguments)
+
+    def shrink(worlds):
+        small = partial(small_judge, worlds)
+        monkeypatch.setattr("skat_env.web.estimates.default_judge", small)
+        monkeypatch.setattr("skat_env.web.workers.Workers.run", run_here)
+        return small
+
+    return shrink
 
 
 @pytest.fixture

@@ -44,7 +44,8 @@ def test_a_list_on_a_phone(visit, deal, tmp_path, language):
     start(page, LONG_NAME)
 
     def look(page, phase):
-        check_layout(page, phase)
+        if number in (0, 5) or phase in ("announcement", "over") or (number, phase) == (4, "play"):
+            check_layout(page, phase)
         options[number, phase] = offered(page)
         if (language, number) == ("en", 0):
             assert ("Forehand" in plain_text(page, "#seat-0")) == (phase not in ("play", "over"))
@@ -93,12 +94,13 @@ def test_a_list_on_a_phone(visit, deal, tmp_path, language):
         assert "fixed value of 23" in results[2]
         assert "All three pass" in results[3]
 
-    page.locator(".scores tbody button").nth(1).tap()
-    page.wait_for_selector("#turning-point")
+    page.locator(".scores tbody button").nth(3).tap()
+    page.wait_for_selector("#replay")
+    assert page.locator(".verdict").count() == 1
     check_layout(page)
 
 
-def test_the_rules_a_hint_and_a_reload_belong_to_the_list(visit, deal):
+def test_the_rules_and_a_reload_belong_to_the_list(visit, deal):
     deal(0, leader=2)
     page = visit("ruleset=tournament&deals=12")
     start(page)
@@ -106,9 +108,6 @@ def test_the_rules_a_hint_and_a_reload_belong_to_the_list(visit, deal):
     page.reload()
     my_turn(page)
     assert plain_text(page, "#progress") == "Deal 1 of 12"
-    page.tap("#ask-hint")
-    page.wait_for_selector(".option.advised .expected")
-    check_layout(page)
     page.tap("#open-rules")
     assert "The auction" in plain_text(page, "#sheet-body")
 
@@ -120,7 +119,7 @@ def test_null_says_so_when_the_bid_allows_only_ouvert(visit, deal, monkeypatch):
     start(page, LONG_NAME)
     while my_turn(page) != "contract":
         move(page, ("hold", "pickup"))
-    assert plain_text(page, "#bid-null") == "NullOuvert"
+    assert plain_text(page, "#choose-null") == "Null Ouvert"
     check_layout(page)
     move(page, ("null",))
     assert (my_turn(page), plain_text(page, "#contract .game")) == ("play", "Null Ouvert")

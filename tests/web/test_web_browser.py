@@ -7,12 +7,14 @@ from browsing import (
     DESKTOP,
     LANGUAGES,
     LONG_NAME,
+    middle,
     move,
     my_turn,
     plain_text,
     play_round,
     scores,
     start,
+    table_of,
     tap,
 )
 from layout import check_layout
@@ -32,7 +34,7 @@ def test_a_whole_match_on_a_phone(visit, tmp_path):
     page.select_option("#opponent-2", "random")
     page.tap("#start")
     phases = play_round(page)
-    while page.is_visible("#next-round"):
+    while plain_text(page, "#onward") == "Next round":
         move(page)
         phases += play_round(page)
     assert phases.count("play") % 10 == 0
@@ -49,7 +51,7 @@ def test_a_whole_match_on_a_phone(visit, tmp_path):
     assert list(records[-1].game.scores) == scores(page)
     expect(page.locator(".scores tbody tr")).to_have_count(len(records))
     page.tap("#close-sheet")
-    page.tap("#again")
+    page.tap("#onward")
     page.tap("#start")
     expect(page.locator("#progress")).to_have_text("Round 1 · to 301")
 
@@ -57,8 +59,9 @@ def test_a_whole_match_on_a_phone(visit, tmp_path):
 def test_a_round_in_arabic(visit):
     page = visit(locale="ar-EG")
     assert page.evaluate("[document.documentElement.lang, document.dir]") == ["ar", "rtl"]
+    check_layout(page)
     start(page)
-    play_round(page)
+    play_round(page, look=check_layout)
     page.tap("#review")
     expect(page.locator("#review-outcome")).to_contain_text("الجولة")
     text = page.inner_text("body")
@@ -66,18 +69,19 @@ def test_a_round_in_arabic(visit):
     assert set(re.findall("[A-Za-z]{2,}", text)) == {"heuristic"}
 
 
-def test_a_round_by_keyboard_in_german(visit):
+def test_a_round_by_keyboard_in_german(visit, deal):
+    deal(0, declarer=0)
     page = visit("lang=de", DESKTOP)
     page.press("#start", "Enter")
     while (phase := my_turn(page)) != "over":
         if phase == "discard":
-            for key in ("Enter", "ArrowRight", "Enter"):
+            for key in ("ArrowRight", "Enter", "ArrowRight", "Enter", "ArrowDown"):
                 page.keyboard.press(key)
-            expect(page.locator("#discard")).to_be_focused()
         else:
             page.keyboard.press("ArrowLeft")
         page.keyboard.press("Enter")
-    expect(page.locator("#next-round")).to_be_focused()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#onward")).to_be_focused()
     page.keyboard.press("l")
     expect(page.get_by_role("dialog", name="Letzter Stich").get_by_role("img")).to_have_count(3)
     page.keyboard.press("Escape")
@@ -85,18 +89,16 @@ def test_a_round_by_keyboard_in_german(visit):
     expect(page.get_by_role("dialog", name="Regeln")).to_contain_text("Alleinspieler")
 
 
-def test_hints_refusals_and_a_reload(visit):
+def test_a_refusal_and_a_reload(visit):
     page = visit()
     page.tap("#start")
-    while (phase := my_turn(page)) != "play" or not page.locator(".barred").count():
-        if phase != "over":
-            page.click("#ask-hint")
-            my_turn(page)
-            expect(page.locator("#prompt")).to_contain_text("Hint:")
-        page.click({"discard": "#discard", "over": "#next-round"}.get(phase, ".advised"))
+    while my_turn(page) != "play" or not page.locator(".barred").count():
+        move(page)
     before = page.inner_text("#hand"), page.inner_text("#felt")
+    tap(page, ".playable")
     tap(page, ".barred")
     expect(page.locator("#prompt")).to_contain_text("you must follow")
+    expect(page.locator("#confirm")).to_be_disabled()
     page.reload()
     my_turn(page)
     assert (page.inner_text("#hand"), page.inner_text("#felt")) == before
@@ -110,7 +112,7 @@ def test_a_finished_trick_lies_on_the_table_before_it_is_taken(visit):
     while not page.locator(".trick .winning").count():
         page.evaluate("""() => {
           const find = (selector) => document.querySelector(selector);
-          (find("#discard:enabled, .bid, .playable") ?? find("#hand [aria-pressed=false]"))?.click();
+          (find("#confirm[aria-disabled=false]") ?? find(".choice[aria-pressed=false]"))?.click();
         }""")
         page.clock.run_for(200)
     page.clock.run_for(800)
@@ -120,7 +122,8 @@ def test_a_finished_trick_lies_on_the_table_before_it_is_taken(visit):
     expect(page.locator(".trick .winning")).to_have_count(0)
 
 
-def test_the_page_recovers_from_a_lost_answer_and_an_expired_table(visit, server):
+def test_the_page_recovers_from_a_lost_answer_and_an_expired_table(visit, deal, server):
+    deal(0, declarer=1)
     page = visit(expected_error="ERR_FAILED|404")
 
     def lose_the_answer(route):
@@ -129,18 +132,15 @@ def test_the_page_recovers_from_a_lost_answer_and_an_expired_table(visit, server
 
     page.route(re.compile("/(bot-)?move$"), lose_the_answer, times=1)
     page.click("#start")
-    if my_turn(page) == "discard" and page.is_visible("#discard"):
-        page.click("#ask-hint")
-        page.click("#discard:enabled")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.click("#retry")
-    assert my_turn(page) in ("contract", "play")
+    assert my_turn(page) == "play"
 
-    table_id = page.evaluate("localStorage['skat.table']")
-    assert page.request.delete(f"{server[0]}api/v1/tables/{table_id}").ok
+    server[1].close(table_of(page, server).id)
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("expired")
     expect(page.locator("#start")).to_be_enabled()
+    assert not page.is_visible("#resume")
 
 
 def test_all_languages_have_the_same_texts_and_blanks(visit):
@@ -153,11 +153,6 @@ def test_all_languages_have_the_same_texts_and_blanks(visit):
     }""")
     assert len(shapes) == 3
     assert shapes[0] == shapes[1] == shapes[2]
-
-
-def middle(page, selector):
-    box = page.locator(selector).bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def nearest_seat(page, selector):
@@ -195,98 +190,16 @@ def test_the_arabic_for_discarding_is_never_the_bare_word_for_pressing(visit):
     assert [text for text in pressing if "جانبًا" not in text] == []
 
 
-@pytest.mark.parametrize("pace", ["fast", "instant"])
-@pytest.mark.parametrize("twice", ["tap", "Enter"])
-def test_a_double_tap_or_a_double_enter_makes_one_move(visit, deal, twice, pace):
-    deal(0, declarer=0)
-    page = visit(f"pace={pace}")
-    start(page)
-    my_turn(page)
-    for place in (0, 1):
-        tap(page, "#hand .card", place)
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1000"))
-    for first, second, step in (("#discard", ".bid", 1), (".bid", "#hand .card", 2)):
-        for selector in (first, second):
-            tap(page, selector) if twice == "tap" else page.locator(selector).first.press("Enter")
-            page.wait_for_selector(f"#table[data-step='{step}']")
-            page.clock.run_for(300)
-        assert page.get_attribute("#table", "data-waiting") == "player"
-        assert page.get_attribute("#table", "data-step") == str(step)
-
-
-def test_a_double_enter_confirms_nothing_that_the_first_has_only_offered(visit, deal):
-    deal(0, declarer=0)
-    page = visit("pace=instant", DESKTOP)
-    start(page)
-    my_turn(page)
-    page.click("#hand .card >> nth=0")
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1000"))
-
-    def twice(selector, then_focused):
-        page.press(selector, "Enter")
-        page.clock.run_for(200)
-        page.keyboard.press("Enter")
-        page.clock.run_for(400)
-        expect(page.locator(then_focused)).to_be_focused()
-
-    twice("#hand .card >> nth=1", "#discard")
-    page.keyboard.press("Enter")
-    page.wait_for_selector("#table[data-step='1']")
-    page.clock.run_for(600)
-    twice("#ask-hint", ".advised")
-    assert page.get_attribute("#table", "data-step") == "1"
-    page.press("#open-menu", "Enter")
-    twice("#menu-new-match", "#start")
-    assert page.is_visible("#resume")
-
-
-def test_a_hint_in_a_tab_that_has_fallen_behind_shows_the_table_as_it_is(visit, deal):
-    deal(0, declarer=0)
-    old = visit()
-    start(old)
-    my_turn(old)
-    new = old.context.new_page()
-    new.goto(old.url)
-    move(new)
-    old.tap("#ask-hint")
-    old.wait_for_selector("#table[data-phase=contract]")
-    assert old.locator(".advised").count() == 0
-
-
-def test_touching_an_old_tab_keeps_the_new_match(visit, deal):
-    deal(0, declarer=0)
-    old = visit(expected_error="404")
-    start(old)
-    my_turn(old)
-    new = old.context.new_page()
-    new.goto(old.url)
-    my_turn(new)
-    deal(1, declarer=1)
-    new.click("#open-menu")
-    new.click("#menu-new-match")
-    with new.expect_response(lambda response: response.request.method == "DELETE"):
-        start(new)
-    my_turn(new)
-    hand = new.inner_text("#hand")
-
-    move(old)
-    my_turn(old)
-    expect(old.locator("#prompt")).to_contain_text("Another tab")
-    new.reload()
-    my_turn(new)
-    assert new.inner_text("#hand") == old.inner_text("#hand") == hand
-
-
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_winner_with_the_lower_score_got_there_first(visit, deal, server, language):
     deal(8, declarer=0, target=20)
     page = visit(f"lang={language}")
     start(page, LONG_NAME)
-    play_round(page)
-    (winner,) = server[1].find(page.evaluate("localStorage['skat.table']")).match.winners
+    play_round(page, look=check_layout)
+    (winner,) = table_of(page, server).match.winners
     assert scores(page)[winner] < max(scores(page))
-    assert re.search(f"{LONG_NAME} {winner}.* 20", plain_text(page, "#got-there-first"))
+    assert re.search(
+        plain_text(page, f"#seat-{winner} .name") + ".* 20", plain_text(page, "#got-there-first")
+    )
     page.tap("#scores")
     check_layout(page)

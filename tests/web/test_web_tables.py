@@ -36,7 +36,8 @@ def cards_in(text):
     return set(parse_cards(CARD.findall(text)))
 
 
-def test_no_response_of_a_match_holds_a_hidden_card(client):
+def test_no_response_of_a_match_holds_a_hidden_card(client, judge):
+    judge(4)
     seat = Seat(client, opponents=["heuristic", "random"])
     match, responses = seat.match, [seat.opening]
     while True:
@@ -188,6 +189,25 @@ def test_the_review_is_the_analysis_of_that_round(client):
         assert found["lying"] == cards[: cards.index(found["action"])]
 
 
+@pytest.mark.parametrize("ruleset", ["dealer-declares", "tournament"])
+def test_a_replay_is_the_same_round_on_a_table_of_its_own(client, ruleset):
+    seat = Seat(client, ruleset=ruleset, opponents=["heuristic"] * 2).until(lambda state: state["round"] == 2)
+    first = seat.state
+    assert refusal(client.post(f"{seat.path}/rounds/2/replay")) == (409, "round_not_over")
+    match = seat.until(lambda state: state["round"] == 3).state
+    replay = Seat(client, f"{seat.path}/rounds/2/replay")
+    own = {"id": replay.state["id"], "replay_of": first["id"], "step": 0, "scores": [0] * 3, "results": []}
+    assert replay.state == first | own
+
+    (result,) = replay.until(lambda state: state["phase"] == "over").state["results"]
+    assert result == match["results"][1]
+    assert (replay.state["scores"], replay.state["winners"]) == (result["gains"], [])
+    assert refusal(replay.post("next-round")) == (409, "match_over")
+    assert refusal(client.post(f"{replay.path}/rounds/1/replay")) == (409, "round_not_over")
+    assert Seat(client, f"{replay.path}/rounds/2/replay").state["replay_of"] == first["id"]
+    assert seat.get().json() == match
+
+
 @pytest.mark.parametrize("name", ["pimc", "oracle", "os:getcwd", "checkpoints/ppo.onnx", "HEURISTIC", ""])
 def test_a_client_can_name_only_the_servers_bots(client, name):
     response = client.post("/api/v1/tables", json={"opponents": ["random", name]})
@@ -206,6 +226,8 @@ def test_tables_are_limited_and_idle_ones_expire():
     client.app.state.lobby.clock = lambda: now[0]
     active, idle = Seat(client), Seat(client)
     assert refusal(client.post("/api/v1/tables", json={})) == (429, "too_many_tables")
+    active.until(lambda state: state["results"])
+    assert refusal(client.post(f"{active.path}/rounds/1/replay")) == (429, "too_many_tables")
     now[0] = 599
     assert active.get().is_success
     now[0] = 601

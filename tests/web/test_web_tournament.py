@@ -65,7 +65,8 @@ def test_a_match_to_301_gets_no_field_of_a_list(client):
     assert Seat(client, ruleset="tournament").state.keys() > state.keys()
 
 
-def test_no_response_of_a_list_holds_a_hidden_card(client):
+def test_no_response_of_a_list_holds_a_hidden_card(client, judge):
+    judge(4)
     seat, chance = (
         Seat(client, ruleset="tournament", max_rounds=12, opponents=["heuristic"] * 2),
         random.Random(0),
@@ -111,7 +112,7 @@ def test_a_hand_game_shows_nothing_that_depends_on_the_skat(deck, chance, contra
     assert states[0] == states[1]
 
 
-def test_a_deal_that_is_passed_in_has_a_result_and_an_empty_review(client, monkeypatch):
+def test_a_deal_that_is_passed_in_has_a_result_and_a_review_of_the_players_pass(client, monkeypatch):
     seat = Seat(client, ruleset="tournament")
     monkeypatch.setattr(client.app.state.lobby._lineup.entry("heuristic").bot, "act", lambda view: 38)
     (result,) = seat.until(lambda state: state["phase"] == "over").state["results"]
@@ -123,4 +124,33 @@ def test_a_deal_that_is_passed_in_has_a_result_and_an_empty_review(client, monke
     )
     review = seat.get("rounds/1/review").json()
     assert (review["turning_point"], review["mistakes"]) == (None, [])
-    assert not CARD.search(json.dumps([review, {**seat.state, "hand": None}]))
+    assert [verdict["chosen"]["actions"] for verdict in review["verdicts"]] == [["pass"]]
+    shown = set(CARD.findall(json.dumps([review, seat.state])))
+    assert shown == set(card_names(seat.match.rounds[0].hands[0]))
+
+
+def at_pickup(client, deal):
+    """The others pass."""
+    deal(0, leader=2)
+    seat = Seat(client, ruleset="tournament")
+    for call in ("bid", "pass", "pass"):
+        seat.match.apply(call)
+    seat.state = seat.get().json()
+    assert (seat.state["phase"], seat.state["to_move"]) == ("pickup", 0)
+    return seat
+
+
+def test_a_hand_game_is_named_in_one_move_or_not_at_all(client, deal, judge):
+    judge(4)
+    seat = at_pickup(client, deal)
+    before, (hidden, _) = seat.state, card_names(seat.match.game.skat)
+    hint = seat.get("hint?after=hand").json()
+    assert sorted(move["actions"][0] for move in hint["moves"]) == sorted(before["hand_game"]["choices"])
+    assert seat.get("hint").json()["actions"] in (["pickup"], ["hand"])
+    for actions in (["hand", "pass"], ["hand", hidden], ["pickup", hidden]):
+        assert refusal(seat.post("move", actions=actions)) == (422, "illegal_move")
+    assert refusal(seat.get("hint?after=pickup")) == (422, "malformed_request")
+    assert seat.get().json() == before
+    state = seat.post("move", actions=["hand", "grand"]).json()
+    assert (state["is_hand"], state["contract"], state["hand_game"]) == (True, "grand", None)
+    assert refusal(seat.get("hint?after=hand")) == (422, "illegal_move")

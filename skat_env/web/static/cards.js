@@ -21,11 +21,15 @@ export const cardPicture = (card, label = actionName(card)) =>
 export const emblem = (contract) =>
   h(`span.emblem.${contract}`, { role: "img", "aria-label": actionName(contract) }, icon(contract));
 
-function picture(action) {
+function picture(action, position) {
   if (isCard(action)) return cardPicture(action);
-  return t(`groups.${action}`) ? emblem(action) : h("span.word", {}, actionName(action));
+  return t(`groups.${action}`) ? emblem(action) : h("span.word", {}, actionName(action, position));
 }
 
-/** The actions of a move. That nothing is announced goes without saying, unless that is the whole move. */
-export const pictures = (actions) =>
-  h("div.cards", {}, actions.filter((action) => action !== "plain" || actions.length === 1).map(picture));
+/** Cards, or the actions of a move. A call needs its `position`. */
+export const pictures = (actions, position) =>
+  h(
+    "div.cards",
+    {},
+    actions.map((action) => picture(action, position)),
+  );

@@ -1,34 +1,37 @@
 // Draws the table from the server's state. It decides nothing about the game.
 
 import { cardFace, cardPicture, emblem } from "./cards.js";
-import { byId, fill, h, icon, keepingFocus } from "./dom.js";
+import { drawDock } from "./dock.js";
+import { byId, fill, h, keepingFocus } from "./dom.js";
+import { advised, badge, expectation, hintText } from "./hints.js";
 import { result } from "./results.js";
-import { advised, expectation, stage } from "./stages.js";
+import { stage } from "./stages.js";
 import {
   ME,
   actionName,
   gameName,
-  isCard,
   isolated,
-  percent,
-  rounded,
+  number,
+  progressText,
   seatName,
   signed,
   suitOf,
   t,
   takenText,
+  withSuit,
 } from "./words.js";
 
 /**
- * `scene` holds the server's `table` and what only the page knows: the `chosen` discards, the `hint`, a
- * `notice`, whether it is `busy`, and a finished trick that is still `lying`. `on` holds what each control does.
+ * `scene` holds the server's `table` and what only the page knows: the `chosen` actions, whether the player
+ * `playsHand` but has named no game yet, the `hint`, a `notice`, whether it is `busy`, and a finished trick
+ * that is still `lying`. `on` holds what each control does.
  */
 export function drawTable(scene, on) {
   const { table, lying } = scene;
   const myTurn = table.to_move === ME && !scene.busy;
   const isSettled = table.phase === "over" && !lying;
   keepingFocus(() => {
-    byId("progress").textContent = t(table.target ? "progress" : "progress_list", table);
+    byId("progress").textContent = progressText(table);
     byId("table").classList.toggle("settled", isSettled);
     Object.assign(byId("table").dataset, { phase: table.phase, step: table.step });
     byId("table").dataset.waiting = scene.busy ? "server" : "player";
@@ -38,8 +41,7 @@ export function drawTable(scene, on) {
     fill(byId("centre"), isSettled ? result(table, on) : stage(scene, on));
     drawHand(scene, myTurn, on);
     drawPrompt(scene, myTurn);
-    byId("ask-hint").disabled = table.to_move !== ME;
-    byId("open-last-trick").disabled = !table.last_trick;
+    drawDock(scene, isSettled);
   });
 }
 
@@ -48,8 +50,8 @@ const showsOpenHand = (table) => table.phase === "play" && table.declarer !== ME
 function drawContract(table) {
   fill(
     byId("contract"),
-    table.contract && [emblem(table.contract), h("span.game", {}, gameName(table))],
-    table.bid > 0 && h("span.soft", {}, t("highest_bid", table)),
+    table.contract && emblem(table.contract),
+    h("div", {}, h("p.game", {}, gameName(table)), table.bid > 0 && h("p.soft", {}, t("highest_bid", table))),
   );
 }
 
@@ -61,7 +63,7 @@ function gainText(table, seat) {
 }
 
 function drawSeat({ table, lying }, seat) {
-  const [score, declares] = [table.scores[seat], seat === table.declarer];
+  const [score, declares, counts] = [table.scores[seat], seat === table.declarer, !table.replay_of];
   const race = h("i");
   race.style.width = `${Math.min(100, (100 * score) / table.target)}%`;
   const showsPosition = table.positions && (table.declarer === null || !["play", "over"].includes(table.phase));
@@ -73,10 +75,11 @@ function drawSeat({ table, lying }, seat) {
     h(
       "div.head",
       {},
-      h("strong.score", {}, h("span.unseen", {}, t("score")), rounded(score)),
-      h("span.name", {}, seatName(table, seat)),
+      h("span.name", {}, seatName(seat)),
+      counts && h("strong.score", {}, h("span.unseen", {}, t("score")), number(score)),
     ),
-    table.target !== null && h("div.race", {}, race),
+    seat !== ME && h("div.bot", { dir: "ltr" }, table.opponents[seat - 1]),
+    counts && table.target !== null && h("div.race", {}, race),
     h(
       "div.detail",
       {},
@@ -85,7 +88,7 @@ function drawSeat({ table, lying }, seat) {
     ),
     seat !== ME && !showsOpenHand(table) && h("div.backs", {}, backs),
   );
-  element.setAttribute("aria-label", seatName(table, seat));
+  element.setAttribute("aria-label", seatName(seat));
   element.classList.toggle("to-move", seat === table.to_move && !lying);
 }
 
@@ -95,7 +98,7 @@ function drawHand({ table, chosen, hint }, myTurn, on) {
   const buttons = table.hand.map(({ card, legal, trump, from_skat: fromSkat }) => {
     const button =
       byId(`card-${card}`) ??
-      h(`button.card.${suitOf(card)}`, { id: `card-${card}`, onclick: (event) => on.card(card, event) });
+      h(`button.choice.card.${suitOf(card)}`, { id: `card-${card}`, onclick: () => on.card(card) });
     const tag = expectation(hint, card) ?? (fromSkat && h("span.tag", {}, t("skat")));
     const isPlaying = myTurn && table.phase === "play";
     const marks = {
@@ -104,15 +107,13 @@ function drawHand({ table, chosen, hint }, myTurn, on) {
       barred: isPlaying && !legal,
       advised: advised(hint).includes(card),
     };
-    for (const [mark, isSet] of Object.entries(marks)) button.classList.toggle(mark, Boolean(isSet));
-    button.setAttribute(
-      "aria-label",
-      [actionName(card), trump && t("trump"), tag.textContent].filter(Boolean).join(t("comma")),
-    );
+    for (const [mark, isSet] of Object.entries(marks)) button.classList.toggle(mark, isSet);
+    const words = [actionName(card), trump && t("trump"), marks.advised && t("advised"), tag.textContent];
+    button.setAttribute("aria-label", words.filter(Boolean).join(t("comma")));
     button.setAttribute("aria-disabled", !(myTurn && legal));
-    if (table.phase === "discard" && legal) button.setAttribute("aria-pressed", chosen.includes(card));
+    if (legal) button.setAttribute("aria-pressed", chosen.includes(card));
     else button.removeAttribute("aria-pressed");
-    return fill(button, cardFace(card), tag);
+    return fill(button, cardFace(card), tag, marks.advised && badge());
   });
   for (const old of [...hand.children]) if (!buttons.includes(old)) old.remove();
   buttons.forEach(
@@ -129,38 +130,14 @@ function drawPrompt(scene, myTurn) {
   byId("prompt").classList.toggle("urgent", myTurn);
 }
 
-/** A sentence with a suit in it. Suit names differ by region, so the symbol always follows the name. */
-function withSuit(key, group) {
-  const [before, after] = t(key, { suit: "\0" }).split("\0");
-  return [before, t(`groups.${group}`), group !== "trumps" && icon(group), after];
-}
-
-function briefName(action, table) {
-  if (action === "jump") return briefName("bid", table);
-  if (action in t("choices")) return t(`choices.${action}`, table);
-  if (!isCard(action)) return [actionName(action), action !== "null" && icon(action)];
-  const seen = h("span", { "aria-hidden": true }, t(`ranks.${action[1]}`), icon(suitOf(action)));
-  return [seen, h("span.unseen", {}, actionName(action))];
-}
-
-function hintText(table, hint) {
-  const names = advised(hint).map((action, place) => [place > 0 && t("comma"), briefName(action, table)]);
-  const [best] = hint.moves;
-  const hasSide = best && table.declarer !== null;
-  return [
-    [t("advice"), " ", names, hasSide ? ` · ${t("win_chance", { chance: percent(best.win_chance) })}` : null],
-    best ? h("small", {}, t("hint_key")) : null,
-  ];
-}
-
-function promptText({ table, lying, notice, hint }, myTurn) {
+function promptText({ table, lying, notice, hint, playsHand }, myTurn) {
   if (lying) return takenText(table, lying);
   if (notice) return notice === "must_follow" ? withSuit(notice, table.must_follow) : t(notice);
   if (table.phase === "over") return "";
   if (hint) return hintText(table, hint);
-  if (table.to_move !== ME) return t(`waiting.${table.phase}`, { name: seatName(table, table.to_move) });
+  if (table.to_move !== ME) return t(`waiting.${table.phase}`, { name: seatName(table.to_move) });
   if (!myTurn) return "";
-  if (table.phase !== "play") return t(`ask.${table.phase}`);
+  if (table.phase !== "play") return t(playsHand ? "ask.hand_game" : `ask.${table.phase}`);
   return table.must_follow
     ? withSuit("follow", table.must_follow)
     : t(table.trick ? "your_turn" : "your_lead");

@@ -5,10 +5,10 @@ import { cardPicture } from "./cards.js";
 import { byId, choices, fill, h, keepingFocus } from "./dom.js";
 import { recall, remember, setting } from "./settings.js";
 import { languageChoices } from "./sheets.js";
-import { TOURNAMENT, isolated, t } from "./words.js";
+import { TOURNAMENT, isolated, seatName, t } from "./words.js";
 
 const LENGTHS = ["6", "12", "36"];
-const SEATS = [1, 2];
+const OPPONENTS = [1, 2];
 
 /** For each ruleset that the server plays, its `bots` and their `levels`. */
 let offers = {};
@@ -26,7 +26,7 @@ const opponentKey = (seat) => `${chosenRuleset()}.opponent-${seat}`;
 /** The body of the request that opens the chosen table. */
 export const chosenTable = () => ({
   ruleset: chosenRuleset(),
-  opponents: SEATS.map((seat) => byId(`opponent-${seat}`).value),
+  opponents: OPPONENTS.map((seat) => byId(`opponent-${seat}`).value),
   max_rounds: chosenRuleset() === TOURNAMENT ? Number(chosenLength()) : null,
 });
 
@@ -53,7 +53,7 @@ export function drawLobby(change) {
   byId("lengths").hidden = !isList;
   byId("welcome").textContent = t(isList ? "welcome_list" : "welcome");
   byId("start").textContent = t(isList ? "start_list" : "start");
-  if (chosenRuleset()) SEATS.forEach(drawOpponents);
+  if (chosenRuleset()) OPPONENTS.forEach(drawOpponents);
 }
 
 /** The bots with a level come first. */
@@ -69,6 +69,7 @@ function drawOpponents(seat) {
     const label = words.filter((word) => typeof word === "string").join(" · ");
     return h("option", { value: name, selected: name === chosen ? "" : null }, label);
   });
+  byId(`opponent-${seat}-label`).textContent = t("played_by", { name: seatName(seat) });
   const select = fill(byId(`opponent-${seat}`), options);
   select.onchange = () => remember(opponentKey(seat), select.value);
 }

@@ -1,59 +1,60 @@
 // The flow of a match: send the player's move, then ask for each bot's move at a pace that people can follow.
 
 import { request } from "./api.js";
+import { canConfirm, onwardStep } from "./dock.js";
 import { byId, h } from "./dom.js";
 import { drawTable } from "./felt.js";
-import { focusNextMove, listenToKeys } from "./keyboard.js";
+import { listenToKeys, restFocus } from "./keyboard.js";
 import { chosenRuleset, chosenTable, drawLobby, fetchOffers } from "./lobby.js";
+import { keepTable, keptMatches, leaveTable, openMatches, tabsTable } from "./matches.js";
 import { matchVerdict, verdict } from "./results.js";
-import { PACES, pace, pause, recall, remember, stored, wait } from "./settings.js";
-import { closeSheet, showLastTrick, showMenu, showReview, showRules, showScores } from "./sheets.js";
-import { advised } from "./stages.js";
-import { ME, about, actionName, callName, gameName, isCard, seatName, t, translatePage } from "./words.js";
+import { PACES, pace, pause, remember } from "./settings.js";
+import * as sheets from "./sheets.js";
+import { ME, about, actionName, callName, errorText, gameName, seatName, t, translatePage } from "./words.js";
 
 const THINKING_MS = 750;
 const LOOKING_MS = 1300;
 const SWEEPING_MS = 280;
-const DOUBLE_TAP_MS = 500;
 const COMMENTS_KEPT = 6;
+const SIGNS_OF_FALLING_BEHIND = ["stale_step", "out_of_turn", "illegal_move", "match_over"];
 
-const scene = { table: null, chosen: [], hint: null, notice: null, lying: null, busy: false, inLobby: false };
+const UNDECIDED = { chosen: [], playsHand: false, hint: null, notice: null };
+const scene = { ...UNDECIDED, table: null, lying: null, busy: false, isLeaving: false, inLobby: false };
+let running = null;
 
 const on = {
-  move: (actions) => runOnce(() => move(actions)),
-  nextRound: () => runOnce(async () => present(await send("next-round"))),
-  review: (round) => showReview(scene.table, round),
-  scores: () => showScores(scene.table),
+  choose: (chosen) => change({ chosen }),
 
-  choose(cards) {
-    scene.chosen = cards;
-    draw();
-  },
-
-  card(card, event) {
+  card(card) {
     const { table, chosen } = scene;
     if (scene.busy) return;
     if (!table.hand.find((held) => held.card === card).legal) {
-      scene.notice = table.must_follow && "must_follow";
-    } else if (table.phase === "discard") {
-      scene.chosen = chosen.includes(card)
-        ? chosen.filter((other) => other !== card)
-        : [...chosen.slice(-1), card];
-    } else {
-      return on.move([card]);
-    }
-    draw();
-    // A click without a pointer came from the keyboard.
-    if (event.detail === 0 && scene.chosen.length > 1) focusSoon("discard");
+      if (table.must_follow) change({ chosen: [], notice: "must_follow" });
+    } else if (table.phase !== "discard") change({ chosen: [card], notice: null });
+    else if (chosen.includes(card)) on.choose(chosen.filter((other) => other !== card));
+    else on.choose([...chosen.slice(-1), card]);
   },
 
-  hint: () => runOnce(askForHint),
+  /** The server hears of a Hand game only with its contract, so until then the player can go back. */
+  confirm() {
+    const { chosen, playsHand } = scene;
+    if (!canConfirm(scene)) return;
+    if (chosen[0] === "hand") change({ ...UNDECIDED, playsHand: true });
+    else run(() => move(playsHand ? ["hand", ...chosen] : chosen));
+  },
 
-  newMatch() {
-    closeSheet();
-    scene.inLobby = true;
-    draw();
-    focusSoon("start");
+  back: () => scene.busy || change(UNDECIDED),
+  hint: () => (scene.hint?.moves.length > 0 ? sheets.showHint(shownTable(), scene.hint) : run(askForHint)),
+  scores: () => sheets.showScores(scene.table, on),
+  review: (round) => sheets.showReview(scene.table, round, on),
+  replay: (round) => leaveFor(() => join("POST", `tables/${scene.table.id}/rounds/${round}/replay`)),
+  resume: (id) => leaveFor(() => load(id)),
+  next_round: () => run(async () => present(await send("next-round"))),
+  back_to_match: () => on.resume(scene.table.replay_of),
+
+  new_match() {
+    change({ inLobby: true });
+    leaveFor(enterLobby);
   },
 
   setting(name, value) {
@@ -62,69 +63,67 @@ const on = {
   },
 };
 
+const shownTable = ({ table, playsHand } = scene) =>
+  playsHand ? { ...table, ...table.hand_game, phase: "contract", is_hand: true } : table;
+
 const send = (route, body = {}) =>
   request("POST", `tables/${scene.table.id}/${route}`, { step: scene.table.step, ...body });
 
 const move = async (actions) => present(await send("move", { actions }));
 
-/** The second half of a double tap or a double Enter finds the page still busy, whatever the pace. */
-const runOnce = (task) => run(task, DOUBLE_TAP_MS);
-
-/** The second half of a double Enter finds nothing to press. */
-async function focusSoon(id) {
-  document.activeElement.blur();
-  await runOnce(() => {});
-  byId(id)?.focus();
-}
-
 async function askForHint() {
-  scene.notice = "asking";
-  draw();
-  const hint = await request("GET", `tables/${scene.table.id}/hint`).finally(() => (scene.notice = null));
+  change({ notice: "asking" });
+  const path = `tables/${scene.table.id}/hint${scene.playsHand ? "?after=hand" : ""}`;
+  const hint = await request("GET", path).finally(() => (scene.notice = null));
   if (hint.step !== scene.table.step) return load(scene.table.id); // Another tab has moved on.
   scene.hint = hint;
-  if (scene.table.phase === "discard") scene.chosen = advised(hint).filter(isCard);
 }
 
 /** Do one thing at a time, and then go on until the player has a choice. */
-async function run(task, leastMilliseconds = 0) {
-  if (scene.busy) return;
-  scene.busy = true;
-  const longEnough = wait(leastMilliseconds);
+function run(task) {
+  if (!scene.busy) running = work(task);
+}
+
+async function work(task) {
   byId("trouble").hidden = true;
-  draw();
+  change({ busy: true });
   try {
     await withResync(task);
-    while (!scene.inLobby && needsNoChoice(scene.table)) await withResync(moveOn);
+    while (!scene.inLobby && !scene.isLeaving && needsNoChoice(scene.table)) await withResync(moveOn);
   } catch (error) {
     report(error);
   } finally {
-    await longEnough;
-    scene.busy = false;
-    draw();
-    focusNextMove();
+    change({ busy: false });
   }
 }
 
-/** Another tab, or a request whose answer was lost, may have moved the table on or replaced it. */
+/** Leave this table as it stands, even while its bots are moving. */
+async function leaveFor(task) {
+  sheets.close();
+  scene.isLeaving = true;
+  await running;
+  scene.isLeaving = false;
+  run(task);
+}
+
+/** Another tab, or a request whose answer was lost, may have moved the table on. Or it has expired. */
 async function withResync(task) {
   try {
     await task();
   } catch (error) {
-    if (["stale_step", "out_of_turn"].includes(error.code)) return load(scene.table.id);
-    const newest = stored("table");
-    if (error.code !== "unknown_table" || !newest || newest === scene.table?.id) throw error;
-    await load(newest, "replaced");
+    if (SIGNS_OF_FALLING_BEHIND.includes(error.code)) return load(scene.table.id);
+    if (error.code === "unknown_table") {
+      leaveTable();
+      scene.table = null;
+      await enterLobby();
+    }
+    throw error;
   }
 }
 
 function report(error) {
   if (!error.code) throw error;
-  if (error.code === "unknown_table") {
-    remember("table", "");
-    Object.assign(scene, { table: null, inLobby: true });
-  }
-  byId("trouble-text").textContent = t(`errors.${error.code}`) ?? t("errors.other");
+  byId("trouble-text").textContent = errorText(error);
   byId("retry").textContent = t(error.code === "offline" ? "retry" : "close");
   byId("trouble").hidden = false;
 }
@@ -138,44 +137,45 @@ async function moveOn() {
   await present(table);
 }
 
-function sitAt(table) {
-  Object.assign(scene, {
-    table,
-    chosen: [],
-    hint: null,
-    lying: null,
-    notice: table.stand_in ? "stand_in" : null,
-  });
+const sitAt = (table, lying = null) =>
+  change({ ...UNDECIDED, table, lying, notice: table.stand_in ? "stand_in" : null });
+
+/** Sit down at the table that this request gives. A match stays open when it is left, but a replay does not. */
+async function join(...asking) {
+  const [old, table] = [scene.table, await request(...asking)];
+  keepTable(table);
+  scene.inLobby = false;
+  sitAt(table);
+  // If this fails, the replay expires by itself.
+  if (old?.replay_of && old.id !== table.id) request("DELETE", `tables/${old.id}`).catch(() => {});
 }
 
-async function load(id, notice = null) {
-  sitAt(await request("GET", `tables/${id}`));
-  scene.notice ??= notice;
-  draw();
+const load = (id) => join("GET", `tables/${id}`);
+
+async function enterLobby() {
+  scene.inLobby = true;
+  await openMatches();
 }
 
 /** Show the table one step on. A finished trick lies for a moment, and then slides to its winner. */
 async function present(table) {
   const before = scene.table;
   const shown = before.phase === "play" ? (table.trick ?? table.last_trick) : null;
-  sitAt(table);
-  scene.lying = shown?.winner == null ? null : shown;
-  draw();
+  sitAt(table, shown?.winner == null ? null : shown);
   const call = table.auction?.length > before.auction?.length && table.auction.at(-1);
-  if (call) comment(`${seatName(table, call.seat)}: ${callName(call)}`);
+  if (call) comment(`${seatName(call.seat)}: ${callName(call)}`);
   if (table.phase === "play" && before.phase !== "play")
-    comment(about(table, table.declarer, "declares", { contract: gameName(table) }));
+    comment(about(table.declarer, "declares", { contract: gameName(table) }));
   if (call && table.phase === "over") comment(verdict(table));
   if (!shown) return;
   const { seat, card } = shown.plays.at(-1);
   document.querySelector(`.trick .from-${seat}`).classList.add("arriving");
-  comment(about(table, seat, "plays", { card: actionName(card) }));
+  comment(about(seat, "plays", { card: actionName(card) }));
   if (!scene.lying) return table.to_move === ME ? pause(SWEEPING_MS) : undefined;
   await pause(LOOKING_MS);
   document.querySelector(".trick").classList.add("leaving", `to-${shown.winner}`);
   await pause(SWEEPING_MS);
-  scene.lying = null;
-  draw();
+  change({ lying: null });
   if (table.phase === "over") comment(table.winners.length > 0 ? matchVerdict(table) : verdict(table));
 }
 
@@ -186,14 +186,19 @@ function comment(text) {
   if (log.children.length > COMMENTS_KEPT) log.firstChild.remove();
 }
 
+function change(parts) {
+  Object.assign(scene, parts);
+  draw();
+}
+
 function draw() {
   byId("lobby").hidden = !scene.inLobby;
   byId("table").hidden = scene.inLobby || !scene.table;
-  byId("resume").hidden = !scene.table || scene.table.winners.length > 0;
   byId("start").disabled = scene.busy;
-  byId("resume").disabled = scene.busy;
-  if (scene.table) drawTable(scene, on);
+  byId("resume").hidden = keptMatches().length === 0;
+  if (scene.table) drawTable({ ...scene, table: shownTable() }, on);
   if (scene.inLobby) byId("progress").textContent = "";
+  restFocus();
 }
 
 function applySettings() {
@@ -203,38 +208,32 @@ function applySettings() {
   draw();
 }
 
-async function startMatch() {
-  const old = scene.table;
-  sitAt(await request("POST", "tables", chosenTable()));
-  remember("table", scene.table.id);
-  scene.inLobby = false;
-  draw();
-  // If this fails, the old table expires by itself.
-  if (old) request("DELETE", `tables/${old.id}`).catch(() => {});
-}
-
-/** Fetch the bots, and the match that this browser was playing. */
+/** Fetch the bots, and the table at which this tab was sitting. */
 async function connect() {
   await fetchOffers();
   drawLobby(on.setting);
-  const id = scene.table?.id ?? recall("table");
-  if (id) await load(id);
-  else scene.inLobby = true;
+  await (tabsTable() && !scene.inLobby ? load(tabsTable()) : enterLobby());
 }
 
 const CLICKS = {
-  start: () => runOnce(startMatch),
-  resume: () => runOnce(() => (scene.inLobby = false)),
+  start: () => run(() => join("POST", "tables", chosenTable())),
+  resume: () => sheets.showMatches(on),
   retry: () => run(connect),
+  confirm: on.confirm,
+  back: on.back,
+  onward: () => on[onwardStep(scene.table)](),
   "ask-hint": on.hint,
-  "open-last-trick": () => showLastTrick(scene.table),
-  "open-rules": () => showRules(scene.inLobby ? chosenRuleset() : scene.table?.ruleset),
-  "open-menu": () => showMenu(scene.inLobby ? null : scene.table, on),
-  "close-sheet": closeSheet,
-  sheet: (event) => event.target === event.currentTarget && closeSheet(),
+  "open-last-trick": () => sheets.showLastTrick(scene.table),
+  "open-rules": () => sheets.showRules(scene.inLobby ? chosenRuleset() : scene.table?.ruleset),
+  "open-menu": () => sheets.showMenu(scene.inLobby ? null : scene.table, on),
+  "close-sheet": sheets.close,
+  sheet: (event) => event.target === event.currentTarget && sheets.close(),
 };
 for (const [id, handler] of Object.entries(CLICKS)) byId(id).addEventListener("click", handler);
+// The second of two presses on a sheet reaches what lay under it, which may be #confirm.
+byId("sheet").addEventListener("close", () => on.choose([]));
 addEventListener("online", () => byId("trouble").hidden || run(connect));
+addEventListener("storage", () => scene.inLobby && draw());
 listenToKeys();
 applySettings();
 run(connect);

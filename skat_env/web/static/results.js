@@ -2,24 +2,24 @@
 
 import { pictures } from "./cards.js";
 import { h } from "./dom.js";
-import { ME, about, gameName, isolated, rounded, seatName, t } from "./words.js";
+import { ME, about, gameName, isolated, number, seatName, t } from "./words.js";
 
 export function verdict(table) {
   const { declarer, declarer_won: declarerWon } = table.results.at(-1);
   if (declarer === null) return t("passed_in");
   if (declarer === ME) return t(declarerWon ? "round_won" : "round_lost");
-  return declarerWon ? t("declarer_won", { name: seatName(table, declarer) }) : t("defence_won");
+  return declarerWon ? t("declarer_won", { name: seatName(declarer) }) : t("defence_won");
 }
 
 export function matchVerdict(table) {
-  const names = table.winners.map((seat) => seatName(table, seat)).join(t("comma"));
+  const names = table.winners.map(seatName).join(t("comma"));
   return table.winners.length > 1
     ? t("match_shared", { names })
-    : about(table, table.winners[0], table.target ? "match_won" : "list_won");
+    : about(table.winners[0], table.target ? "match_won" : "list_won");
 }
 
 /** The winner may then have the lower score. */
-const wasCloseRace = ({ target, scores }) => target && scores.filter((score) => score >= target).length > 1;
+const wasCloseRace = ({ target, scores }) => target !== null && scores.filter((score) => score >= target).length > 1;
 
 /** As players say it: "with 2, game 3, Hand 4, times 11 = 44". */
 function reckoning(deal) {
@@ -34,7 +34,7 @@ function reckoning(deal) {
 
 function value(deal) {
   const fellShort = deal.announcement !== "plain" && deal.contract !== "null" && !deal.is_overbid;
-  const entry = deal.declarer_won ? null : t(fellShort ? "value.missed" : "value.lost", { value: rounded(deal.value) });
+  const entry = deal.declarer_won ? null : t(fellShort ? "value.missed" : "value.lost", { value: number(deal.value) });
   return h("p.value", {}, h("strong", {}, gameName(deal)), ": ", reckoning(deal), entry && [". ", entry]);
 }
 
@@ -57,22 +57,17 @@ export function result(table, on) {
     "div.stage.result",
     {},
     h("h2", {}, isLast ? matchVerdict(table) : verdict(table)),
-    wasCloseRace(table) &&
-      h("p", { id: "got-there-first" }, about(table, table.winners[0], "first", { target: isolated(table.target) })),
+    isLast &&
+      wasCloseRace(table) &&
+      h("p", { id: "got-there-first" }, about(table.winners[0], "first", { target: isolated(table.target) })),
     isLast && h("p", {}, verdict(table)),
     wasPlayed && [tally(round), table.auction ? value(round) : null],
+    table.replay_of && h("p.soft", {}, t("replay_note")),
     h(
       "div.choices",
       {},
-      wasPlayed && h("button", { id: "review", onclick: () => on.review(table.round) }, t("review")),
-      h("button", { id: "scores", onclick: on.scores }, t("scores")),
-    ),
-    h(
-      "div.choices",
-      {},
-      isLast
-        ? h("button.primary", { id: "again", onclick: on.newMatch }, t("new_match"))
-        : h("button.primary", { id: "next-round", onclick: on.nextRound }, t("next_round")),
+      h("button", { id: "review", onclick: () => on.review(table.round) }, t("review")),
+      !table.replay_of && h("button", { id: "scores", onclick: on.scores }, t("scores")),
     ),
   );
 }

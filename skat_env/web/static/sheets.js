@@ -1,12 +1,27 @@
-// The sheets that open over the table: the menu, the rules, the score sheet, the last trick and the review.
+// The sheets that open over the table: the menu, the rules, the scores, the last trick, hints and reviews.
 
 import { recordAddress, request } from "./api.js";
 import { cardPicture, emblem } from "./cards.js";
 import { byId, choices, fill, h, keepingFocus } from "./dom.js";
+import { hintDetails } from "./hints.js";
+import { openMatches } from "./matches.js";
 import { reviewContent } from "./review.js";
 import { PACES, pace } from "./settings.js";
 import { calls } from "./stages.js";
-import { LANGUAGES, TOURNAMENT, gameName, language, rounded, seatName, t, takenText } from "./words.js";
+import {
+  LANGUAGES,
+  SEATS,
+  TOURNAMENT,
+  errorText,
+  gameName,
+  isolated,
+  language,
+  number,
+  progressText,
+  seatName,
+  t,
+  takenText,
+} from "./words.js";
 
 function show(title, ...content) {
   keepingFocus(() => {
@@ -17,7 +32,18 @@ function show(title, ...content) {
   if (!byId("sheet").contains(document.activeElement)) byId("close-sheet").focus();
 }
 
-export const closeSheet = () => byId("sheet").close();
+/** Show `text` until the promised content comes, unless the player has gone on by then. */
+async function showPromised(title, text, promise) {
+  const waiting = h("p", { role: "status" }, text);
+  show(title, waiting);
+  const content = await promise.catch((error) => {
+    if (!error.code) throw error;
+    return h("p", {}, errorText(error));
+  });
+  if (waiting.isConnected && byId("sheet").open) show(title, content);
+}
+
+export const close = () => byId("sheet").close();
 
 export function languageChoices(group, choose) {
   const names = Object.entries(LANGUAGES).map(([code, words]) => [
@@ -39,6 +65,7 @@ export function showMenu(table, on) {
     h("h3", {}, t(key)),
     h("div.choices", { role: "group", "aria-label": t(key) }, buttons),
   ];
+  const item = (name) => h("button", { id: `menu-${name}`, onclick: on[name] }, t(name));
   show(
     t("menu"),
     group("language", languageChoices("lang", change)),
@@ -49,20 +76,35 @@ export function showMenu(table, on) {
     table && [
       table.auction?.length > 0 && [h("h3", {}, t("auction")), calls(table)],
       h("h3", {}, t("match")),
-      h("button", { id: "menu-scores", onclick: on.scores }, t("scores")),
-      recordLink(table),
-      h("button", { id: "menu-new-match", onclick: on.newMatch }, t("new_match")),
+      lineup(table),
+      table.replay_of ? item("back_to_match") : [item("scores"), recordLink(table)],
+      item("new_match"),
     ],
   );
 }
 
+/** Which bot plays each of the other seats. */
+const lineup = ({ opponents }) =>
+  h("p.soft.lineup", {}, opponents.map((bot, place) => `${seatName(place + 1)}: ${isolated(bot)}`).join(" · "));
+
+export function showMatches(on) {
+  const entry = (table) =>
+    h(
+      "button.match",
+      { id: `resume-${table.id}`, onclick: () => on.resume(table.id) },
+      h("p", {}, progressText(table)),
+      h("p.soft", {}, SEATS.map((seat) => `${seatName(seat)} ${number(table.scores[seat])}`).join(" · ")),
+      lineup(table),
+    );
+  const list = (tables) => (tables.length > 0 ? tables.map(entry) : h("p", {}, t("no_open_match")));
+  showPromised(t("resume"), t("looking"), openMatches().then(list));
+}
+
 export function showRules(ruleset) {
+  const rules = t(ruleset === TOURNAMENT ? "tournament_rules" : "rules_page");
   show(
     t("rules"),
-    [...t(ruleset === TOURNAMENT ? "tournament_rules" : "rules_page"), t("keyboard")].map(([heading, text]) => [
-      h("h3", {}, heading),
-      h("p", {}, text),
-    ]),
+    [...rules, ...t("controls")].map(([heading, text]) => [h("h3", {}, heading), h("p", {}, text)]),
   );
 }
 
@@ -71,79 +113,51 @@ export function showLastTrick(table) {
   const plays = trick.plays.map(({ seat, card }) => {
     const picture = cardPicture(card);
     picture.classList.toggle("winning", seat === trick.winner);
-    return h("div", {}, picture, h("span.soft", {}, seatName(table, seat)));
+    return h("div", {}, picture, h("span.soft", {}, seatName(seat)));
   });
-  show(
-    t("last_trick"),
-    h("div.plays", {}, plays),
-    h("p.centred", {}, takenText(table, trick)),
-  );
+  show(t("last_trick"), h("div.plays", {}, plays), h("p.centred", {}, takenText(table, trick)));
 }
+
+export const showHint = (table, hint) => show(t("hint"), hintDetails(table, hint));
 
 const recordLink = (table) =>
   table.results.length > 0 &&
   h("a.button", { id: "record", href: recordAddress(table), download: "" }, t("download"));
 
-function scoreRow(table, round, number) {
-  const gains = round.gains.map((gain, seat) => {
-    if (seat !== round.declarer) return h("td", {}, rounded(gain));
-    return h(round.declarer_won ? "td.won" : "td.lost", {}, rounded(gain), round.declarer_won ? " ✓" : " ✗");
+function scoreRow(table, result, round, on) {
+  const gains = result.gains.map((gain, seat) => {
+    if (seat !== result.declarer) return h("td", {}, number(gain));
+    return h(result.declarer_won ? "td.won" : "td.lost", {}, number(gain), result.declarer_won ? " ✓" : " ✗");
   });
-  if (round.declarer === null) return h("tr", {}, h("th", { scope: "row" }, `${number} –`), gains);
-  const open = h(
-    "button",
-    {
-      "aria-label": `${t("review_of", { round: number })}: ${gameName(round)}`,
-      onclick: () => showReview(table, number),
-    },
-    `${number} `,
-    emblem(round.contract),
-    table.auction ? [" ", rounded(round.value)] : null,
-  );
+  const label = `${t("review_of", { round })}: ${gameName(result) || t("passed_in")}`;
+  const game = result.contract ? [emblem(result.contract), table.auction ? [" ", number(result.value)] : null] : "–";
+  const open = h("button", { "aria-label": label, onclick: () => on.review(round) }, `${round} `, game);
   return h("tr", {}, h("th", { scope: "row" }, open), gains);
 }
 
-export function showScores(table) {
-  const rows = table.results.map((round, index) => scoreRow(table, round, index + 1));
-  const heads = [t("round"), ...table.scores.map((_, seat) => seatName(table, seat))];
+export function showScores(table, on) {
+  const rows = table.results.map((result, index) => scoreRow(table, result, index + 1, on));
+  const heads = [t("round"), ...SEATS.map(seatName)].map((head) => h("th", { scope: "col" }, head));
+  const totals = table.scores.map((score) => h("td", {}, number(score)));
   show(
     t("scores"),
     h(
       "table.scores",
       {},
-      h(
-        "thead",
-        {},
-        h(
-          "tr",
-          {},
-          heads.map((head) => h("th", { scope: "col" }, head)),
-        ),
-      ),
+      h("thead", {}, h("tr", {}, heads)),
       h("tbody", {}, rows),
-      h(
-        "tfoot",
-        {},
-        h(
-          "tr",
-          {},
-          h("th", { scope: "row" }, t("score")),
-          table.scores.map((score) => h("td", {}, rounded(score))),
-        ),
-      ),
+      h("tfoot", {}, h("tr", {}, h("th", { scope: "row" }, t("score")), totals)),
     ),
     rows.length > 0 && h("p.soft", {}, t("scores_key"), table.auction ? [" ", t("list_key")] : null),
     recordLink(table),
   );
 }
 
-export async function showReview(table, round) {
-  const waiting = h("p", { role: "status" }, t("reviewing"));
-  const title = t("review_of", { round });
-  show(title, waiting);
-  const content = await request("GET", `tables/${table.id}/rounds/${round}/review`).then(
-    (review) => reviewContent(table, review),
-    (error) => h("p", {}, t(`errors.${error.code}`) ?? t("errors.other")),
-  );
-  if (waiting.isConnected && byId("sheet").open) show(title, content);
+export function showReview(table, round, on) {
+  const content = (review) => [
+    reviewContent(table, review),
+    h("footer", {}, h("button.primary", { id: "replay", onclick: () => on.replay(round) }, t("replay"))),
+  ];
+  const review = request("GET", `tables/${table.id}/rounds/${round}/review`);
+  showPromised(t("review_of", { round }), t("reviewing"), review.then(content));
 }

@@ -1,5 +1,6 @@
 // The chosen language, and the names of seats and cards in it.
 
+import { icon } from "./dom.js";
 import ar from "./lang/ar.js";
 import de from "./lang/de.js";
 import en from "./lang/en.js";
@@ -7,6 +8,7 @@ import { setting } from "./settings.js";
 
 export const LANGUAGES = { en, ar, de };
 export const ME = 0;
+export const SEATS = [ME, 1, 2];
 export const TOURNAMENT = "tournament";
 const SUITS = { C: "clubs", S: "spades", H: "hearts", D: "diamonds" };
 
@@ -35,30 +37,37 @@ export function translatePage() {
 /** Keeps a name or a number in its own writing direction inside a sentence. */
 export const isolated = (text) => `\u2068${text}\u2069`;
 
-export function seatName(table, seat) {
-  if (seat === ME) return t("you");
-  const [first, second] = table.opponents;
-  return isolated(first === second ? `${first} ${seat}` : table.opponents[seat - 1]);
-}
+/** Its one name, whichever bot plays it: short enough for any line, and never the same as another's. */
+export const seatName = (seat) => t(`seats.${seat}`);
 
 /** A sentence about a seat. Verbs differ for the player, so the key has a twin that ends in `_you`. */
-export const about = (table, seat, key, values = {}) =>
-  t(seat === ME ? `${key}_you` : key, { name: seatName(table, seat), ...values });
+export const about = (seat, key, values = {}) =>
+  t(seat === ME ? `${key}_you` : key, { name: seatName(seat), ...values });
+
+/** A sentence with a suit or a contract in it. Suit names differ by region, so the symbol follows the name. */
+export function withSuit(key, group, values = {}) {
+  const [before, after] = t(key, { ...values, suit: "\0" }).split("\0");
+  return [before, t(`groups.${group}`), Object.values(SUITS).includes(group) && icon(group), after];
+}
 
 export const takenText = (table, trick) =>
-  about(table, trick.winner, table.contract === "null" ? "takes_null" : "takes", trick);
+  about(trick.winner, table.contract === "null" ? "takes_null" : "takes", trick);
+
+export const progressText = (table) =>
+  t(table.replay_of ? "progress_replay" : table.target ? "progress" : "progress_list", table);
+
+export const errorText = ({ code }) => t(`errors.${code}`) ?? t("errors.other");
 
 export const suitOf = (card) => SUITS[card[0]];
 export const isCard = (action) => action.length === 2;
 
-export const actionName = (action) =>
+/** A call's name holds a value, which comes from its `position`. */
+export const actionName = (action, position) =>
   isCard(action)
     ? t("card", { rank: t(`ranks.${action[1]}`), suit: t(`groups.${suitOf(action)}`) })
-    : (t(`groups.${action}`) ?? t(`choices.${action}`));
+    : (t(`groups.${action}`) ?? t(`choices.${action}`, position));
 
-export const moveName = (actions) => actions.map(actionName).join(t("comma"));
-
-/** A declared game, such as "Grand Hand Schneider", from a table or a result. */
+/** A declared game, such as "Grand Hand Schneider", from a table, a result or a position. */
 export const gameName = ({ contract, is_hand: isHand, announcement }) =>
   [contract, isHand && "hand", announcement !== "plain" && announcement]
     .filter(Boolean)
@@ -68,7 +77,5 @@ export const gameName = ({ contract, is_hand: isHand, announcement }) =>
 export const callName = ({ action, value }) => (action === "bid" ? value : t(`calls.${action}`));
 
 // A sign stays on the number's left in any language.
-const number = (text) => `\u2066${text.replace("-", "−")}\u2069`;
-export const rounded = (value) => number(`${Math.round(value)}`);
+export const number = (value) => `\u2066${String(value).replace("-", "−")}\u2069`;
 export const signed = (value) => number(`${value < 0 ? "" : "+"}${value}`);
-export const percent = (share) => number(`${Math.round(share * 100)}%`);
