@@ -21,7 +21,7 @@ from skat_env.game.seeds import Seed
 from skat_env.history import history_of, view_from_history
 from skat_env.records import first_position
 from skat_env.web.api_docs import docs_page
-from skat_env.web.coach import judged_moves
+from skat_env.web.coach import Coach, judged_moves
 from skat_env.web.estimates import judged_view
 from skat_env.web.guard import Guard
 from skat_env.web.hosts import OwnHosts
@@ -76,7 +76,7 @@ def create_app(
     app.add_middleware(Guard, hosts=hosts, request_bytes=limits.request_bytes)
     handle_errors(app)
     app.include_router(bot_routes(lineup))
-    app.include_router(table_routes(lobby, lineup, workers))
+    app.include_router(table_routes(lobby, lineup, Coach(lineup, limits)))
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> FileResponse:

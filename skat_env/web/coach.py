@@ -3,18 +3,21 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+import anyio
+
 from skat_env.engine.state import SKAT_SIZE
 from skat_env.game import Game
 from skat_env.game.view import SeatView
 from skat_env.web.coach_schemas import Hint, Outlook, Prospect, Review
 from skat_env.web.estimates import Estimates, judged_view, move_length, shown_prospect
+from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError, failure_kept_private
 from skat_env.web.registry import BotRegistry
 from skat_env.web.review import judged_review
 from skat_env.web.snapshot import action_names
-from skat_env.web.workers import Workers
 
 _HINT, _REVIEW = "the hint's search", "the review"
+_SEARCHES_TO_WAIT = 4
 
 
 class Judged(NamedTuple):
@@ -23,29 +26,41 @@ class Judged(NamedTuple):
     belief: list[list[float]]
 
 
-async def ask_for_hint(lineup: BotRegistry, position: Game) -> Hint:
-    """The search's move, or a named adviser's. If the search fails, the hint is its policy's move alone."""
-    view = judged_view(position)
-    name, (trial,) = lineup.adviser(view.ruleset, view.in_match), view.sample_games(1, seed=0)
-    advices = []
-    for _ in range(move_length(view)):
-        advices.append(await lineup.advice(name, trial.view(view.seat)))
-        trial.apply(advices[-1].action)
-    actions, is_named = [advice.action for advice in advices], name == lineup.named_adviser
-    hint = Hint(
-        bot=name, actions=action_names(actions[:SKAT_SIZE]), probabilities=advices[0].named_probabilities()
-    )
-    with suppress(ApiError), failure_kept_private(_HINT):
-        judged = await lineup.workers.run(_HINT, judged_moves, view, actions if is_named else None)
-        hint.moves, hint.outlook, hint.belief = judged
-        if not is_named:
-            hint.actions = hint.moves[0].actions[:SKAT_SIZE]
-    return hint
+class Coach:
+    def __init__(self, lineup: BotRegistry, limits: Limits) -> None:
+        self._lineup = lineup
+        self._turns = anyio.Semaphore(limits.workers)
+        self._patience = _SEARCHES_TO_WAIT * limits.search_seconds
 
+    async def hint(self, position: Game) -> Hint:
+        """The search's move, or a named adviser's. If the search fails, it is the policy's move alone."""
+        lineup, view = self._lineup, judged_view(position)
+        name, (trial,) = lineup.adviser(view.ruleset, view.in_match), view.sample_games(1, seed=0)
+        advices = []
+        for _ in range(move_length(view)):
+            advices.append(await lineup.advice(name, trial.view(view.seat)))
+            trial.apply(advices[-1].action)
+        actions, is_named = [advice.action for advice in advices], name == lineup.named_adviser
+        shares = advices[0].named_probabilities()
+        hint = Hint(bot=name, actions=action_names(actions[:SKAT_SIZE]), probabilities=shares)
+        with suppress(ApiError), failure_kept_private(_HINT):
+            hint.moves, hint.outlook, hint.belief = await self._search(view, actions if is_named else None)
+            if not is_named:
+                hint.actions = hint.moves[0].actions[:SKAT_SIZE]
+        return hint
 
-async def ask_for_review(workers: Workers, game: Game, seat: int) -> Review:
-    with failure_kept_private(_REVIEW):
-        return await workers.run(_REVIEW, judged_review, game, seat)
+    async def review(self, game: Game, seat: int) -> Review:
+        with failure_kept_private(_REVIEW):
+            return await self._lineup.workers.run(_REVIEW, judged_review, game, seat)
+
+    async def _search(self, view: SeatView, advised: list[int] | None) -> Judged:
+        """A hint waits longer for its turn than a bot does, since nothing can stand in for its figures."""
+        with anyio.fail_after(self._patience):
+            await self._turns.acquire()
+        try:
+            return await self._lineup.workers.run(_HINT, judged_moves, view, advised)
+        finally:
+            self._turns.release()
 
 
 def judged_moves(view: SeatView, advised: list[int] | None = None) -> Judged:

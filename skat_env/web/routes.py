@@ -7,11 +7,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from skat_env.game.rulesets import DEFAULT_RULESET, RULESETS, TOURNAMENT, Ruleset, find_ruleset
 from skat_env.history import view_from_history
 from skat_env.web import schemas
+from skat_env.web.coach import Coach
 from skat_env.web.coach_schemas import Hint, Review
 from skat_env.web.lobby import Lobby
 from skat_env.web.problems import ApiError, refusing
 from skat_env.web.registry import BotRegistry
-from skat_env.web.workers import Workers
 
 State: TypeAlias = schemas.ListState | schemas.TableState
 
@@ -91,7 +91,7 @@ def bot_routes(lineup: BotRegistry) -> APIRouter:
     return router
 
 
-def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRouter:
+def table_routes(lobby: Lobby, lineup: BotRegistry, coach: Coach) -> APIRouter:
     router = _router("/tables", "Tables")
 
     @router.post("", status_code=201)
@@ -148,13 +148,13 @@ def table_routes(lobby: Lobby, lineup: BotRegistry, workers: Workers) -> APIRout
         """
         table = lobby.find(table_id)
         async with table.lock:
-            return await table.hint(for_hand_game=after is not None)
+            return await table.hint(coach, for_hand_game=after is not None)
 
     @router.get("/{table_id}/rounds/{number}/review")
     async def review_round(table_id: str, number: int) -> Review:
         """A finished round's turning point, its mistakes, and verdicts on the player's calls and game."""
         table = lobby.find(table_id)
-        return await table.review(number, workers)
+        return await table.review(number, coach)
 
     @router.post("/{table_id}/rounds/{number}/replay", status_code=201)
     async def replay_round(table_id: str, number: int) -> State:

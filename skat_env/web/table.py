@@ -10,7 +10,7 @@ from skat_env.engine.state import HAND, SKAT_SIZE
 from skat_env.errors import MalformedActionError, SkatError
 from skat_env.game import Game, Match
 from skat_env.records import record_line
-from skat_env.web.coach import ask_for_hint, ask_for_review
+from skat_env.web.coach import Coach
 from skat_env.web.coach_schemas import Hint, Review
 from skat_env.web.estimates import after
 from skat_env.web.problems import ApiError
@@ -18,7 +18,6 @@ from skat_env.web.registry import BotRegistry
 from skat_env.web.replay import Replay
 from skat_env.web.schemas import ListState, RoundResult, TableState
 from skat_env.web.snapshot import list_fields, round_result, view_fields
-from skat_env.web.workers import Workers
 
 PLAYER = 0
 
@@ -95,7 +94,7 @@ class BrowserTable:
         self._game = self.match.game
         self._apply([])
 
-    async def hint(self, for_hand_game: bool = False) -> Hint:
+    async def hint(self, coach: Coach, for_hand_game: bool = False) -> Hint:
         """`for_hand_game` asks which contract to name after `hand`, before the skat is given up."""
         self._check_turn(of_player=True)
         if for_hand_game and self._game.phase != "pickup":
@@ -103,15 +102,15 @@ class BrowserTable:
         hint = self._hints.get(for_hand_game)
         if hint is None or not hint.moves:  # A search that ran out of time gets another try.
             position = after(self._game, [HAND] if for_hand_game else [])
-            hint = self._hints[for_hand_game] = await ask_for_hint(self._lineup, position)
+            hint = self._hints[for_hand_game] = await coach.hint(position)
             hint.step = self._step
         return hint
 
-    async def review(self, number: int, workers: Workers) -> Review:
+    async def review(self, number: int, coach: Coach) -> Review:
         game = self._finished_round(number)
         async with self._review_lock:
             if number not in self._reviews:
-                self._reviews[number] = await ask_for_review(workers, game, PLAYER)
+                self._reviews[number] = await coach.review(game, PLAYER)
             return self._reviews[number]
 
     def replay(self, number: int) -> Replay:

@@ -3,6 +3,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import anyio
 import numpy as np
 import pytest
 from served import Seat, client_for, stuck_search, wait_for_worker
@@ -136,6 +137,24 @@ def test_a_hint_that_searches_stalls_no_other_table_and_outlives_its_search(sign
             (signals / "go").touch()
         hint = request.result().json()
     assert (len(hint["actions"]), hint["moves"]) == (2, [])
+
+
+def test_hints_wait_for_their_turn_outside_the_workers_queue(judge, monkeypatch):
+    """That queue gives up after one search's time."""
+    judge(4)
+    running, most = [], []
+
+    async def run_slowly(self, kind, job, *arguments):
+        running.append(kind)
+        await anyio.sleep(0.05)
+        most.append(len(running))
+        running.pop()
+        return job(*arguments)
+
+    monkeypatch.setattr("skat_env.web.workers.Workers.run", run_slowly)
+    with client_for(workers=1, search_seconds=300) as client, ThreadPoolExecutor(4) as pool:
+        hints = [*pool.map(lambda seat: seat.get("hint").json(), [declaring(client) for _ in range(4)])]
+    assert (most, all(hint["moves"] for hint in hints)) == ([1] * 4, True)
 
 
 def test_a_search_that_failed_is_tried_again(monkeypatch, judge):
