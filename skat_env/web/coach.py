@@ -17,7 +17,9 @@ from skat_env.web.review import judged_review
 from skat_env.web.snapshot import action_names
 
 _HINT, _REVIEW = "the hint's search", "the review"
-_SEARCHES_TO_WAIT = 4
+# A hint's limits, in multiples of a bot's: nothing can stand in for its figures. Its run may have to start a
+# worker first, and killing that one would leave the next hint with another start.
+_WAITING, _RUNNING = 4, 2
 
 
 class Judged(NamedTuple):
@@ -30,7 +32,7 @@ class Coach:
     def __init__(self, lineup: BotRegistry, limits: Limits) -> None:
         self._lineup = lineup
         self._turns = anyio.Semaphore(limits.workers)
-        self._patience = _SEARCHES_TO_WAIT * limits.search_seconds
+        self._seconds = limits.search_seconds
 
     async def hint(self, position: Game) -> Hint:
         """The search's move, or a named adviser's. If the search fails, it is the policy's move alone."""
@@ -54,11 +56,12 @@ class Coach:
             return await self._lineup.workers.run(_REVIEW, judged_review, game, seat)
 
     async def _search(self, view: SeatView, advised: list[int] | None) -> Judged:
-        """A hint waits longer for its turn than a bot does, since nothing can stand in for its figures."""
-        with anyio.fail_after(self._patience):
+        with anyio.fail_after(_WAITING * self._seconds):
             await self._turns.acquire()
         try:
-            return await self._lineup.workers.run(_HINT, judged_moves, view, advised)
+            return await self._lineup.workers.run_at_once(
+                _RUNNING * self._seconds, judged_moves, view, advised
+            )
         finally:
             self._turns.release()
 

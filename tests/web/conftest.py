@@ -90,13 +90,13 @@ def small_judge(worlds, ruleset, in_match):
 def judge(monkeypatch):
     """`judge(worlds)` makes all searches smaller, and runs them in this process."""
 
-    async def run_here(self, kind, job, *arguments):
+    async def run_here(self, seconds, job, *arguments):
         return job(*arguments)
 
     def shrink(worlds):
         small = partial(small_judge, worlds)
         monkeypatch.setattr("skat_env.web.estimates.default_judge", small)
-        monkeypatch.setattr("skat_env.web.workers.Workers.run", run_here)
+        monkeypatch.setattr("skat_env.web.workers.Workers.run_at_once", run_here)
         return small
 
     return shrink

@@ -139,19 +139,18 @@ def test_a_hint_that_searches_stalls_no_other_table_and_outlives_its_search(sign
     assert (len(hint["actions"]), hint["moves"]) == (2, [])
 
 
-def test_hints_wait_for_their_turn_outside_the_workers_queue(judge, monkeypatch):
-    """That queue gives up after one search's time."""
+def test_hints_wait_for_their_turn(judge, monkeypatch):
     judge(4)
     running, most = [], []
 
-    async def run_slowly(self, kind, job, *arguments):
-        running.append(kind)
+    async def run_slowly(self, seconds, job, *arguments):
+        running.append(job)
         await anyio.sleep(0.05)
         most.append(len(running))
         running.pop()
         return job(*arguments)
 
-    monkeypatch.setattr("skat_env.web.workers.Workers.run", run_slowly)
+    monkeypatch.setattr("skat_env.web.workers.Workers.run_at_once", run_slowly)
     with client_for(workers=1, search_seconds=300) as client, ThreadPoolExecutor(4) as pool:
         hints = [*pool.map(lambda seat: seat.get("hint").json(), [declaring(client) for _ in range(4)])]
     assert (most, all(hint["moves"] for hint in hints)) == ([1] * 4, True)
