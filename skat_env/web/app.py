@@ -76,7 +76,7 @@ def create_app(
     app.add_middleware(Guard, hosts=hosts, request_bytes=limits.request_bytes)
     handle_errors(app)
     app.include_router(bot_routes(lineup))
-    app.include_router(table_routes(lobby, lineup, Coach(lineup, limits)))
+    app.include_router(table_routes(lobby, lineup, Coach(lineup)))
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> FileResponse:

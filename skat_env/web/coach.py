@@ -3,23 +3,19 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-import anyio
-
 from skat_env.engine.state import SKAT_SIZE
 from skat_env.game import Game
 from skat_env.game.view import SeatView
 from skat_env.web.coach_schemas import Hint, Outlook, Prospect, Review
 from skat_env.web.estimates import Estimates, judged_view, move_length, shown_prospect
-from skat_env.web.limits import Limits
 from skat_env.web.problems import ApiError, failure_kept_private
 from skat_env.web.registry import BotRegistry
 from skat_env.web.review import judged_review
 from skat_env.web.snapshot import action_names
 
 _HINT, _REVIEW = "the hint's search", "the review"
-# A hint's limits, in multiples of a bot's: nothing can stand in for its figures. Its run may have to start a
-# worker first, and killing that one would leave the next hint with another start.
-_WAITING, _RUNNING = 4, 2
+_HINTS_PATIENCE = 4
+"""Nothing can stand in for its figures, so a hint gets so many times a bot's limits."""
 
 
 class Judged(NamedTuple):
@@ -29,10 +25,8 @@ class Judged(NamedTuple):
 
 
 class Coach:
-    def __init__(self, lineup: BotRegistry, limits: Limits) -> None:
+    def __init__(self, lineup: BotRegistry) -> None:
         self._lineup = lineup
-        self._turns = anyio.Semaphore(limits.workers)
-        self._seconds = limits.search_seconds
 
     async def hint(self, position: Game) -> Hint:
         """The search's move, or a named adviser's. If the search fails, it is the policy's move alone."""
@@ -46,7 +40,9 @@ class Coach:
         shares = advices[0].named_probabilities()
         hint = Hint(bot=name, actions=action_names(actions[:SKAT_SIZE]), probabilities=shares)
         with suppress(ApiError), failure_kept_private(_HINT):
-            hint.moves, hint.outlook, hint.belief = await self._search(view, actions if is_named else None)
+            hint.moves, hint.outlook, hint.belief = await lineup.workers.run(
+                _HINT, judged_moves, view, actions if is_named else None, patience=_HINTS_PATIENCE
+            )
             if not is_named:
                 hint.actions = hint.moves[0].actions[:SKAT_SIZE]
         return hint
@@ -54,16 +50,6 @@ class Coach:
     async def review(self, game: Game, seat: int) -> Review:
         with failure_kept_private(_REVIEW):
             return await self._lineup.workers.run(_REVIEW, judged_review, game, seat)
-
-    async def _search(self, view: SeatView, advised: list[int] | None) -> Judged:
-        with anyio.fail_after(_WAITING * self._seconds):
-            await self._turns.acquire()
-        try:
-            return await self._lineup.workers.run_at_once(
-                _RUNNING * self._seconds, judged_moves, view, advised
-            )
-        finally:
-            self._turns.release()
 
 
 def judged_moves(view: SeatView, advised: list[int] | None = None) -> Judged:

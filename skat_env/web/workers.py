@@ -36,36 +36,38 @@ class Workers:
         self._compiling: set[Worker] = set()
         self._compiled_at = -inf
 
-    async def run(self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
-        """Wait for a place, and then for the answer, each at most for the search limit."""
-        async with self._place(kind):
-            return await self.run_at_once(self.seconds, job, *arguments)
+    async def run(
+        self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments, patience: int = 1
+    ) -> Answer:
+        """Wait for a place, and then for the answer, each at most for `patience` times the search limit."""
+        async with self._place(kind, seconds := patience * self.seconds):
+            return await self.run_at_once(seconds, job, *arguments)
 
     async def run_in_thread(
         self, kind: str, job: Callable[[*Arguments], Answer], *arguments: *Arguments
     ) -> Answer:
         """For a job that only waits for another program, and has a time limit of its own."""
-        async with self._place(kind):
+        async with self._place(kind, self.seconds):
             return await _in_thread(job, *arguments)
 
     @asynccontextmanager
-    async def _place(self, kind: str) -> AsyncIterator[None]:
+    async def _place(self, kind: str, seconds: float) -> AsyncIterator[None]:
         queue = self._queues[kind]
         try:
-            await self._acquire(queue)
+            await self._acquire(queue, seconds)
             try:
                 yield
             finally:
                 queue.release()
         except TimeoutError:
-            raise ApiError("search_timeout", f"{kind} gave no answer in {self.seconds:g} s") from None
+            raise ApiError("search_timeout", f"{kind} gave no answer in {seconds:g} s") from None
 
-    async def _acquire(self, queue: anyio.Semaphore) -> None:
+    async def _acquire(self, queue: anyio.Semaphore, seconds: float) -> None:
         while True:
-            with anyio.move_on_after(self.seconds):
+            with anyio.move_on_after(seconds):
                 await queue.acquire()
                 return
-            if not self._compiling and time.monotonic() > self._compiled_at + self.seconds:
+            if not self._compiling and time.monotonic() > self._compiled_at + seconds:
                 raise TimeoutError
 
     async def run_at_once(

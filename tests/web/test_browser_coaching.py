@@ -126,7 +126,7 @@ def reviewed(visit, deal, server, seed, declarer):
     return page, analyze(table_of(page, server).match.rounds[0])
 
 
-@pytest.mark.parametrize(("seed", "declarer", "whose"), [(3, 1, "your move"), (7, 1, "Otto")])
+@pytest.mark.parametrize(("seed", "declarer", "whose"), [(3, 1, "your move"), (7, 1, "Bot B")])
 def test_a_review_opens_with_the_turning_point_and_its_position(visit, deal, server, seed, declarer, whose):
     page, analysis = reviewed(visit, deal, server, seed, declarer)
     point, position = analysis.turning_point, first_position(analysis.game)
@@ -135,11 +135,11 @@ def test_a_review_opens_with_the_turning_point_and_its_position(visit, deal, ser
     assert whose in plain_text(page, "#turning-point h3")
     assert f"Trick {point.trick} " in plain_text(page, "#turning-point .line")
     assert cards_shown(page, "#turning-point .held") == len(position.hands[point.seat])
-    assert plain_text(page, "#turning-point .game").lower() == f" {position.contract} · declarer: adam"
+    assert plain_text(page, "#turning-point .game").lower() == f" {position.contract} · declarer: bot a"
     lying = page.locator("#turning-point .on_table .parts > *").all_text_contents()
     seats = position.tricks[-1].seats if position.current_trick else ()
-    assert [re.search("You|Adam|Otto", text)[0] for text in lying] == [
-        ("You", "Adam", "Otto")[s] for s in seats
+    assert [re.search("You|Bot A|Bot B", text)[0] for text in lying] == [
+        ("You", "Bot A", "Bot B")[s] for s in seats
     ]
     assert "have known" in plain_text(page, "#foresight")
 

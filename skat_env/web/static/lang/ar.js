@@ -61,7 +61,7 @@ export default {
   skat: "السكات",
 
   progress: "الجولة {round} · حتى {target}",
-  seats: ["أنت", "آدم", "أوتو"],
+  seats: ["أنت", "بوت أ", "بوت ب"],
   declarer: "المُعلِن",
   defender: "مدافع",
   defenders: "المدافعان",

@@ -51,7 +51,7 @@ export default {
   skat: "Skat",
 
   progress: "Spiel {round} · bis {target}",
-  seats: ["Du", "Adam", "Otto"],
+  seats: ["Du", "Bot A", "Bot B"],
   declarer: "Alleinspieler",
   defender: "Gegenspieler",
   defenders: "Gegenspieler",

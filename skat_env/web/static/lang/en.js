@@ -51,7 +51,7 @@ export default {
   skat: "Skat",
 
   progress: "Round {round} · to {target}",
-  seats: ["You", "Adam", "Otto"],
+  seats: ["You", "Bot A", "Bot B"],
   declarer: "Declarer",
   defender: "Defender",
   defenders: "Defenders",
