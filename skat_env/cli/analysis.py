@@ -197,8 +197,10 @@ def hint(
     if seed is not None and _takes_no_seed(bot):
         raise SkatError(f"--seed has no effect, since {name} does not sample; leave it out")
     with prints_to_stderr():
-        if adviser is None:
-            adviser = default_judge(view.ruleset, view.in_match) if is_judged else load_bot(bot, 0)
+        if is_judged:
+            adviser = judge = default_judge(view.ruleset, view.in_match)
+            name += f"+search:{judge.worlds}"
+        adviser = load_bot(bot, 0) if adviser is None else adviser
         check_ruleset(adviser, name, view.ruleset)
         answer = ask(adviser, view)
     typer.echo(json.dumps({"bot": name, **answer.to_dict()}) if as_json else str(answer))

@@ -14,8 +14,8 @@ from skat_env.web.review import judged_review
 from skat_env.web.snapshot import action_names
 
 _HINT, _REVIEW = "the hint's search", "the review"
-_HINTS_PATIENCE = 4
-"""Nothing can stand in for its figures, so a hint gets so many times a bot's limits."""
+_PATIENCE = 4
+"""Nothing can stand in for their figures, so hints and reviews get so many times a bot's limits."""
 
 
 class Judged(NamedTuple):
@@ -41,7 +41,7 @@ class Coach:
         hint = Hint(bot=name, actions=action_names(actions[:SKAT_SIZE]), probabilities=shares)
         with suppress(ApiError), failure_kept_private(_HINT):
             hint.moves, hint.outlook, hint.belief = await lineup.workers.run(
-                _HINT, judged_moves, view, actions if is_named else None, patience=_HINTS_PATIENCE
+                _HINT, judged_moves, view, actions if is_named else None, patience=_PATIENCE
             )
             if not is_named:
                 hint.actions = hint.moves[0].actions[:SKAT_SIZE]
@@ -49,7 +49,7 @@ class Coach:
 
     async def review(self, game: Game, seat: int) -> Review:
         with failure_kept_private(_REVIEW):
-            return await self._lineup.workers.run(_REVIEW, judged_review, game, seat)
+            return await self._lineup.workers.run(_REVIEW, judged_review, game, seat, patience=_PATIENCE)
 
 
 def judged_moves(view: SeatView, advised: list[int] | None = None) -> Judged:

@@ -52,9 +52,9 @@ class Estimates:
         return next(prospect for prospect in self.prospects if {*prospect.actions} == actions)
 
     def outlook(self) -> shown.Outlook | None:
-        if self._view.phase != "auction":
+        if (found := self._judge.outlook(self._view)) is None:
             return None
-        contract, limit, *chance = self._judge.outlook(self._view)
+        contract, limit, *chance = found
         win_chance, win_error = (round(share, _DIGITS) for share in chance)
         return shown.Outlook(contract=contract, limit=limit, win_chance=win_chance, win_error=win_error)
 

@@ -1,15 +1,18 @@
 """What a search tells a person: prospects with their errors, and a hand's outlook in the auction."""
 
+import json
+
 import numpy as np
 import pytest
 from tournament_deals import mover_view
 
-from skat_env import Game, SkatError, load_bot
+from skat_env import Game, load_bot
 from skat_env.analysis.hints import ask
 from skat_env.analysis.positions import typed_view
 from skat_env.bots.advice import default_bot, default_judge
 from skat_env.bots.searching import SearchBot
 from skat_env.bots.searching.limits import calls_to_win, policys_limit
+from skat_env.cli.analysis import hint
 from skat_env.engine.state import BID, HOLD, PASS
 from skat_env.game.rulesets import TOURNAMENT
 
@@ -63,9 +66,9 @@ def test_an_outlook_is_played_out_with_the_viewer_as_declarer():
 def test_the_hint_the_prospects_and_the_outlook_give_one_advice():
     search, advised = SearchBot(POLICY, 0, 64), set()
     for view in calls(24):
-        hint, (first, *_) = ask(search, view), search.prospects(view)
-        assert (hint.actions[0] == PASS) == (first.actions == (PASS,)) == (hint.outlook.limit == 0)
-        assert hint.outlook.limit == 0 or hint.outlook.limit >= max(18, view.bid)
+        said, (first, *_) = ask(search, view), search.prospects(view)
+        assert (said.actions[0] == PASS) == (first.actions == (PASS,)) == (said.outlook.limit == 0)
+        assert said.outlook.limit == 0 or said.outlook.limit >= max(18, view.bid)
         advised.add(first.actions[0])
     assert advised == {PASS, BID, HOLD}
 
@@ -109,6 +112,14 @@ def test_the_errors_cover_other_seeds_estimates():
         assert np.mean(errors) == pytest.approx(1.96 * np.std(values), rel=0.35)
 
 
-def test_there_is_no_outlook_after_the_auction():
-    with pytest.raises(SkatError, match="in the auction"):
-        JUDGE.outlook(to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", "18 p p"))
+@pytest.mark.parametrize("auction", ["18 p p", "264 y"])
+def test_there_is_no_outlook_for_a_seat_that_cannot_bid(auction):
+    assert JUDGE.outlook(to_call("CJ SJ CA CT CK C9 SA S7 D9 D7", auction)) is None
+
+
+def test_the_commands_advice_for_a_call_names_the_bot_that_gives_it(capsys):
+    hint(["CJ SJ CA CT CK C9 SA S7 D9 D7"], ruleset="tournament", as_json=True)
+    found = json.loads(capsys.readouterr().out)
+    hint(["CJ SJ CA CT CK C9 SA S7 D9 D7"], bot=found["bot"], as_json=True)
+    assert json.loads(capsys.readouterr().out) == found
+    assert found["outlook"]["contract"] in ("clubs", "grand")

@@ -16,7 +16,7 @@ from skat_env.bots.searching.race import Race
 from skat_env.bots.searching.values import ROUND_EVALUATORS, are_decided, move_values
 from skat_env.engine.cards import card_set
 from skat_env.engine.many import Ints
-from skat_env.engine.state import BID, JUMP, PASS
+from skat_env.engine.state import BID, HOLD, JUMP, PASS
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError, whole_number
 from skat_env.game.rulesets import ruleset_of
@@ -88,10 +88,10 @@ class SearchBot(Bot):
             move.append(self.act(trial.view(view.seat)))
         return (BID,) if move == [JUMP] else tuple(move)
 
-    def outlook(self, view: SeatView) -> Outlook:
-        """For the seat to call: the game that its hand is for, how high it may bid, and its chance."""
-        if view.phase != "auction":
-            raise SkatError(f"an outlook is for a seat in the auction, not in the phase {view.phase}")
+    def outlook(self, view: SeatView) -> Outlook | None:
+        """The game that a hand is for, how high it may bid, and its chance, if the seat can bid or hold."""
+        if not {BID, HOLD} & {*view.legal_actions()}:
+            return None
         limit = 0 if self.act(view) == PASS else policys_limit(self.policy, view)
         worlds, legal = self._draw_worlds(view, self.worlds), view.legal_actions()
         if limit and PASS in legal:

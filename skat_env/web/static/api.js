@@ -1,6 +1,6 @@
 // Requests to the server. Addresses are relative, so the page also works under a path prefix.
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 90_000; // By default, a hint may wait for 40 s and run as long.
 
 /** Resolves to the answer, or throws an error whose `code` is the server's, or "offline". */
 export async function request(method, path, body) {
