@@ -218,7 +218,8 @@ def test_a_trainer_refuses_a_gpu_that_differs_and_else_is_unchanged_by_the_check
     unchecked = trainer_for(tiny(tables=8))
     monkeypatch.setattr(trainer, "with_engine", lambda device: replace(device, runs_ahead=True))
     checked = trainer_for(tiny(tables=8))
-    assert checked.iterate()["ppo/value_loss"] == pytest.approx(unchecked.iterate()["ppo/value_loss"])
+    loss = unchecked.iterate()["ppo/value_loss"]  # By the sparse twins, which round differently.
+    assert checked.iterate()["ppo/value_loss"] == pytest.approx(loss, rel=1e-4)
     monkeypatch.setattr(launching, "_run_on_cpu", run_and_flip_a_bit)
     with pytest.raises(SkatError, match="advance gives other `tables`"):
         trainer_for(tiny())

@@ -268,7 +268,7 @@ def test_an_actor_that_rules_out_every_legal_action_is_reported():
 )
 def test_a_short_run_learns_to_beat_random_and_keeps_every_contract(changes):
     trainer = trainer_for(tiny(iterations=45, tables=128, minibatches=4, **changes))
-    while not trainer.is_finished:
-        metrics = trainer.iterate()
+    last = [trainer.iterate() for _ in range(45)][-8:]  # One iteration's games may well have no Grand.
     assert evaluate_deals(ActorBot(trainer.learner.actor, trainer.device), "random", 500).edge_low > 35
-    assert min(share for name, share in metrics.items() if name.startswith("contract_share")) > 0
+    for contract in trainer.config.rules.contract_names:
+        assert sum(metrics[f"contract_share/{contract}"] for metrics in last) > 0
