@@ -222,7 +222,8 @@ def test_hint_names_what_is_wrong(skat, arguments, cause):
 def test_hint_in_tournament_skat(skat, arguments, expected):
     command = ("hint", "--ruleset", "tournament", *shlex.split(arguments))
     assert expected in skat(*command, "--bot", "heuristic").out
-    assert json.loads(skat(*command, "--json").out)["bot"] == "ppo-tournament-v1"
+    found = json.loads(skat(*command, "--json").out)
+    assert found["bot"] == "ppo-tournament-v1" + "+search:512" * (found["phase"] == "auction")
 
 
 @pytest.mark.parametrize(
