@@ -3,7 +3,19 @@
 import re
 
 import pytest
-from browsing import LANGUAGES, LONG_NAME, move, my_turn, plain_text, play_round, start, table_of, tap
+from browsing import (
+    LANGUAGES,
+    LONG_NAME,
+    Finger,
+    Keys,
+    move,
+    my_turn,
+    plain_text,
+    play_round,
+    start,
+    table_of,
+    tap,
+)
 from layout import check_layout
 
 from skat_env.analysis import analyze
@@ -92,19 +104,19 @@ def test_a_hint_names_the_game_of_a_hand_and_shows_where_the_unseen_cards_lie(vi
     assert shown == pytest.approx([100 * share for share in belief], abs=5)
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_a_review_judges_the_calls_and_the_game_and_a_seat_keeps_its_name(visit, deal, language):
+@pytest.mark.parametrize(("language", "way"), [("en", Keys), ("de", Finger), ("ar", Finger)])
+def test_a_review_judges_the_calls_and_the_game_and_a_seat_keeps_its_name(visit, deal, language, way):
     deal(0, leader=0)
     page = visit(f"lang={language}&ruleset=tournament")
     start(page, LONG_NAME)
-    outlook = ask_for_hint(page)["outlook"]
+    outlook = ask_for_hint(page, press := way(page).press)["outlook"]
     me, *others = names = [plain_text(page, f"#seat-{seat} .name") for seat in range(3)]
     assert len(set(names)) == 3
     assert page.locator("#centre .calls dt").all_text_contents() == [*others, me]
     play_round(page, ("bid", "hand", "grand", "ouvert"))
-    tap(page, "#scores")
+    press("#scores")
     assert page.locator(".scores thead th").all_text_contents()[1:] == names
-    tap(page, ".scores tbody button")
+    press(".scores tbody button")
     page.wait_for_selector("#replay")
     check_layout(page)
     assert page.locator(".verdict .calls dt").all_text_contents() == [*others, me]
@@ -115,20 +127,20 @@ def test_a_review_judges_the_calls_and_the_game_and_a_seat_keeps_its_name(visit,
     assert page.locator(".verdict.grave").count() > 0
 
 
-def reviewed(visit, deal, server, seed, declarer):
+def reviewed(visit, deal, server, seed, declarer, way=Finger):
     deal(seed, declarer=declarer)
     page = visit()
     start(page)
     play_round(page)
-    page.tap("#review")
+    way(page).press("#review")
     page.wait_for_selector("#sheet-body > #turning-point:first-child")
     check_layout(page)
     return page, analyze(table_of(page, server).match.rounds[0])
 
 
-@pytest.mark.parametrize(("seed", "declarer", "whose"), [(3, 1, "your move"), (7, 1, "Bot B")])
-def test_a_review_opens_with_the_turning_point_and_its_position(visit, deal, server, seed, declarer, whose):
-    page, analysis = reviewed(visit, deal, server, seed, declarer)
+@pytest.mark.parametrize(("seed", "whose", "way"), [(3, "your move", Finger), (7, "Bot B", Keys)])
+def test_a_review_opens_with_the_turning_point_and_its_position(visit, deal, server, seed, whose, way):
+    page, analysis = reviewed(visit, deal, server, seed, 1, way)
     point, position = analysis.turning_point, first_position(analysis.game)
     for action in analysis.game.actions[: point.index]:
         position.apply(action)

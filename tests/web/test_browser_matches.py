@@ -56,6 +56,16 @@ def test_each_tab_keeps_its_match_and_the_lobby_resumes_any_that_is_open(visit, 
     assert (resume(third, way(third), tables[1]), sight(third)) == (1, sights[1])
 
 
+def test_a_visit_to_the_lobby_keeps_no_abandoned_match_alive(visit):
+    page = visit()
+    start(page)
+    my_turn(page)
+    asked = []
+    page.context.on("request", lambda request: asked.append(request.url))
+    assert another_tab(page).is_visible("#resume")
+    assert [url for url in asked if "/tables" in url] == []
+
+
 def test_a_hint_in_a_tab_that_has_fallen_behind_shows_the_table_as_it_is(visit, deal):
     deal(0, declarer=0)
     old = visit()
@@ -88,7 +98,9 @@ def test_a_reviewed_deal_is_played_again_outside_the_score(visit, deal, server, 
     play_round(page, ("bid", "hand", "null"))
     check_layout(page)
     assert replay.match.game.outcome.gains[0] != 0
-    player.press("#onward")
+    player.press("#leave-replay")
     page.wait_for_selector("#scores")
+    player.again()
+    page.keyboard.press("Escape")
     assert ((sight(page), step(page)), scores(page), table_of(page, server)) == (before, [0, 0, 0], match)
     assert len(match.match.rounds) == 1

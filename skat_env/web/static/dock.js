@@ -7,9 +7,8 @@ import { ME, t } from "./words.js";
 export const canConfirm = ({ table, chosen, busy }) =>
   !busy && chosen.length === (table.phase === "discard" ? 2 : 1);
 
-/** What follows a finished round: a key of the texts, and of the page's handlers. */
-export const onwardStep = (table) =>
-  table.replay_of ? "back_to_match" : table.winners.length > 0 ? "new_match" : "next_round";
+/** What follows a match's finished round: a key of the texts, and of the page's handlers. */
+export const onwardStep = (table) => (table.winners.length > 0 ? "new_match" : "next_round");
 
 export function drawDock(scene, isSettled) {
   const { table, hint, playsHand } = scene;
@@ -20,7 +19,9 @@ export function drawDock(scene, isSettled) {
   });
   Object.assign(byId("open-last-trick"), { hidden: playsHand, disabled: !table.last_trick });
   byId("back").hidden = !playsHand;
-  Object.assign(byId("onward"), { hidden: !isSettled, textContent: t(onwardStep(table)) });
+  // The match that a replay leads back to has its #onward in another cell.
+  byId("leave-replay").hidden = !isSettled || !table.replay_of;
+  Object.assign(byId("onward"), { hidden: !isSettled || !!table.replay_of, textContent: t(onwardStep(table)) });
   byId("confirm").textContent = t(`confirm.${table.phase}`) ?? t("confirm.other");
   // Not `disabled`, which would lose the focus.
   byId("confirm").setAttribute("aria-disabled", !canConfirm(scene));

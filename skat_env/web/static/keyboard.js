@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 
-const STOPS = '.choice:not([aria-disabled="true"]), #onward:not([hidden]), .result button';
+const STOPS = '.choice:not([aria-disabled="true"]), #dock .onward:not([hidden]), .result button';
 const SHORTCUTS = { KeyH: "ask-hint", KeyL: "open-last-trick", KeyR: "open-rules" };
 let usesKeyboard = false;
 
@@ -35,7 +35,7 @@ function press(control) {
 function walk(direction) {
   const stops = [...document.querySelectorAll(STOPS)];
   const place = stops.indexOf(document.activeElement);
-  const first = stops.find((stop) => stop.matches(".advised, #onward")) ?? stops.at(Math.min(direction, 0));
+  const first = stops.find((stop) => stop.matches(".advised, .onward")) ?? stops.at(Math.min(direction, 0));
   const next = place < 0 ? first : stops.at((place + direction) % stops.length);
   if (next && isWholeMove(next)) press(next);
   else next?.focus();

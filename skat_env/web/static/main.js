@@ -53,8 +53,8 @@ const on = {
   back_to_match: () => on.resume(scene.table.replay_of),
 
   new_match() {
+    sheets.close();
     change({ inLobby: true });
-    leaveFor(enterLobby);
   },
 
   setting(name, value) {
@@ -115,7 +115,8 @@ async function withResync(task) {
     if (error.code === "unknown_table") {
       leaveTable();
       scene.table = null;
-      await enterLobby();
+      scene.inLobby = true;
+      await openMatches();
     }
     throw error;
   }
@@ -137,13 +138,14 @@ async function moveOn() {
   await present(table);
 }
 
-const sitAt = (table, lying = null) =>
+function sitAt(table, lying = null) {
+  keepTable(table);
   change({ ...UNDECIDED, table, lying, notice: table.stand_in ? "stand_in" : null });
+}
 
 /** Sit down at the table that this request gives. A match stays open when it is left, but a replay does not. */
 async function join(...asking) {
   const [old, table] = [scene.table, await request(...asking)];
-  keepTable(table);
   scene.inLobby = false;
   sitAt(table);
   // If this fails, the replay expires by itself.
@@ -151,11 +153,6 @@ async function join(...asking) {
 }
 
 const load = (id) => join("GET", `tables/${id}`);
-
-async function enterLobby() {
-  scene.inLobby = true;
-  await openMatches();
-}
 
 /** Show the table one step on. A finished trick lies for a moment, and then slides to its winner. */
 async function present(table) {
@@ -212,7 +209,8 @@ function applySettings() {
 async function connect() {
   await fetchOffers();
   drawLobby(on.setting);
-  await (tabsTable() && !scene.inLobby ? load(tabsTable()) : enterLobby());
+  if (tabsTable() && !scene.inLobby) await load(tabsTable());
+  else scene.inLobby = true;
 }
 
 const CLICKS = {
@@ -222,6 +220,7 @@ const CLICKS = {
   confirm: on.confirm,
   back: on.back,
   onward: () => on[onwardStep(scene.table)](),
+  "leave-replay": on.back_to_match,
   "ask-hint": on.hint,
   "open-last-trick": () => sheets.showLastTrick(scene.table),
   "open-rules": () => sheets.showRules(scene.inLobby ? chosenRuleset() : scene.table?.ruleset),

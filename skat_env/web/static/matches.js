@@ -10,19 +10,20 @@ const TABLE = "skat.table";
 export const tabsTable = () => inTab[TABLE];
 export const leaveTable = () => delete inTab[TABLE];
 
-export function keepTable({ id, replay_of: match }) {
+export function keepTable({ id, replay_of: match, winners }) {
   inTab[TABLE] = id;
-  inBrowser[MATCH + (match ?? id)] = Date.now();
+  if (match || winners.length > 0) delete inBrowser[MATCH + id];
+  else inBrowser[MATCH + id] = Date.now();
 }
 
-/** Their ids, the one last joined first. */
+/** Their ids, the one last played first. */
 export const keptMatches = () =>
   Object.keys(inBrowser)
     .filter((key) => key.startsWith(MATCH))
     .sort((one, other) => inBrowser[other] - inBrowser[one])
     .map((key) => key.slice(MATCH.length));
 
-/** Fetch those that are still open, and forget the others. */
+/** Fetch those that are still open, and forget the others. This also puts off their expiry. */
 export const openMatches = async () => (await Promise.all(keptMatches().map(fetchIfOpen))).filter(Boolean);
 
 async function fetchIfOpen(id) {
