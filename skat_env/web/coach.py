@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from skat_env.engine.state import SKAT_SIZE
+from skat_env.engine.state import BID, JUMP, SKAT_SIZE
 from skat_env.game import Game
 from skat_env.game.view import SeatView
 from skat_env.web.coach_schemas import Hint, Outlook, Prospect, Review
@@ -54,6 +54,7 @@ class Coach:
 
 def judged_moves(view: SeatView, advised: list[int] | None = None) -> Judged:
     """The advised move comes first, by default the search's own. The others follow by their points."""
+    advised = [BID] if advised == [JUMP] else advised  # The lowest bid, said often enough, reaches as far.
     estimates = Estimates(view, [advised] if advised else [])
     first = estimates.of(advised) if advised else estimates.advised
     moves = sorted(estimates.prospects, key=lambda move: (move is not first, -move.points))

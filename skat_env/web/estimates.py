@@ -1,13 +1,13 @@
 """The one estimate behind hints and reviews: what a move is, which view it is judged from, and by whom.
 
-A move is one action, but the two discards come with their contract.
+A move is one action, but the two discards come with their contract, and a jump with its bid.
 """
 
 from collections.abc import Iterable, Sequence
 
 from skat_env.bots.advice import default_judge
 from skat_env.bots.searching import Prospect
-from skat_env.engine.state import BID, JUMP, SKAT_SIZE
+from skat_env.engine.state import SKAT_SIZE
 from skat_env.game import Game
 from skat_env.game.view import SeatView
 from skat_env.web import coach_schemas as shown
@@ -40,16 +40,14 @@ class Estimates:
     """The prospects of a view's moves, all in the same worlds."""
 
     def __init__(self, view: SeatView, wanted: Iterable[Sequence[int]] = ()) -> None:
-        """Only the likeliest discards are weighed, and those that are `wanted`."""
+        """Jumps and unlikely discards are weighed only if they are `wanted`."""
         self._view, self._judge = view, default_judge(view.ruleset, view.in_match)
-        also = [self._judge.whole_move(view), *wanted] if view.phase == "discard" else []
+        also = [self._judge.whole_move(view), *wanted] if view.phase in ("auction", "discard") else []
         self.prospects = self._judge.prospects(view, also)
         self.advised = self.prospects[0]
 
     def of(self, move: Sequence[int]) -> Prospect:
-        """A jump is weighed as the lowest bid."""
-        actions = {BID if action == JUMP else action for action in move}
-        return next(prospect for prospect in self.prospects if {*prospect.actions} == actions)
+        return next(prospect for prospect in self.prospects if {*prospect.actions} == {*move})
 
     def outlook(self) -> shown.Outlook | None:
         if (found := self._judge.outlook(self._view)) is None:

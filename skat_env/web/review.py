@@ -1,12 +1,12 @@
 """A finished round: its mistakes with all cards open, and what could be seen from the mover's own cards."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from skat_env import analysis
 from skat_env.analysis.mistakes import first_play
-from skat_env.engine.state import NUM_SEATS, PASS
+from skat_env.engine.state import JUMP, NUM_SEATS, PASS
 from skat_env.game import Game
 from skat_env.notation import card_names, sort_for_display
 from skat_env.records import first_position
@@ -127,7 +127,8 @@ def _is_opening(position: Game) -> bool:
 
 
 def _move(game: Game, start: int) -> Sequence[int]:
-    return game.actions[start : start + move_length(_position(game, start))]
+    jumps = len([*takewhile(lambda action: action == JUMP, game.actions[start:])])
+    return game.actions[start : start + jumps + move_length(_position(game, start))]
 
 
 def _best_moves(game: Game, start: int, first: analysis.Mistake) -> list[Sequence[int]]:

@@ -227,8 +227,9 @@ def test_a_blunder_could_have_been_known_and_bad_luck_could_not(monkeypatch):
         ("bid pass pass hand null plain", [("bid", False), ("hand", False), ("null", True)]),
         (
             "bid hold bid hold jump bid pass pass hand grand plain",
-            [("bid", False), ("hand", False), ("grand", False)],
+            [("jump", False), ("hand", False), ("grand", False)],
         ),
+        ("jump " * 58 + "bid pass pass", [("jump", True)]),
     ],
 )
 def test_a_review_faults_only_what_is_clearly_worse(judge, moves, expected):
@@ -243,7 +244,7 @@ def test_a_review_faults_only_what_is_clearly_worse(judge, moves, expected):
     for action in moves.split():
         game.apply(action)
     found = verdicts(played(game), 0)
-    assert [(each.chosen.actions[0], each.is_fault) for each in found[:3]] == expected
+    assert [(each.chosen.actions[0], each.is_fault) for each in found[: len(expected)]] == expected
 
 
 def test_a_gap_within_the_noise_is_no_fault(judge):

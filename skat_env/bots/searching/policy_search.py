@@ -82,17 +82,19 @@ class SearchBot(Bot):
 
     def whole_move(self, view: SeatView) -> tuple[int, ...]:
         """The search's action and, after a discard, the rest of its opening. A jump counts as a bid."""
+        if view.phase == "auction":
+            return (BID,) if (call := self._plan(view)) == [JUMP] else tuple(call)
         (trial,), move = view.sample_games(1, seed=0), [self.act(view)]
         while view.phase == "discard" and trial.phase == "discard":
             trial.apply(move[-1])
             move.append(self.act(trial.view(view.seat)))
-        return (BID,) if move == [JUMP] else tuple(move)
+        return tuple(move)
 
     def outlook(self, view: SeatView) -> Outlook | None:
         """The game that a hand is for, how high it may bid, and its chance, if the seat can bid or hold."""
         if not {BID, HOLD} & {*view.legal_actions()}:
             return None
-        limit = 0 if self.act(view) == PASS else policys_limit(self.policy, view)
+        limit = 0 if self._plan(view) == [PASS] else policys_limit(self.policy, view)
         worlds, legal = self._draw_worlds(view, self.worlds), view.legal_actions()
         if limit and PASS in legal:
             stayed, passed = (self._played_out(worlds, [call]) for call in (staying_call(legal), PASS))
@@ -112,20 +114,21 @@ class SearchBot(Bot):
         return np.array([(move or races[row].leader)[0] for row, move in enumerate(moves)])
 
     def _planned(self, view: SeatView) -> list[int]:
-        """What is left of the opening that the twelve cards call for; nothing if other cards were discarded.
-
-        It is searched once, and not again for the second discard and for the contract.
-        """
+        """What is left of the opening that the twelve cards call for; nothing after other discards."""
         if view.phase not in ("discard", "contract") or not view.struct["skat"][0]:
             return []
-        start = before_discards(view.struct)
-        if (plan := self._plans.get(start.tobytes())) is None:
-            self._run([race := self._race(SeatView(start))], only_wins=False)
-            self._plans = {} if len(self._plans) >= _MOST_PLANS else self._plans
-            plan = self._plans[start.tobytes()] = race.leader.tolist()
+        plan = self._plan(SeatView(before_discards(view.struct)))
         return (
             [action for action in plan if action not in view.discards] if {*view.discards} <= {*plan} else []
         )
+
+    def _plan(self, view: SeatView) -> list[int]:
+        """A move before the play. It is kept, since an opening's later steps and a hint ask for it again."""
+        if (plan := self._plans.get(view.struct.tobytes())) is None:
+            self._run([race := self._race(view)], only_wins=False)
+            self._plans = {} if len(self._plans) >= _MOST_PLANS else self._plans
+            plan = self._plans[view.struct.tobytes()] = race.leader.tolist()
+        return plan
 
     def _run(self, races: list[Race], only_wins: bool) -> None:
         """Each stage of all races is played out as one batch."""
