@@ -85,7 +85,7 @@ export function showMenu(table, on) {
 
 /** Which bot plays each of the other seats. */
 const lineup = ({ opponents }) =>
-  h("p.soft.lineup", {}, opponents.map((bot, place) => `${seatName(place + 1)}: ${isolated(bot)}`).join(" · "));
+  opponents.map((bot, place) => h("p.soft.lineup", {}, `${seatName(place + 1)}: ${isolated(bot)}`));
 
 export function showMatches(on) {
   const entry = (table) =>
