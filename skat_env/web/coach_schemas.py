@@ -10,7 +10,7 @@ _ERROR = "Half the width of its 95% interval."
 class Prospect(BaseModel):
     """What a search expects of a whole move, knowing only what its seat knows."""
 
-    actions: list[str] = Field(description="Discards come with their contract.")
+    actions: list[str] = Field(description="Discards come with their contract, and jumps with their bid.")
     win_chance: float = Field(description="That the seat's side wins the round.")
     win_error: float = Field(description=_ERROR)
     points: float = Field(description="What the round can be expected to add to the seat's own score.")

@@ -91,9 +91,9 @@ def test_a_hint_names_the_game_of_a_hand_and_shows_where_the_unseen_cards_lie(vi
     start(page)
     hint = ask_for_hint(page, player.press)
     outlook = hint["outlook"]
-    game, limit = outlook["contract"].title(), outlook["limit"]
-    said = f"A hand for {game}, up to {limit}. It wins" if limit else f"Its best game, {game}, would win"
-    assert plain_text(page, "#prompt small") == f"{said} about {chance(outlook)}%."
+    assert (page.get_attribute(".advised", "id"), 23 <= outlook["limit"] <= 59) == ("choose-bid", True)
+    said = f"A hand for Null, up to {outlook['limit']}. It wins about {chance(outlook)}%."
+    assert plain_text(page, "#prompt small") == said
     player.again()
     assert cards_shown(page, ".belief") == 22
     check_layout(page)
@@ -125,6 +125,20 @@ def test_a_review_judges_the_calls_and_the_game_and_a_seat_keeps_its_name(visit,
     assert f"{chance(outlook)}%" in plain_text(page, ".verdict > p")
     assert (page.locator(".verdict").count(), cards_shown(page, ".verdict .held")) == (4, 40)
     assert page.locator(".verdict.grave").count() > 0
+
+
+def test_a_review_names_a_jump_that_a_client_of_the_api_made(visit, deal, server):
+    deal(0, leader=2)
+    page = visit("ruleset=tournament")
+    start(page, LONG_NAME)
+    my_turn(page)
+    table = table_of(page, server)
+    for action in ("jump", "jump", "bid"):
+        table.move(table.state().step, [action])
+    page.reload()
+    play_round(page, ("hand", "null"))
+    tap(page, "#review")
+    assert page.locator(".verdict tbody tr").first.locator(".word").inner_text().startswith("Jump past")
 
 
 def reviewed(visit, deal, server, seed, declarer, way=Finger):

@@ -1,6 +1,7 @@
 """Several tabs, resuming a match, and playing a deal again."""
 
-from browsing import LONG_NAME, move, my_turn, plain_text, play_round, scores, start, step, table_of
+import pytest
+from browsing import LONG_NAME, Finger, move, my_turn, plain_text, play_round, scores, start, step, table_of
 from layout import check_layout
 
 
@@ -66,7 +67,7 @@ def test_a_visit_to_the_lobby_keeps_no_abandoned_match_alive(visit):
     assert [url for url in asked if "/tables" in url] == []
 
 
-def test_a_hint_in_a_tab_that_has_fallen_behind_shows_the_table_as_it_is(visit, deal):
+def fallen_behind(visit, deal):
     deal(0, declarer=0)
     old = visit()
     start(old)
@@ -75,6 +76,22 @@ def test_a_hint_in_a_tab_that_has_fallen_behind_shows_the_table_as_it_is(visit, 
     new.tap("#resume")
     new.tap(".match")
     move(new)
+    return old
+
+
+def test_a_late_answer_does_not_take_the_player_out_of_the_lobby(visit, deal):
+    old, held = fallen_behind(visit, deal), []
+    old.route("**/hint", lambda route: held.append(route))
+    for selector in ("#ask-hint", "#open-menu", "#menu-new_match"):
+        old.tap(selector)
+    held[0].continue_()
+    old.wait_for_selector("#table[data-phase=contract]", state="attached")
+    old.wait_for_selector("#start:enabled", state="attached")
+    assert old.is_visible("#lobby")
+
+
+def test_a_hint_in_a_tab_that_has_fallen_behind_shows_the_table_as_it_is(visit, deal):
+    old = fallen_behind(visit, deal)
     old.tap("#ask-hint")
     old.wait_for_selector("#table[data-phase=contract]")
     assert old.locator(".advised").count() == 0
@@ -104,3 +121,24 @@ def test_a_reviewed_deal_is_played_again_outside_the_score(visit, deal, server, 
     page.keyboard.press("Escape")
     assert ((sight(page), step(page)), scores(page), table_of(page, server)) == (before, [0, 0, 0], match)
     assert len(match.match.rounds) == 1
+
+
+@pytest.mark.parametrize("language", ["de", "ar"])
+def test_the_ways_back_fit_in_the_other_languages(visit, deal, server, language):
+    deal(0, leader=0)
+    page = visit(f"lang={language}&ruleset=tournament")
+    start(page, LONG_NAME)
+    play_round(page, ("pass",))
+    page.tap("#review")
+    page.tap("#replay")
+    page.wait_for_selector("#table[data-phase=auction]")
+    play_round(
+        page,
+        ("bid", "hand", "null"),
+        lambda page, phase: phase in ("contract", "over") and check_layout(page),
+    )
+    for selector in ("#open-menu", "#menu-back_to_match", "#open-menu", "#menu-new_match"):
+        page.tap(selector)
+    page.wait_for_selector("#start:enabled")
+    check_layout(page)
+    assert resume(page, Finger(page), table_of(page, server)) == 1

@@ -52,6 +52,7 @@ def test_a_whole_match_on_a_phone(visit, tmp_path):
     expect(page.locator(".scores tbody tr")).to_have_count(len(records))
     page.tap("#close-sheet")
     page.tap("#onward")
+    expect(page.locator("#resume")).to_be_hidden()
     page.tap("#start")
     expect(page.locator("#progress")).to_have_text("Round 1 · to 301")
 

@@ -229,7 +229,6 @@ def test_a_blunder_could_have_been_known_and_bad_luck_could_not(monkeypatch):
             "bid hold bid hold jump bid pass pass hand grand plain",
             [("jump", False), ("hand", False), ("grand", False)],
         ),
-        ("jump " * 58 + "bid pass pass", [("jump", True)]),
     ],
 )
 def test_a_review_faults_only_what_is_clearly_worse(judge, moves, expected):
@@ -244,7 +243,20 @@ def test_a_review_faults_only_what_is_clearly_worse(judge, moves, expected):
     for action in moves.split():
         game.apply(action)
     found = verdicts(played(game), 0)
-    assert [(each.chosen.actions[0], each.is_fault) for each in found[: len(expected)]] == expected
+    assert [(each.chosen.actions[0], each.is_fault) for each in found[:3]] == expected
+
+
+@pytest.mark.parametrize(("jumps", "is_fault"), [(1, False), (25, True)])
+def test_a_jump_is_judged_by_the_value_that_it_reaches(judge, jumps, is_fault):
+    """The hand is a Null that cannot lose, and so is worth 59."""
+    judge(64)
+    hand = "C7 C8 C9 S7 S8 H7 H8 H9 D7 D8"
+    others = [card for card in card_names(range(32)) if card not in hand]
+    game, move = Game([hand, others[:20:2], others[1:20:2]], leader=2, ruleset="tournament"), ["jump"] * jumps
+    for action in (*move, "bid", "pass", "pass"):
+        game.apply(action)
+    verdict = verdicts(played(game), 0)[0]
+    assert (verdict.chosen.actions, verdict.is_fault) == ([*move, "bid"], is_fault)
 
 
 def test_a_gap_within_the_noise_is_no_fault(judge):

@@ -26,10 +26,10 @@ function picture(action, position) {
   return t(`groups.${action}`) ? emblem(action) : h("span.word", {}, actionName(action, position));
 }
 
-/** Cards, or the actions of a move. A call needs its `position`. */
+/** Cards, or the actions of a move. A call needs its `position`, and a jump stands for its bid too. */
 export const pictures = (actions, position) =>
   h(
     "div.cards",
     {},
-    actions.map((action) => picture(action, position)),
+    (actions[0] === "jump" ? ["jump"] : actions).map((action) => picture(action, position)),
   );

@@ -53,8 +53,9 @@ const on = {
   back_to_match: () => on.resume(scene.table.replay_of),
 
   new_match() {
-    sheets.close();
-    change({ inLobby: true });
+    const enter = () => change({ inLobby: true });
+    enter();
+    leaveFor(enter); // A request that was under way may have loaded the table again.
   },
 
   setting(name, value) {

@@ -234,6 +234,7 @@ export default {
   choices: {
     pass: "أنسحب",
     bid: "أزايد: {next_bid}",
+    jump: "أقفز فوق {next_bid}",
     hold: "نعم، أقبل {bid}",
     pickup: "آخذ السكات",
     hand: "ألعب بيدي",

@@ -224,6 +224,7 @@ export default {
   choices: {
     pass: "Passe",
     bid: "{next_bid} reizen",
+    jump: "{next_bid} überspringen",
     hold: "Ja, {bid} halten",
     pickup: "Skat aufnehmen",
     hand: "Hand spielen",

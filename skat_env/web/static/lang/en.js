@@ -224,6 +224,7 @@ export default {
   choices: {
     pass: "Pass",
     bid: "Bid {next_bid}",
+    jump: "Jump past {next_bid}",
     hold: "Yes, hold {bid}",
     pickup: "Pick up the skat",
     hand: "Play Hand",
