@@ -8,9 +8,10 @@ from training_runs import LEAGUE, OWN_NETWORKS, tiny, trainer_for
 from skat_env import Bot, Game, SeatView, SkatError, load_bot
 from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.engine.cards import DECK, JACKS, SEVENS
-from skat_env.engine.state import BID, JUMP, NOBODY, PASS
+from skat_env.engine.state import ANNOUNCING, BID, JUMP, NOBODY, PASS
 from skat_env.game import Tables
 from skat_env.game.tables import action_masks
+from skat_env.notation import TOURNAMENT_ACTION_NAMES
 from skat_training import load_actor
 from skat_training.machine.device import CPU
 from skat_training.networks import actor_logits, new_actor
@@ -53,6 +54,13 @@ def test_legal_rivals_are_valued_in_the_phases_that_learn(phases):
     }
     assert (result.is_valued <= action_masks(result.views)).all()
     assert result.is_valued.sum(axis=1).min() == 2
+
+
+def test_a_policy_that_never_announces_still_tries_it():
+    result = valued(deals=300)
+    schneider = result.is_valued[:, TOURNAMENT_ACTION_NAMES.index("schneider")]
+    assert (result.views["public"]["phase"][schneider] == ANNOUNCING).all()
+    assert schneider.sum() >= 8
 
 
 def test_a_deal_may_have_no_choice_to_value():

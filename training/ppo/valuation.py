@@ -20,7 +20,7 @@ from skat_env.bots.policy import PolicyBot
 from skat_env.bots.sources import users_code
 from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.engine.many import Ints
-from skat_env.engine.state import BID, DISCARDING, JUMP, NOBODY, PLAYING, ROUND_OVER
+from skat_env.engine.state import ANNOUNCING, BID, DISCARDING, JUMP, NOBODY, PLAYING, ROUND_OVER
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game import Tables
@@ -39,7 +39,8 @@ _SEAT = 0
 _RARE_HANDS = 0.15
 # An action is played out with the chance exp(-gap / reach), where the gap is its logit's to the best one.
 _REACH = 4.0
-_DISCARD_SHARE = 0.5  # Of that reach and that chance, since discards are many and alike.
+_EFFORTS = {DISCARDING: 0.5, ANNOUNCING: 3}
+"""Factors of that reach and that chance. Discards are many and alike, and few hands are fit to announce."""
 _LEAST_CHANCE = 0.005
 """This corrects a policy that is sure and wrong."""
 _JUMP_PENALTY = 8.0
@@ -121,7 +122,7 @@ def _choices(
             tables.apply(choose(tables.views(others)), others)
         if len(own):
             logits = _logits_without_jump(policy, tables.views(own))
-            is_valued = _plausible_actions(logits, public["phase"][own] == DISCARDING, generator)
+            is_valued = _plausible_actions(logits, public["phase"][own], generator)
             kept = (is_valued.sum(axis=1) > 1) & is_learned[phases_of(tables.structs.take(own))]
             found.append((tables.structs.take(own[kept]), is_valued[kept]))
             tables.apply((logits + generator.gumbel(size=logits.shape)).argmax(axis=1), own)
@@ -144,11 +145,11 @@ def _logits_without_jump(policy: HostPolicy, views: Structs) -> NDArray[np.float
 
 
 def _plausible_actions(
-    logits: NDArray[np.float64], is_discard: NDArray[np.bool_], generator: np.random.Generator
+    logits: NDArray[np.float64], phases: NDArray[np.int8], generator: np.random.Generator
 ) -> NDArray[np.bool_]:
     """The draw never depends on the hidden cards, so it biases no value."""
-    share = np.where(is_discard, _DISCARD_SHARE, 1)[:, None]
-    chances = share * np.maximum(np.exp(logits / (share * _REACH)), _LEAST_CHANCE * np.isfinite(logits))
+    effort = np.select([phases == phase for phase in _EFFORTS], [*_EFFORTS.values()], 1)[:, None]
+    chances = effort * np.maximum(np.exp(logits / (effort * _REACH)), _LEAST_CHANCE * np.isfinite(logits))
     is_drawn = generator.random(logits.shape) < chances
     is_drawn[np.arange(len(logits)), logits.argmax(axis=1)] = True
     return np.asarray(is_drawn)
