@@ -6,6 +6,7 @@ import torch
 from training_runs import LEAGUE, OWN_NETWORKS, tiny, trainer_for
 
 from skat_env import Bot, Game, SeatView, SkatError, load_bot
+from skat_env.bots.sparse import SCORE_LIMIT
 from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.engine.cards import DECK, JACKS, SEVENS
 from skat_env.engine.state import ANNOUNCING, BID, JUMP, NOBODY, PASS
@@ -119,6 +120,31 @@ def test_the_fit_makes_logits_differ_by_the_mean_returns():
         optimizer.step()
     logits = actor_logits(actor, views)[0].tolist()
     assert logits[BID] - logits[PASS] == pytest.approx(0.1 / 0.05, abs=0.05)
+
+
+def test_the_dearest_announcement_fits_within_the_scores_limits():
+    class FreeLogits(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.logits = torch.nn.Parameter(torch.zeros(len(TOURNAMENT_ACTION_NAMES)))
+
+        def forward(self, action_mask):
+            return self.logits.expand(len(action_mask), -1)
+
+    game = Game.from_struct(Tables(1, 0, ruleset="tournament").structs[0])
+    for action in ("bid", "pass", "pass", "hand", "grand"):
+        game.apply(action)
+    actor, views = FreeLogits(), game.view(game.to_move).struct
+    is_valued, (plain, *others) = action_masks(views) == 1, game.legal_actions()
+    returns = np.zeros(is_valued.shape, np.float32)
+    returns[:, plain], returns[:, others] = 1.94, -6.18  # A Grand Hand with four, and a lost Grand Ouvert.
+    optimizer = torch.optim.SGD(actor.parameters(), 200)
+    for _ in range(20):
+        optimizer.zero_grad()
+        valuation_errors(actor, ValuedChoices(views, is_valued, returns), 0.04, CPU).sum().backward()
+        optimizer.step()
+    logits = actor_logits(actor, views)[0].tolist()
+    assert 0.5 * SCORE_LIMIT < logits[plain] - logits[others[-1]] < 1.5 * SCORE_LIMIT
 
 
 def test_rare_hands_are_fair_deals_but_for_one_seat():

@@ -19,6 +19,7 @@ from skat_env.bots.playout_policy import PlayoutPolicy, play_choices
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.sources import users_code
 from skat_env.encoding.phase import PHASES, phases_of
+from skat_env.engine.cards import NULL
 from skat_env.engine.many import Ints
 from skat_env.engine.state import ANNOUNCING, BID, DISCARDING, JUMP, NOBODY, PLAYING, ROUND_OVER
 from skat_env.engine.types import Structs
@@ -43,6 +44,8 @@ _EFFORTS = {DISCARDING: 0.5, ANNOUNCING: 3}
 """Factors of that reach and that chance. Discards are many and alike, and few hands are fit to announce."""
 _LEAST_CHANCE = 0.005
 """This corrects a policy that is sure and wrong."""
+_ANNOUNCEMENT_SCALE = 1 / 6
+"""A failed one costs so much that, unscaled, all scores would be driven to their limits, and tie there."""
 _JUMP_PENALTY = 8.0
 """In logits. A jump is never played out, and counts as worse than the bid that it leaves out."""
 
@@ -82,7 +85,10 @@ def value_choices(
 
 def valuation_errors(actor: nn.Module, choices: ValuedChoices, temperature: float, device: Device) -> Tensor:
     """Each choice's squared error. It is least if the logits are the mean returns over the temperature."""
-    is_valued, returns = device.send(choices.is_valued), device.send(choices.returns)
+    public = choices.views["public"]
+    is_announcement = (public["phase"] == ANNOUNCING) & (public["contract"] != NULL)
+    scales = np.where(is_announcement, _ANNOUNCEMENT_SCALE, 1).astype(np.float32)
+    is_valued, returns = device.send(choices.is_valued), device.send(scales[:, None] * choices.returns)
     errors = (temperature * actor_logits(actor, choices.views, device) - returns) * is_valued
     means = errors.sum(dim=1, keepdim=True) / is_valued.sum(dim=1, keepdim=True)
     return ((errors - means) * is_valued).square().sum(dim=1)
