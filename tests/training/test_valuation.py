@@ -6,11 +6,13 @@ import torch
 from training_runs import LEAGUE, OWN_NETWORKS, tiny, trainer_for
 
 from skat_env import Bot, Game, SeatView, SkatError, load_bot
+from skat_env.bots.searching.limits import staying_call
 from skat_env.bots.sparse import SCORE_LIMIT
 from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.engine.cards import DECK, JACKS, SEVENS
-from skat_env.engine.state import ANNOUNCING, BID, JUMP, NOBODY, PASS
+from skat_env.engine.state import ANNOUNCING, BID, HOLD, JUMP, NOBODY, PASS
 from skat_env.game import Tables
+from skat_env.game.outcome import outcomes
 from skat_env.game.tables import action_masks
 from skat_env.notation import TOURNAMENT_ACTION_NAMES
 from skat_training import load_actor
@@ -40,6 +42,8 @@ def test_a_return_is_what_the_policy_makes_of_the_action_with_the_real_cards(rul
         game = Game.from_struct(tables[row])
         assert game.view(0) == SeatView(result.views[row : row + 1])
         game.apply(action)
+        while game.phase == "auction" and action != PASS and game.bid >= 48:
+            game.apply(PASS)
         while not game.is_over:
             game.apply(policy.act(game.view(game.to_move)))
         own, *others = game.outcome.gains
@@ -92,6 +96,24 @@ def test_the_leagues_opponent_takes_the_other_seats():
     assert passes.any()
     assert not result.returns[passes, PASS].any()
     assert {*result.views["public"]["declarer"].tolist()} == {NOBODY, 0}
+
+
+def test_a_high_call_is_valued_as_if_it_won_the_auction(monkeypatch):
+    class Raiser(Bot):
+        def act(self, view):
+            return staying_call(view.legal_actions()) if view.phase == "auction" else view.legal_actions()[0]
+
+    ends, play = [], valuation.play_choices
+    monkeypatch.setattr(valuation, "play_choices", lambda *args: ends.append(play(*args)) or ends[0])
+    result = valued(opponent=Raiser(), league_share=1.0, deals=120)
+    rows, actions = (result.is_valued & (np.arange(result.is_valued.shape[1]) != JUMP)).nonzero()
+    views = [SeatView(result.views[row : row + 1]) for row in rows]
+    calls = np.array(
+        [{BID: view.next_bid, HOLD: view.bid}.get(a, 0) for view, a in zip(views, actions, strict=True)]
+    )
+    games = outcomes(ends[0])
+    assert (calls >= 48).sum() > 10
+    assert ((games["declarer"] == 0) & (games["bid"] == calls)).tolist() == (calls >= 48).tolist()
 
 
 @pytest.mark.parametrize("action", [-1, 0, 99])

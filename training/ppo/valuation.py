@@ -20,8 +20,19 @@ from skat_env.bots.policy import PolicyBot
 from skat_env.bots.sources import users_code
 from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.engine.cards import NULL
+from skat_env.engine.game_value import BIDS
 from skat_env.engine.many import Ints
-from skat_env.engine.state import ANNOUNCING, BID, DISCARDING, JUMP, NOBODY, PLAYING, ROUND_OVER
+from skat_env.engine.state import (
+    ANNOUNCING,
+    BID,
+    BIDDING,
+    DISCARDING,
+    JUMP,
+    NOBODY,
+    PASS,
+    PLAYING,
+    ROUND_OVER,
+)
 from skat_env.engine.types import Structs
 from skat_env.errors import SkatError
 from skat_env.game import Tables
@@ -46,6 +57,8 @@ _LEAST_CHANCE = 0.005
 """This corrects a policy that is sure and wrong."""
 _ANNOUNCEMENT_SCALE = 1 / 6
 """A failed one costs so much that, unscaled, all scores would be driven to their limits, and tie there."""
+_HIGH_BID = 48
+"""Who bids so high mostly goes on. So an overbid would be free in self-play, and dear against strangers."""
 _JUMP_PENALTY = 8.0
 """In logits. A jump is never played out, and counts as worse than the bid that it leaves out."""
 
@@ -102,6 +115,7 @@ def _value(
     if len(rows):
         after = Tables.from_structs(tables.take(rows))
         after.apply(actions)
+        _let_high_bids_win(after)
         finished = play_choices(after.structs, choose)
         returns[rows, actions] = round_rewards(finished, config.reward_weights)[:, _SEAT]
     views = mover_views(tables)
@@ -109,6 +123,13 @@ def _value(
         is_valued[:, JUMP] = is_valued[:, BID] & (action_masks(views)[:, JUMP] == 1)
         returns[:, JUMP] = returns[:, BID] - _JUMP_PENALTY * config.value_temperature
     return ValuedChoices(views, is_valued, returns)
+
+
+def _let_high_bids_win(tables: Tables) -> None:
+    public = tables.structs["public"]
+    stays_high = (BIDS[public["levels"][:, _SEAT]] >= _HIGH_BID) & (public["passed_at"][:, _SEAT] < 0)
+    while len(rows := np.flatnonzero(stays_high & (public["phase"] == BIDDING))):
+        tables.apply(np.full(len(rows), PASS), rows)
 
 
 def _choices(
