@@ -10,7 +10,7 @@ from skat_env.evaluation import evaluate_deals
 from skat_env.evaluation.statistics import CONFIDENCE, UNDECIDED, Floats, SequentialTest, estimate_points
 
 DEALS, TRIALS = 10_000, 2_000
-POLICIES = {"dealer-declares": "ppo-v2", "tournament": "ppo-tournament-v1"}
+POLICIES = {"dealer-declares": "ppo-v2", "tournament": "ppo-tournament-v2"}
 
 
 def tilted(samples: Floats, mean: float) -> tuple[Floats, Floats]:

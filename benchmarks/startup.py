@@ -26,7 +26,7 @@ for agent in env.agent_iter():
 """
 SEARCHED_DEAL = """
 import skat_env
-game, bot = skat_env.Game.deal(1, ruleset="tournament"), skat_env.load_bot("ppo-tournament-v1+search", 0)
+game, bot = skat_env.Game.deal(1, ruleset="tournament"), skat_env.load_bot("ppo-tournament-v2+search", 0)
 while not game.is_over:
     game.apply(bot.act(game.view(game.to_move)))
 """
@@ -43,7 +43,7 @@ def start_up(options: Namespace) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as run:
         works = {
             "The README's example": ("-c", README_EXAMPLE),
-            "A deal by `ppo-tournament-v1+search`": ("-c", SEARCHED_DEAL),
+            "A deal by `ppo-tournament-v2+search`": ("-c", SEARCHED_DEAL),
             "`skat train smoke`": ("-m", "skat_env", "train", "smoke", "--out", run),
             "`skat compile`": ("-m", "skat_env", "compile"),
         }

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _JUDGES_WORLDS = 512
 _DEFAULT_BOTS = {
     DEALER_DECLARES.name: ("ppo-v2", "ppo-match-v2"),
-    TOURNAMENT.name: ("ppo-tournament-v1", "ppo-tournament-v1"),
+    TOURNAMENT.name: ("ppo-tournament-v2", "ppo-tournament-v2"),
 }
 
 

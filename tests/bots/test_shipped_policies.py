@@ -7,9 +7,11 @@ from skat_training.config import Config, load_config
 from skat_training.run import train
 from skat_training.run.starting import fresh_start
 
+TOURNAMENT_POLICIES = ("ppo-tournament-v1", "ppo-tournament-v2")
+
 
 def test_the_policies_that_are_tested_here_are_all_that_ship():
-    assert set(shipped_policies()) == {"ppo", "ppo-match", "ppo-v2", "ppo-match-v2", "ppo-tournament-v1"}
+    assert set(shipped_policies()) == {"ppo", "ppo-match", "ppo-v2", "ppo-match-v2", *TOURNAMENT_POLICIES}
 
 
 @pytest.mark.parametrize("name", ["ppo", "ppo-v2"])
@@ -37,10 +39,22 @@ def test_ppo_match_v2_learned_only_from_ppo_v2_and_its_own_stages():
         assert all(spec.startswith("runs/ppo-match-v2-") for spec in others)
 
 
-def test_the_tournament_policy_beats_the_heuristic_with_every_kind_of_game():
-    result = evaluate_deals("ppo-tournament-v1", "heuristic", deals=3000, seed=0, ruleset="tournament")
-    assert result.edge_low > 8
+def test_ppo_tournament_v2_met_only_runs_of_its_own_recipe():
+    for stage in ("-student", "-rival", "-base", ""):
+        config = load_config(f"ppo-tournament-v2{stage}")
+        others = {config.init_from, *(config.league_bots if config.league_share else ())} - {""}
+        assert all(spec.startswith("runs/ppo-tournament-v2-") for spec in others)
+
+
+@pytest.mark.parametrize(("name", "floor"), [("ppo-tournament-v1", 8), ("ppo-tournament-v2", 9)])
+def test_a_tournament_policy_beats_the_heuristic_with_every_kind_of_game(name, floor):
+    result = evaluate_deals(name, "heuristic", deals=3000, seed=0, ruleset="tournament")
+    assert result.edge_low > floor
     assert min(games.share for games in result.roles["declarer"].values()) > 0.01
+
+
+def test_ppo_tournament_v2_beats_ppo_tournament_v1():
+    assert evaluate_deals("ppo-tournament-v2", "ppo-tournament-v1", deals=5000, seed=0).edge_low > 0
 
 
 def test_ppo_is_a_better_partner_to_the_heuristic_than_another_heuristic():
@@ -88,6 +102,7 @@ def test_the_second_stage_of_ppo_starts_from_the_folder_of_the_first(tmp_path, m
         ("ppo-v2", "ppo-v2-base --out runs/ppo-v2-base-1 --set seed=1"),
         ("ppo-match-v2-middle", "ppo-match-v2-base --out runs/ppo-match-v2-base-1 --set seed=1"),
         ("ppo-match-v2", "ppo-match-v2-late"),
+        ("ppo-tournament-v2-base", "ppo-tournament-v2-student"),
     ],
 )
 def test_a_missing_run_comes_with_the_command_that_makes_it(name, command, tmp_path, monkeypatch):

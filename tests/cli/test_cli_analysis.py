@@ -223,7 +223,7 @@ def test_hint_in_tournament_skat(skat, arguments, expected):
     command = ("hint", "--ruleset", "tournament", *shlex.split(arguments))
     assert expected in skat(*command, "--bot", "heuristic").out
     found = json.loads(skat(*command, "--json").out)
-    assert found["bot"] == "ppo-tournament-v1" + "+search:512" * (found["phase"] == "auction")
+    assert found["bot"] == "ppo-tournament-v2" + "+search:512" * (found["phase"] == "auction")
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ if __name__ == "__main__":
 
     app(["compile"], standalone_mode=False)
     compiled = kernels()
-    for rules, policy in (("dealer-declares", "ppo-v2"), ("tournament", "ppo-tournament-v1")):
+    for rules, policy in (("dealer-declares", "ppo-v2"), ("tournament", "ppo-tournament-v2")):
         Path(rules).mkdir()
         os.chdir(rules)
         use_typically(rules, policy)

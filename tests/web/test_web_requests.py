@@ -9,7 +9,7 @@ from skat_env import Game, load_bot
 from skat_env.history import history_of
 
 HAND = "CJ SJ CA CT CK C9 SA S7 D9 D7"
-BIDDER = "ppo-tournament-v1"
+BIDDER = "ppo-tournament-v2"
 
 
 @pytest.fixture(scope="module")
