@@ -40,13 +40,13 @@ def test_ppo_match_v2_learned_only_from_ppo_v2_and_its_own_stages():
 
 
 def test_ppo_tournament_v2_met_only_runs_of_its_own_recipe():
-    for stage in ("-student", "-rival", "-base", ""):
+    for stage in ("-student", "-rival", "-base", "-long", ""):
         config = load_config(f"ppo-tournament-v2{stage}")
         others = {config.init_from, *(config.league_bots if config.league_share else ())} - {""}
         assert all(spec.startswith("runs/ppo-tournament-v2-") for spec in others)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("ppo-tournament-v1", 8), ("ppo-tournament-v2", 9)])
+@pytest.mark.parametrize(("name", "floor"), [("ppo-tournament-v1", 8), ("ppo-tournament-v2", 10)])
 def test_a_tournament_policy_beats_the_heuristic_with_every_kind_of_game(name, floor):
     result = evaluate_deals(name, "heuristic", deals=3000, seed=0, ruleset="tournament")
     assert result.edge_low > floor
