@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skat_env.bots.base import Bot
 from skat_env.bots.policy import PolicyBot
@@ -34,7 +35,13 @@ class PlayoutPolicy(Bot):
     def act_batch(self, views: Structs) -> Ints:
         if self._actor is None:
             return self._policy.act_batch(views)
-        return np.asarray(self._actor.odds(self._policy.inputs(views)).argmax(axis=1))
+        return np.asarray(self.odds(views).argmax(axis=1))
+
+    def odds(self, views: Structs) -> NDArray[np.float64]:
+        """[views, actions]: in proportion to the policy's probabilities."""
+        if self._actor is None:
+            return self._policy.probabilities_batch(views).astype(np.float64)
+        return self._actor.odds(self._policy.inputs(views))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PlayoutPolicy, (self._policy,)
@@ -74,12 +81,17 @@ def play_choices(structs: Structs, choose: Callable[[Structs], Ints], only_wins:
     Once all scores are settled, a round ends with arbitrary cards. Without an auction, each card point is a
     score, unless `only_wins` count.
     """
+    return play_rows(structs, lambda views, _: choose(views), only_wins)
+
+
+def play_rows(structs: Structs, choose: Callable[[Structs, Ints], Ints], only_wins: bool) -> Structs:
+    """Likewise, for a `choose` that must know which table each view is of."""
     tables, views = copied(structs), np.zeros(min(len(structs), _TABLES_PER_BATCH), VIEW)
     for start in range(0, len(tables), _TABLES_PER_BATCH):
         rows = np.arange(start, min(start + _TABLES_PER_BATCH, len(tables)))
         actions = np.full(len(rows), _NO_ACTION)
         while waiting := _play_to_choices(tables, rows, actions, only_wins, views):
-            actions = choose(views[:waiting])
+            actions = choose(views[:waiting], rows[:waiting])
     return tables
 
 

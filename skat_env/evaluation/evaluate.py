@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Generator
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from skat_env.bots import BotSpec
-from skat_env.bots.loading import parse_spec
+from skat_env.bots.loading import load_bot, parse_spec
+from skat_env.bots.searching import SearchBot
 from skat_env.encoding.phase import PHASES, phases_of
 from skat_env.errors import SkatError, list_of, whole_number
 from skat_env.evaluation.batch import BOT, OPPONENT, PARTNER, Played, Seating
@@ -219,12 +221,14 @@ def ranked_responses(
 
     They are ranked by their intervals' lower ends, so that luck cannot win.
     """
-    searched = bot if parse_spec(bot).path else trained  # Search on the frozen policy foresees its moves.
-    results = [
-        evaluate_response(response, bot, count, workers=None, progress=True, ruleset=ruleset)
-        for response, count in {str(trained): deals, f"{searched}+search": search_deals}.items()
-        if count
-    ]
+    respond = partial(evaluate_response, opponent=bot, workers=None, progress=True, ruleset=ruleset)
+    results = [respond(str(trained), deals=deals)] if deals else []
+    if search_deals:
+        is_policy = parse_spec(bot).path is not None
+        searched = bot if is_policy else str(trained)
+        search = SearchBot(load_bot(searched), foresees=is_policy)
+        search.spec_name = f"{searched}+search"
+        results.append(respond(search, deals=search_deals))
     return sorted(results, key=lambda result: -result.gain_low)
 
 

@@ -194,7 +194,7 @@ def _described(bot: Bot) -> str:
     if isinstance(bot, ExternalBot):
         return f"{bot.spec_name} {_code_digests(bot.spec_name)}"
     if type(bot) is SearchBot:  # With a user's belief.
-        return f"{_described(bot.policy)} search={bot.worlds} belief={bot.belief.name} {__version__}"
+        return f"{_described(bot.policy)} {_search_settings(bot)} belief={bot.belief.name} {__version__}"
     made = getattr(bot, "function", None) or unwrapped(bot)
     return f"{getattr(made, '__qualname__', type(made).__qualname__)} {getattr(bot, 'worlds', '')}"
 
@@ -208,5 +208,9 @@ def _code_digests(spec: str) -> list[str]:
 def _weights_identity(bot: Bot) -> str:
     """The bytes that were loaded count, as a run in progress may have replaced the file since."""
     if type(bot) is SearchBot and (policy := _weights_identity(bot.policy)) and bot.belief.identity:
-        return f"{policy} search={bot.worlds} belief={bot.belief.identity}"
+        return f"{policy} {_search_settings(bot)} belief={bot.belief.identity}"
     return f"{hashlib.sha256(bot.content).hexdigest()} sample={bot.sample}" if type(bot) is PolicyBot else ""
+
+
+def _search_settings(bot: SearchBot) -> str:
+    return f"search={bot.worlds} temperature={bot.temperature}"

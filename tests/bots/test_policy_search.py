@@ -212,8 +212,8 @@ def test_it_changes_cards_for_the_value_of_a_tournament_game_too():
 
 def test_a_late_tournament_card_is_valued_by_its_playout_and_by_best_play():
     policy, differences = load_bot("ppo-tournament-v1"), 0
-    for seed in range(40):
-        game = played_by(policy, Game.deal(seed, ruleset="tournament"), 9 + seed % 9)
+    for seed in range(120):
+        game = played_by(policy, Game.deal(seed, ruleset="tournament"), 12 + seed % 9)
         if game.is_over:
             continue
         view = mover_view(game)
@@ -223,8 +223,9 @@ def test_a_late_tournament_card_is_valued_by_its_playout_and_by_best_play():
             solved.apply(best_action(solved))
         leads = [1.5 * end.outcome.gains[view.seat] - sum(end.outcome.gains) / 2 for end in (played, solved)]
         value = move_values(view, start.struct[None], played.struct[None])
-        assert 0.6 * value == pytest.approx(0.6 * leads[0] + 0.4 * leads[1], abs=1e-3)
-        differences += leads[0] != leads[1]
+        is_late = len(view.hand) <= 5
+        assert value == pytest.approx(leads[0] + is_late * leads[1] / 3, abs=1e-3)
+        differences += is_late and leads[0] != leads[1]
     assert differences > 3
 
 

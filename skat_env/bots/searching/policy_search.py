@@ -11,6 +11,7 @@ from skat_env.bots.playout_policy import PlayoutPolicy, play_choices
 from skat_env.bots.policy import PolicyBot
 from skat_env.bots.searching.candidates import likeliest_actions, likeliest_openings, whole_moves
 from skat_env.bots.searching.limits import calls_to_win, policys_limit, staying_call, within_limit
+from skat_env.bots.searching.playouts import Playouts
 from skat_env.bots.searching.prospects import Outlook, Prospect, outlook, prospect
 from skat_env.bots.searching.race import Race
 from skat_env.bots.searching.values import ROUND_EVALUATORS, are_decided, move_values
@@ -36,13 +37,21 @@ class SearchBot(Bot):
     """Leaves its policy's move only for one that does clearly better. A view and a seed fix its choice.
 
     Without a `belief`, it takes the policy's own output `hidden_cards` if there is one, and else `default`.
+    If it `foresees`, it counts on the other seats to play exactly as the policy does.
     """
 
     searches = True
     deals_per_batch = 8
+    spec_name: str | None = None
 
     def __init__(
-        self, policy: Bot, seed: Seed = None, worlds: int = DEFAULT_WORLDS, belief: BeliefSpec | None = None
+        self,
+        policy: Bot,
+        seed: Seed = None,
+        worlds: int = DEFAULT_WORLDS,
+        belief: BeliefSpec | None = None,
+        *,
+        foresees: bool = False,
     ) -> None:
         if not isinstance(policy, PolicyBot) or policy.sample:
             raise SkatError("search needs a policy that plays its best action, such as ppo, a file or a run")
@@ -53,11 +62,13 @@ class SearchBot(Bot):
             raise SkatError(
                 f"the belief {self.belief.name} and the policy {policy.path.name} are for different rulesets"
             )
-        self._playouts = PlayoutPolicy(policy)
+        self.temperature = 0 if foresees else ROUND_EVALUATORS[policy.file.ruleset.name].temperature
+        self._player = PlayoutPolicy(policy)
         self.seed(seed)
 
     def seed(self, seed: Seed) -> None:
         self._key = int(random_streams(derive_seed(seed, "search bot"))[0])
+        self._playouts = Playouts(self._player, self.temperature, self.worlds, self._key)
         self._plans: dict[bytes, list[int]] = {}
 
     def act_batch(self, views: Structs) -> Ints:
@@ -102,7 +113,7 @@ class SearchBot(Bot):
         return outlook(view, self._played_out(worlds, calls_to_win(view)), limit)
 
     def _played_out(self, worlds: Structs, actions: Sequence[int]) -> Structs:
-        return play_choices(after_each(worlds, np.array([actions])), self._playouts.act_batch)
+        return play_choices(after_each(worlds, np.array([actions])), self._player.act_batch)
 
     def _choose(self, views: Structs) -> Ints:
         check_ruleset(self, self.policy.path.name, ruleset_of(views))
@@ -131,15 +142,11 @@ class SearchBot(Bot):
         return plan
 
     def _run(self, races: list[Race], only_wins: bool) -> None:
-        """Each stage of all races is played out as one batch."""
         while races := [race for race in races if not race.is_over]:
             starts = [race.next_starts() for race in races]
-            finished = play_choices(np.concatenate(starts, axis=None), self._playouts.act_batch, only_wins)
-            ends = np.split(finished, np.cumsum([each.size for each in starts])[:-1])
+            ends = self._playouts.ends(starts, [race.view.seat for race in races], only_wins)
             for race, start, end in zip(races, starts, ends, strict=True):
-                race.add(
-                    move_values(race.view, start, _stopping_in_time(race.view, end.reshape(start.shape)))
-                )
+                race.add(move_values(race.view, start, _stopping_in_time(race.view, end)))
 
     def _race(self, view: SeatView) -> Race:
         moves = self._candidates(view)

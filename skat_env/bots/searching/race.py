@@ -16,7 +16,7 @@ FIRST_WORLDS = 32
 # In standard errors.
 _EVIDENCE = 0.7
 """What a move must gain on the policy's own to take the lead."""
-_EVIDENCE_FOR_A_CALL = 2.0
+_EVIDENCE_FOR_A_CALL = 1.5
 """A call's playouts are noisy, and the policy has learned it from far more of them."""
 _ELIMINATION = 2.0
 """How far behind the leader a move is dropped."""

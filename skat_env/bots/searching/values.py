@@ -37,23 +37,32 @@ class RoundEvaluator(NamedTuple):
     opening_weights: RewardWeights
     solver_weight: float
     """Of the reward under best open-card play, beside the playout's."""
+    solved_tricks: int
+    """Before so many last tricks, the solver is too slow, or tells nothing that the playouts do not."""
     searched_tricks: int
     """Before so many last tricks, a search finds no better cards than the policy does."""
+    temperature: float
+    """At which the other seats sample their cards in a playout, since a stranger is not the policy."""
 
 
-_SOLVED_TRICKS = 8
-"""Before so many last tricks, the solver is too slow."""
 ROUND_EVALUATORS = {
     # Card points break ties between openings. Playouts help only once the solver is quick enough to join in.
     DEALER_DECLARES.name: RoundEvaluator(
         RewardWeights(win=1),
         RewardWeights(win=1, points=0.1),
         solver_weight=1,
-        searched_tricks=_SOLVED_TRICKS,
+        solved_tricks=8,
+        searched_tricks=8,
+        temperature=0,
     ),
     # A reward counts hundreds of tournament points.
     TOURNAMENT.name: RoundEvaluator(
-        RewardWeights(points=100), RewardWeights(points=100), solver_weight=2 / 3, searched_tricks=HAND_SIZE
+        RewardWeights(points=100),
+        RewardWeights(points=100),
+        solver_weight=1 / 3,
+        solved_tricks=5,
+        searched_tricks=HAND_SIZE,
+        temperature=3,
     ),
 }
 _TYPICAL_ROUNDS = 4096
@@ -82,7 +91,7 @@ def move_values(view: SeatView, after: Structs, finished: Structs) -> NDArray[np
     evaluator = ROUND_EVALUATORS[view.ruleset.name]
     weights = evaluator.weights if view.phase == "play" else evaluator.opening_weights
     values = round_rewards(finished.ravel(), weights)[:, view.seat].astype(np.float64)
-    if len(view.hand) <= _SOLVED_TRICKS:
+    if len(view.hand) <= evaluator.solved_tricks:
         # A playout assumes opponents who play like the policy, and the solver ones who see all cards.
         values += evaluator.solver_weight * _solved_rewards(view, after.ravel(), weights)
     return values.reshape(after.shape)
