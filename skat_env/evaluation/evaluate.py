@@ -224,12 +224,16 @@ def ranked_responses(
     respond = partial(evaluate_response, opponent=bot, workers=None, progress=True, ruleset=ruleset)
     results = [respond(str(trained), deals=deals)] if deals else []
     if search_deals:
-        is_policy = parse_spec(bot).path is not None
-        searched = bot if is_policy else str(trained)
-        search = SearchBot(load_bot(searched), foresees=is_policy)
-        search.spec_name = f"{searched}+search"
+        search = _foreseeing_search(bot) if parse_spec(bot).path else f"{trained}+search"
         results.append(respond(search, deals=search_deals))
     return sorted(results, key=lambda result: -result.gain_low)
+
+
+def _foreseeing_search(spec: str) -> SearchBot:
+    """Its name says so, unless `+search` plays alike."""
+    search = SearchBot(policy := load_bot(spec), foresees=True)
+    search.spec_name = f"{spec}+search" + (" (foreseeing)" if SearchBot(policy).temperature else "")
+    return search
 
 
 def self_play(

@@ -49,10 +49,12 @@ def test_the_searcher_never_errs():
     assert len(np.unique(plays, axis=0)) > 100
 
 
-def test_nobody_errs_before_the_play():
+@pytest.mark.parametrize("searcher", range(3))
+def test_nobody_errs_before_the_play(searcher):
     game = Game.deal(1, ruleset="tournament")
-    ends, best = outcomes(ends_of(game, 0)[:, 0]), outcomes(play_out(game.struct, POLICY))
-    assert {*zip(ends["declarer"], ends["contract"], strict=True)} == {(*best["declarer"], *best["contract"])}
+    ends, (best,) = ends_of(game, searcher)[:, 0], play_out(game.struct, POLICY)
+    assert set(ends["discards"]) == {best["discards"]}
+    assert set(ends["public"]["contract"]) == {best["public"]["contract"]}
 
 
 def test_a_worlds_moves_share_their_luck():
@@ -76,13 +78,14 @@ def test_a_tournament_choice_does_not_depend_on_the_batch_but_on_whether_it_fore
     assert Player(search).fingerprint() != Player(foreseeing).fingerprint()
 
 
-@pytest.mark.parametrize(("frozen", "temperature"), [("ppo-tournament-v1", 0), ("heuristic", 3)])
-def test_an_exploit_foresees_a_frozen_policy_and_no_other_bot(monkeypatch, frozen, temperature):
+def test_an_exploit_foresees_the_frozen_policy_and_says_so(monkeypatch):
     responses, evaluate = [], evaluations.evaluate_response
     monkeypatch.setattr(
         evaluations,
         "evaluate_response",
-        lambda bot, **settings: responses.append(bot) or evaluate("heuristic", **settings),
+        lambda bot, **settings: responses.append(bot) or evaluate(bot, **settings),
     )
-    evaluations.ranked_responses(shipped_policies()["ppo-tournament-v2"], frozen, 0, 2, "tournament")
-    assert [search.temperature for search in responses] == [temperature]
+    trained = shipped_policies()["ppo-tournament-v1"]
+    (result,) = evaluations.ranked_responses(trained, "ppo-tournament-v2", 0, 2, "tournament")
+    assert [(search.temperature, search.policy.content) for search in responses] == [(0, POLICY.content)]
+    assert result.bot == "ppo-tournament-v2+search (foreseeing)"

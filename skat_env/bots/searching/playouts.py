@@ -18,8 +18,8 @@ class Playouts:
     def __init__(self, policy: PlayoutPolicy, temperature: float, worlds: int, seed: Seed) -> None:
         self._policy, self._temperature = policy, temperature
         # The Gumbel-max trick. A world's moves share their draws, so that luck cancels out between them.
-        draws = np.random.default_rng(seed).gumbel(size=(worlds, HAND_SIZE + 1, NUM_CARDS))
-        self._factors = np.exp(temperature * draws)
+        shape = (worlds if temperature else 0, HAND_SIZE + 1, NUM_CARDS)
+        self._factors = np.exp(temperature * np.random.default_rng(seed).gumbel(size=shape))
 
     def ends(self, starts: Sequence[Structs], searchers: Sequence[int], only_wins: bool) -> list[Structs]:
         """Play each array [worlds, moves] out for its searcher's seat. All are played as one batch."""

@@ -92,7 +92,7 @@ def move_values(view: SeatView, after: Structs, finished: Structs) -> NDArray[np
     weights = evaluator.weights if view.phase == "play" else evaluator.opening_weights
     values = round_rewards(finished.ravel(), weights)[:, view.seat].astype(np.float64)
     if len(view.hand) <= evaluator.solved_tricks:
-        # A playout assumes opponents who play like the policy, and the solver ones who see all cards.
+        # A playout models the others by the policy, and the solver lets them see all cards.
         values += evaluator.solver_weight * _solved_rewards(view, after.ravel(), weights)
     return values.reshape(after.shape)
 
